@@ -1,0 +1,194 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/sqltext"
+)
+
+const maxSuggestions = 5
+
+func sameName(a, b string) bool { return sqltext.Fold(a) == sqltext.Fold(b) }
+
+// FindDatabase resolves a database's name; an empty one is the current database.
+func (s *Snapshot) FindDatabase(name string) (*Database, error) {
+	name = cmp.Or(name, s.Database)
+	var names []string
+	for i, database := range s.Databases {
+		if sameName(database.Name, name) || sameName(database.Name, sqltext.Unquote(name)) {
+			return &s.Databases[i], nil
+		}
+		names = append(names, database.Name)
+	}
+	return nil, notFound("Database", name, nearest(name, names, identity))
+}
+
+// FindSchema resolves the name of one of a database's schemas.
+func (d *Database) FindSchema(name string) (string, error) {
+	for _, schema := range d.Schemas {
+		if sameName(schema, name) || sameName(schema, sqltext.Unquote(name)) {
+			return schema, nil
+		}
+	}
+	return "", notFound("Schema", name, nearest(name, d.Schemas, identity))
+}
+
+// FindTable resolves a name as SQL would, and failing that to the only table of
+// that name anywhere. The database and schema, if given, narrow the search.
+func (s *Snapshot) FindTable(name, database, schema string) (*Table, error) {
+	parts := splitNames(name, '.')
+	found := s.matching(parts, database, schema)
+	if len(found) == 0 {
+		found = s.matching([]string{name}, database, schema) // a name that holds a dot or a quote
+	}
+	if len(found) == 0 {
+		if _, err := s.FindDatabase(database); err != nil {
+			return nil, err
+		}
+		return nil, notFound("Table", name, s.NearTables(parts[len(parts)-1]))
+	}
+	slices.SortStableFunc(found, func(a, b *Table) int { return cmp.Compare(s.precedence(a), s.precedence(b)) })
+	if len(found) > 1 && s.precedence(found[0]) == s.precedence(found[1]) {
+		return nil, engine.Errorf(engine.CatalogException, "The table name %q is ambiguous.", name).
+			WithHint("Use one of: %s.", strings.Join(s.references(found[:min(len(found), 4*maxSuggestions)]), ", "))
+	}
+	return found[0], nil
+}
+
+func (s *Snapshot) matching(parts []string, database, schema string) []*Table {
+	qualifier := parts[:len(parts)-1]
+	var found []*Table
+	for _, t := range s.byName[sqltext.Fold(parts[len(parts)-1])] {
+		qualifies := len(qualifier) == 0 ||
+			(len(qualifier) == 1 && (sameName(qualifier[0], t.Schema) || sameName(qualifier[0], t.Database))) ||
+			(len(qualifier) == 2 && sameName(qualifier[0], t.Database) && sameName(qualifier[1], t.Schema))
+		if qualifies && (database == "" || sameName(sqltext.Unquote(database), t.Database)) &&
+			(schema == "" || sameName(sqltext.Unquote(schema), t.Schema)) {
+			found = append(found, t)
+		}
+	}
+	return found
+}
+
+// precedence orders tables of one name as DuckDB's search path does, lowest first.
+func (s *Snapshot) precedence(t *Table) int {
+	if t.Database == TempDatabase {
+		return 0
+	}
+	path := splitOutsideQuotes(s.searchPath, ',')
+	for i, entry := range path {
+		place := splitNames(entry, '.')
+		database := s.Database
+		if len(place) > 1 {
+			database = place[0]
+		}
+		if sameName(database, t.Database) && sameName(place[len(place)-1], t.Schema) {
+			return 1 + i
+		}
+	}
+	rank := 1 + len(path)
+	if t.Database != s.Database {
+		rank += 2
+	}
+	if t.Schema != "main" {
+		rank++
+	}
+	return rank
+}
+
+// Reference returns the shortest name by which SQL reaches a table.
+func (s *Snapshot) Reference(t *Table) string {
+	parts := []string{t.Database, t.Schema, t.Name}
+	shadowed := slices.ContainsFunc(s.byName[sqltext.Fold(t.Name)], func(other *Table) bool {
+		return other != t && s.precedence(other) < s.precedence(t)
+	})
+	isDatabase := slices.ContainsFunc(s.Databases, func(d Database) bool { return sameName(d.Name, t.Schema) })
+	switch {
+	case t.Database == TempDatabase, t.Database == s.Database && t.Schema == s.Schema && !shadowed:
+		parts = parts[2:]
+	case t.Database == s.Database && t.Schema != "main" && !isDatabase:
+		parts = parts[1:]
+	}
+	for i, part := range parts {
+		parts[i] = sqltext.NameIfNeeded(part)
+	}
+	return strings.Join(parts, ".")
+}
+
+func (s *Snapshot) references(tables []*Table) []string {
+	names := make([]string, len(tables))
+	for i, table := range tables {
+		names[i] = s.Reference(table)
+	}
+	return names
+}
+
+// NearTables returns the tables whose names are most like a name.
+func (s *Snapshot) NearTables(name string) []string {
+	return s.references(nearest(name, s.Tables, func(t *Table) string { return t.Name }))
+}
+
+func identity(name string) string { return name }
+
+// nearest ranks candidates by edit distance, counting one that contains the
+// name, or is contained in it, as close.
+func nearest[T any](name string, candidates []T, nameOf func(T) string) []T {
+	const longestCompared = 100
+	type scored struct {
+		candidate T
+		distance  int
+	}
+	fold := func(text string) string { return strings.ToLower(text[:min(len(text), longestCompared)]) }
+	name = fold(name)
+	ranked := make([]scored, len(candidates))
+	for i, candidate := range candidates {
+		other := fold(nameOf(candidate))
+		ranked[i] = scored{candidate, 2 * levenshtein.ComputeDistance(name, other)}
+		if min(len(name), len(other)) >= 3 && (strings.Contains(other, name) || strings.Contains(name, other)) {
+			ranked[i].distance = min(ranked[i].distance, 3)
+		}
+	}
+	slices.SortStableFunc(ranked, func(a, b scored) int { return cmp.Compare(a.distance, b.distance) })
+	var near []T
+	for _, r := range ranked[:min(len(ranked), maxSuggestions)] {
+		if r.distance <= ranked[0].distance+2 {
+			near = append(near, r.candidate)
+		}
+	}
+	return near
+}
+
+func notFound(kind, name string, near []string) error {
+	failure := engine.Errorf(engine.CatalogException, "%s %q does not exist.", kind, name)
+	if len(near) > 0 {
+		return failure.WithHint("Nearest: %s.", strings.Join(near, ", "))
+	}
+	return failure
+}
+
+// splitNames splits text into unquoted names. It returns at least one.
+func splitNames(text string, separator rune) []string {
+	parts := splitOutsideQuotes(text, separator)
+	for i, part := range parts {
+		parts[i] = sqltext.Unquote(strings.TrimSpace(part))
+	}
+	return parts
+}
+
+func splitOutsideQuotes(text string, separator rune) []string {
+	var parts []string
+	start, quoted := 0, false
+	for i, r := range text {
+		if r == '"' {
+			quoted = !quoted
+		} else if r == separator && !quoted {
+			parts, start = append(parts, text[start:i]), i+1
+		}
+	}
+	return append(parts, text[start:])
+}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+)
+
+func callCommand(settings *settingFlags) *cli.Command {
+	return &cli.Command{
+		Name:      "call",
+		Usage:     "make one tool call and print the reply",
+		UsageText: "duckgate call [flags] TOOL [name=value...]",
+		Description: "Exits with 1 if the tool failed. On a terminal, rows show as a table.\n\n" +
+			"  duckgate call --demo list_columns table=orders\n" +
+			"  duckgate call --db-path shop.duckdb execute_query sql='FROM orders' limit=5",
+		Action: func(ctx context.Context, cmd *cli.Command) error {
+			if !cmd.Args().Present() {
+				return errors.New("call needs the name of a tool, such as execute_query")
+			}
+			config, err := settings.load(nil)
+			if err != nil {
+				return err
+			}
+			a, err := start(config)
+			if err != nil {
+				return err
+			}
+			defer a.close()
+			return call(ctx, a, cmd.Args().First(), cmd.Args().Tail())
+		},
+	}
+}
+
+func call(ctx context.Context, a *app, name string, pairs []string) error {
+	client := a.newClient()
+	arguments := map[string]json.RawMessage{}
+	// An unknown tool gets its error from the call, as a reply like any other.
+	if tool, err := client.Find(name); err == nil {
+		for _, pair := range pairs {
+			key, text, found := strings.Cut(pair, "=")
+			if !found {
+				return fmt.Errorf("%q is not of the form name=value (a source is given with --db-path)", pair)
+			}
+			arguments[key] = tool.FromText(key, text)
+		}
+	}
+	encoded, err := json.Marshal(arguments)
+	if err != nil {
+		return err
+	}
+	outcome := client.Call(ctx, name, encoded)
+	text := outcome.Text
+	if isTerminal(os.Stdout) {
+		text = forTerminal(text)
+	}
+	if _, err := fmt.Println(strings.TrimSuffix(text, "\n")); err != nil {
+		return err
+	}
+	if outcome.Failure != nil {
+		return errReported
+	}
+	return nil
+}

@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/duckgate/duckgate/internal/config"
+	"github.com/duckgate/duckgate/internal/transport"
+)
+
+const connectHelp = `duckgate is waiting for an MCP client on standard input. Ctrl-C ends it.
+A client starts it by itself; for Claude Code:
+
+  claude mcp add duckgate -- duckgate /absolute/path/to/data.duckdb
+
+To try a tool from here:
+
+  duckgate call --demo list_tables
+`
+
+func serve(ctx context.Context, c *config.Config) error {
+	a, err := start(c)
+	if err != nil {
+		return err
+	}
+	defer a.close()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		if err := a.engine.Wait(ctx); err != nil && ctx.Err() == nil {
+			slog.Error(err.Error())
+		}
+	}()
+	go cancelWhenOrphaned(ctx, cancel)
+	if isTerminal(os.Stdin) {
+		fmt.Fprint(os.Stderr, connectHelp)
+	}
+	return transport.ServeStdio(ctx, transport.Info{Version: version()}, a.newClient(), os.Stdin, os.Stdout)
+}
+
+// cancelWhenOrphaned notices a client that died while another process still
+// holds the server's input open.
+func cancelWhenOrphaned(ctx context.Context, cancel context.CancelFunc) {
+	defer cancel()
+	for parent := os.Getppid(); os.Getppid() == parent; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(500 * time.Millisecond):
+		}
+	}
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -1,0 +1,174 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/duckgate/duckgate/internal/source"
+)
+
+const pathListSeparator = os.PathListSeparator
+
+// one applies a setting that has a single value; the last one given counts.
+func one[T any](field func(*Config) *T, parse func(Value) (T, error)) func(*Config, []Value) error {
+	return func(config *Config, values []Value) error {
+		parsed, err := parseAll(values, parse)
+		if len(parsed) > 0 {
+			*field(config) = parsed[len(parsed)-1]
+		}
+		return err
+	}
+}
+
+// list applies a setting that may repeat.
+func list[T any](field func(*Config) *[]T, parse func(Value) (T, error)) func(*Config, []Value) error {
+	return func(config *Config, values []Value) (err error) {
+		*field(config), err = parseAll(values, parse)
+		return err
+	}
+}
+
+func parseAll[T any](values []Value, parse func(Value) (T, error)) ([]T, error) {
+	parsed := make([]T, len(values))
+	for i, value := range values {
+		var err error
+		if parsed[i], err = parse(value); err != nil {
+			return nil, fmt.Errorf("%s: %w", value.Origin, err)
+		}
+	}
+	return parsed, nil
+}
+
+// splitVariable reads the values in one environment variable.
+func (s *Setting) splitVariable(text string) (texts []string, err error) {
+	switch {
+	case s.Kind == List && strings.HasPrefix(text, `["`):
+		err = json.Unmarshal([]byte(text), &texts)
+		return texts, err
+	case s.separator != 0 && !strings.Contains(text, "://"):
+		return strings.FieldsFunc(text, func(r rune) bool { return r == s.separator }), nil
+	default:
+		return []string{text}, nil
+	}
+}
+
+func parseText(v Value) (string, error) {
+	if text := strings.TrimSpace(v.Text); text != "" {
+		return text, nil
+	}
+	return "", errors.New("the value is empty")
+}
+
+func parseBool(v Value) (bool, error) {
+	switch strings.ToLower(strings.TrimSpace(v.Text)) {
+	case "true", "1", "yes", "on":
+		return true, nil
+	case "false", "0", "no", "off":
+		return false, nil
+	}
+	return false, fmt.Errorf("%q is neither true nor false", v.Text)
+}
+
+func parseNegatedBool(v Value) (bool, error) {
+	on, err := parseBool(v)
+	return !on, err
+}
+
+func parseIntFrom(least int) func(Value) (int, error) {
+	const most = 100_000_000
+	return func(v Value) (int, error) {
+		n, err := strconv.Atoi(strings.TrimSpace(v.Text))
+		if err != nil || n < least || n > most {
+			return 0, fmt.Errorf("%q is not a whole number from %d to %d", v.Text, least, most)
+		}
+		return n, nil
+	}
+}
+
+func parseChoice[T ~string](choices ...T) func(Value) (T, error) {
+	return func(v Value) (T, error) {
+		if !slices.Contains(choices, T(v.Text)) {
+			return "", fmt.Errorf("%q is not one of %v", v.Text, choices)
+		}
+		return T(v.Text), nil
+	}
+}
+
+func parseTimeout(v Value) (time.Duration, error) {
+	text := strings.TrimSpace(v.Text)
+	if text == "-1" {
+		return 0, nil
+	}
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	timeout, err := time.ParseDuration(text)
+	if err != nil || timeout <= 0 {
+		return 0, fmt.Errorf("%q is not a time: give seconds, a duration such as 2m, or -1 for no limit", v.Text)
+	}
+	return timeout, nil
+}
+
+func parseSize(v Value) (int64, error) {
+	size, err := humanize.ParseBytes(v.Text)
+	// The library reads "1,5GB" as 15GB.
+	if err != nil || size < 1e6 || size > math.MaxInt64/2 || strings.Contains(v.Text, ",") {
+		return 0, fmt.Errorf("%q is not a size of at least 1MB, such as 500MB or 1.5GiB", v.Text)
+	}
+	return int64(size), nil
+}
+
+func parseSource(v Value) (string, error) { return source.Locate(v.Text, v.Dir) }
+
+func parseFolder(v Value) (string, error) {
+	path, err := source.Absolute(v.Text, v.Dir)
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder", path)
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+// parseSQL takes SQL text, or the name of a file that holds it.
+func parseSQL(v Value) (string, error) {
+	path, err := source.Absolute(v.Text, v.Dir)
+	if err == nil {
+		_, err = os.Stat(path)
+	}
+	if err != nil && !strings.HasSuffix(strings.ToLower(v.Text), ".sql") {
+		return v.Text, nil
+	}
+	text, err := readText(path)
+	if err == nil && strings.ContainsRune(text, 0) {
+		err = fmt.Errorf("%s is not a text file", path)
+	}
+	return text, err
+}
+
+// readText reads UTF-8, or UTF-16 that starts with a byte order mark.
+func readText(path string) (string, error) {
+	raw, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), raw)
+	if err != nil {
+		return "", fmt.Errorf("%s is not UTF-8 text: %w", path, err)
+	}
+	return string(text), nil
+}

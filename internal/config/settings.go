@@ -1,0 +1,124 @@
+package config
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/duckgate/duckgate/internal/sandbox"
+)
+
+// Kind is the shape of a setting's value.
+type Kind int
+
+// The kinds.
+const (
+	Text Kind = iota
+	Switch
+	Number
+	List
+)
+
+// Setting declares a flag, its environment variables and its reference entry.
+type Setting struct {
+	Name    string
+	Aliases []string
+	// OtherVariables are read after DUCKGATE_NAME, for those who move from another server.
+	OtherVariables []string
+	Kind           Kind
+	// Placeholder stands for the value in help.
+	Placeholder string
+	Default     string
+	// DefaultText describes a default that is worked out at start.
+	DefaultText string
+	Help        string
+	// separator splits a List given in one variable. Zero is none.
+	separator rune
+	apply     func(*Config, []Value) error
+}
+
+// minChars leaves room for the words that say a reply was cut.
+const minChars = 400
+
+// Settings lists every setting, in the order of the reference.
+var Settings = []Setting{
+	{
+		Name: "db-path", OtherVariables: []string{"MCP_DB_PATH"}, Kind: List, Placeholder: "SOURCE", DefaultText: ":memory:",
+		Help:  "A source, the same as a bare argument.",
+		apply: list(func(c *Config) *[]string { return &c.Sources }, parseSource),
+	},
+	{
+		Name: "demo", Kind: Switch,
+		Help:  "Serve a built-in shop database.",
+		apply: one(func(c *Config) *bool { return &c.Demo }, parseBool),
+	},
+	{
+		Name: "allow-dir", Kind: List, Placeholder: "DIR", separator: pathListSeparator,
+		Help:  "A folder that SQL may read, and never write.",
+		apply: list(func(c *Config) *[]string { return &c.AllowDirs }, parseFolder),
+	},
+	{
+		Name: "extension", Kind: List, Placeholder: "NAME", separator: ',',
+		Help:  "A DuckDB extension to install and load at start.",
+		apply: list(func(c *Config) *[]string { return &c.Extensions }, parseText),
+	},
+	{
+		Name: "init-sql", OtherVariables: []string{"MCP_INIT_SQL"}, Placeholder: "SQL",
+		Help:  "Trusted SQL, or a file of it, to run before the lockdown.",
+		apply: one(func(c *Config) *string { return &c.InitSQL }, parseSQL),
+	},
+	{
+		Name: "max-rows", OtherVariables: []string{"MCP_MAX_ROWS"}, Kind: Number, Placeholder: "N", Default: "1024",
+		Help:  "The most rows in one reply.",
+		apply: one(func(c *Config) *int { return &c.MaxRows }, parseIntFrom(1)),
+	},
+	{
+		Name: "max-chars", OtherVariables: []string{"MCP_MAX_CHARS"}, Kind: Number, Placeholder: "N", Default: "50000",
+		Help:  "The most characters in one reply.",
+		apply: one(func(c *Config) *int { return &c.MaxChars }, parseIntFrom(minChars)),
+	},
+	{
+		Name: "preview-chars", Kind: Number, Placeholder: "N", Default: strconv.Itoa(defaultPreviewChars),
+		Help:  "The size of a reply when the call names no limit. It follows --max-chars when only that is given.",
+		apply: one(func(c *Config) *int { return &c.PreviewChars }, parseIntFrom(minChars)),
+	},
+	{
+		Name: "query-timeout", OtherVariables: []string{"MCP_QUERY_TIMEOUT"}, Placeholder: "TIME", Default: "30",
+		Help:  "The longest a call may take: seconds, a duration such as 2m, or -1 for no limit.",
+		apply: one(func(c *Config) *time.Duration { return &c.QueryTimeout }, parseTimeout),
+	},
+	{
+		Name: "memory-limit", Placeholder: "SIZE", DefaultText: "half of the memory available",
+		Help:  "The engine's memory, such as 4GB.",
+		apply: one(func(c *Config) *int64 { return &c.MemoryLimit }, parseSize),
+	},
+	{
+		Name: "max-temp-size", Placeholder: "SIZE", Default: "10GB",
+		Help:  "The most that queries may spill to disk.",
+		apply: one(func(c *Config) *int64 { return &c.MaxTempSize }, parseSize),
+	},
+	{
+		Name: "threads", Kind: Number, Placeholder: "N", DefaultText: "all cores",
+		Help:  "The engine's threads.",
+		apply: one(func(c *Config) *int { return &c.Threads }, parseIntFrom(1)),
+	},
+	{
+		Name: "ephemeral-connections", OtherVariables: []string{"MCP_EPHEMERAL_CONNECTIONS"}, Kind: Switch, DefaultText: "on",
+		Help:  "Unlock the files while idle: the opposite of --keep-connection.",
+		apply: one(func(c *Config) *bool { return &c.KeepConnection }, parseNegatedBool),
+	},
+	{
+		Name: "keep-connection", Aliases: []string{"no-ephemeral-connections"}, Kind: Switch,
+		Help:  "Hold the files' locks while idle.",
+		apply: one(func(c *Config) *bool { return &c.KeepConnection }, parseBool),
+	},
+	{
+		Name: "sandbox", Placeholder: "MODE", Default: string(sandbox.Auto),
+		Help:  "The operating system's confinement of the engine: auto, require or off.",
+		apply: one(func(c *Config) *sandbox.Mode { return &c.Sandbox }, parseChoice(sandbox.Auto, sandbox.Require, sandbox.Off)),
+	},
+	{
+		Name: "home-dir", Placeholder: "DIR", DefaultText: "the user's home",
+		Help:  "The engine's home folder, where it keeps extensions.",
+		apply: one(func(c *Config) *string { return &c.HomeDir }, parseFolder),
+	},
+}

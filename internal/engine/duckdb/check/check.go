@@ -1,0 +1,210 @@
+// Package check works out what SQL would do, from DuckDB's own parser and
+// tokenizer and before anything is bound. What it does not know is Forbidden.
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
+)
+
+// Kind is a kind of effect beyond reading.
+type Kind int
+
+// The kinds of effect.
+const (
+	// Forbidden is never allowed to a caller.
+	Forbidden Kind = iota
+	// SessionState sets a variable, the schema or the time zone, or prepares a read.
+	SessionState
+	// CreateTemp makes a temporary object.
+	CreateTemp
+	// Change alters data or the catalog.
+	Change
+	// Sequence advances a sequence, which may be a temporary one.
+	Sequence
+	// Maintenance is CHECKPOINT, VACUUM or ANALYZE.
+	Maintenance
+	// WriteFile is COPY ... TO or EXPORT DATABASE.
+	WriteFile
+	// Attach is ATTACH.
+	Attach
+	// Detach is DETACH.
+	Detach
+	// Setting changes the setting in Action.Name.
+	Setting
+	// Load installs or loads the extension in Action.Name.
+	Load
+	// Begin starts a transaction.
+	Begin
+	// Commit ends a transaction.
+	Commit
+	// Rollback abandons a transaction.
+	Rollback
+)
+
+// Action is one effect of a statement.
+type Action struct {
+	Kind Kind
+	// What names the action for a message, as in "DELETE".
+	What string
+	Name string
+	// Targets are the objects that a Change makes or alters, where it names them.
+	Targets []Target
+	// ReadOnly marks BEGIN READ ONLY.
+	ReadOnly bool
+}
+
+// Statement is a parsed statement and its effects. A plain read has none.
+type Statement struct {
+	*capi.Statement
+	Actions []Action
+}
+
+// Has reports whether the statement has an effect of any of the kinds.
+func (s *Statement) Has(kinds ...Kind) bool {
+	return slices.ContainsFunc(s.Actions, func(a Action) bool { return slices.Contains(kinds, a.Kind) })
+}
+
+// Script is a call's statements.
+type Script []Statement
+
+// Has reports whether any statement has an effect of any of the kinds.
+func (s Script) Has(kinds ...Kind) bool {
+	return slices.ContainsFunc(s, func(one Statement) bool { return one.Has(kinds...) })
+}
+
+// OnlyReads reports whether no statement has an effect.
+func (s Script) OnlyReads() bool {
+	return !slices.ContainsFunc(s, func(one Statement) bool { return len(one.Actions) > 0 })
+}
+
+// Close frees the parsed statements.
+func (s Script) Close() {
+	for _, statement := range s {
+		statement.Close()
+	}
+}
+
+// Parse splits SQL into statements and classifies each.
+func Parse(conn *capi.Conn, sql string) (Script, error) {
+	parsed, err := conn.Parse(sql)
+	if err != nil {
+		return nil, err
+	}
+	script := make(Script, len(parsed))
+	for i, statement := range parsed {
+		script[i].Statement = statement
+		if script[i].Actions, err = classify(conn, statement); err != nil {
+			parsed.Close()
+			return nil, err
+		}
+	}
+	return script, nil
+}
+
+func classify(conn *capi.Conn, statement *capi.Statement) ([]Action, error) {
+	// The parser's text, not the caller's: the tokenizer alone does not treat
+	// Unicode spaces as spaces, so a keyword could hide behind one.
+	all, err := conn.Tokens(statement.Text)
+	if err != nil {
+		return nil, err
+	}
+	t := tokens(all)
+	switch t.word(0) {
+	case "explain":
+		return classifyExplain(conn, statement.Text, t)
+	case "prepare":
+		return classifyPrepare(conn, statement.Text, t)
+	}
+	actions := slices.Concat(outermost(statement.Type, t), nested(conn, statement, t), calls(t))
+	if t.word(0) == "with" && statement.Type != capi.SelectStatement && statement.Type != capi.MultiStatement && len(actions) == 0 {
+		return forbid("This form of WITH"), nil
+	}
+	return actions, nil
+}
+
+// classifyExplain judges EXPLAIN by what it wraps, since ANALYZE runs that and
+// even planning can have effects.
+func classifyExplain(conn *capi.Conn, text string, t tokens) ([]Action, error) {
+	at := t.skip(1, "analyze", "analyse")
+	actions, err := classifyFrom(conn, text, t, t.skipGroup(at))
+	if err != nil && t.word(at) == "(" {
+		// The brackets held the query, not options.
+		actions, err = classifyFrom(conn, text, t, at)
+	}
+	for _, action := range actions {
+		if !slices.Contains([]Kind{Forbidden, Change, CreateTemp, Sequence}, action.Kind) {
+			return forbid("EXPLAIN of " + action.What), nil
+		}
+	}
+	return actions, err
+}
+
+// classifyPrepare allows only reads, so that EXECUTE is always a read.
+func classifyPrepare(conn *capi.Conn, text string, t tokens) ([]Action, error) {
+	as := t.skipGroup(2)
+	if t.word(as) != "as" {
+		return forbid("This form of PREPARE"), nil
+	}
+	actions, err := classifyFrom(conn, text, t, as+1)
+	if len(actions) > 0 {
+		return forbid("PREPARE of " + actions[0].What), nil
+	}
+	return []Action{{Kind: SessionState, What: "PREPARE"}}, err
+}
+
+// classifyFrom classifies the statement that starts at a token.
+func classifyFrom(conn *capi.Conn, text string, t tokens, at int) ([]Action, error) {
+	if at >= len(t) {
+		return nil, &capi.Error{Message: "Parser Error: a statement is missing"}
+	}
+	inner, err := Parse(conn, text[t[at].Start:])
+	if err != nil {
+		return nil, err
+	}
+	defer inner.Close()
+	if len(inner) != 1 {
+		return forbid("This statement"), nil
+	}
+	return inner[0].Actions, nil
+}
+
+// nested finds the statements that a WITH clause holds or precedes. A word
+// such as "copy" may also be a name there, so the parser decides: with names
+// put in quotes a statement still parses, and with keywords it does not.
+func nested(conn *capi.Conn, statement *capi.Statement, t tokens) []Action {
+	var suspects []int
+	for i := 1; i < len(t); i++ {
+		if t[i].Kind != capi.Keyword && t[i].Kind != capi.Identifier {
+			continue
+		}
+		if before := t[i-1].Text; (before == "(" || before == ")") && t.is(i, "insert", "update", "delete", "truncate", "merge", "copy") {
+			suspects = append(suspects, i)
+		}
+	}
+	if len(suspects) == 0 || parsesWithQuoted(conn, statement, t, suspects) {
+		return nil
+	}
+	var actions []Action
+	for _, i := range suspects {
+		actions = append(actions, dataStatement(t[i:]))
+	}
+	return actions
+}
+
+func parsesWithQuoted(conn *capi.Conn, statement *capi.Statement, t tokens, indexes []int) bool {
+	var quoted strings.Builder
+	done := 0
+	for _, i := range indexes {
+		quoted.WriteString(statement.Text[done:t[i].Start] + ` "` + t[i].Text + `" `)
+		done = t[i].Start + len(t[i].Text)
+	}
+	quoted.WriteString(statement.Text[done:])
+	again, err := conn.Parse(quoted.String())
+	defer again.Close()
+	return err == nil && len(again) == 1 && again[0].Type == statement.Type
+}
+
+func forbid(what string) []Action { return []Action{{Kind: Forbidden, What: what}} }

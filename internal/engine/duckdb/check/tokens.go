@@ -1,0 +1,86 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
+	"github.com/duckgate/duckgate/internal/sqltext"
+)
+
+// tokens reads a statement that has already parsed. Any index is safe to use.
+type tokens []capi.Token
+
+// word returns a token in lower case. Quotes are kept, so that a quoted name
+// or a string never equals a keyword.
+func (t tokens) word(i int) string {
+	if i < 0 || i >= len(t) {
+		return ""
+	}
+	return sqltext.Fold(t[i].Text)
+}
+
+// name returns a token in lower case and without quotes.
+func (t tokens) name(i int) string { return sqltext.Unquote(t.word(i)) }
+
+func (t tokens) is(i int, words ...string) bool { return slices.Contains(words, t.word(i)) }
+
+// skip steps over a token if it is one of the words.
+func (t tokens) skip(i int, words ...string) int {
+	if t.is(i, words...) {
+		return i + 1
+	}
+	return i
+}
+
+// skipPhrase steps over a sequence of words if all of it is there.
+func (t tokens) skipPhrase(i int, phrase ...string) int {
+	for offset, word := range phrase {
+		if t.word(i+offset) != word {
+			return i
+		}
+	}
+	return i + len(phrase)
+}
+
+// skipGroup steps over a bracketed group if one starts here.
+func (t tokens) skipGroup(i int) int {
+	if t.word(i) != "(" {
+		return i
+	}
+	for depth := 0; i < len(t); i++ {
+		switch t[i].Text {
+		case "(":
+			depth++
+		case ")":
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return i
+}
+
+// qualifiedName reads a dotted name and returns the index after it.
+func (t tokens) qualifiedName(i int) ([]string, int) {
+	parts := []string{t.name(i)}
+	for i++; t.word(i) == "."; i += 2 {
+		parts = append(parts, t.name(i+1))
+	}
+	return parts, i
+}
+
+// nameAfter reads the dotted name after the first use of a word.
+func (t tokens) nameAfter(word string) []string {
+	name, _ := t.qualifiedName(slices.IndexFunc(t, func(token capi.Token) bool { return sqltext.Fold(token.Text) == word }) + 1)
+	return name
+}
+
+// title returns the first words in upper case, to name a statement.
+func (t tokens) title(words int) string {
+	var parts []string
+	for i := range min(words, len(t)) {
+		parts = append(parts, strings.ToUpper(t[i].Text))
+	}
+	return strings.Join(parts, " ")
+}

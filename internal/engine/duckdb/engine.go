@@ -1,0 +1,250 @@
+// Package duckdb runs SQL on an embedded DuckDB that has been locked down. It
+// runs inside the worker process.
+package duckdb
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
+	"github.com/duckgate/duckgate/internal/sqltext"
+)
+
+// Engine is one long-lived DuckDB instance.
+type Engine struct {
+	options  Options
+	instance *capi.Instance
+	files    *files
+	// version changes whenever the catalog or the data may have.
+	version atomic.Uint64
+
+	// These are fixed once Open returns.
+	memoryLimit    int64
+	writableMemory bool
+	// foreign lists what --init-sql attached that is not a plain DuckDB file,
+	// by path, or as "" if it has none.
+	foreign []string
+	// sessionSetup is the part of --init-sql that belongs to a connection.
+	sessionSetup []string
+	// initSetsSession says that other connections may differ from the first.
+	initSetsSession bool
+
+	mu sync.Mutex
+	// first is the connection that ran --init-sql, until a session takes it.
+	first *conn
+	// spare connections hold no caller's state.
+	spare []*conn
+}
+
+// Open starts DuckDB, runs the trusted set-up, and locks the engine down.
+func Open(ctx context.Context, options Options) (*Engine, error) {
+	instance, err := capi.Open(startOptions(options))
+	if err != nil {
+		return nil, translate(err)
+	}
+	e := &Engine{options: options, instance: instance}
+	// A random start keeps a restarted engine from repeating a version.
+	e.version.Store(rand.Uint64()>>1 | 1)
+	e.files = newFiles(instance, options, func() { e.version.Add(1) })
+	if err := e.setUp(ctx); err != nil {
+		e.Close()
+		return nil, translate(err)
+	}
+	return e, nil
+}
+
+func startOptions(options Options) []capi.Option {
+	start := []capi.Option{
+		{Name: "allow_persistent_secrets", Value: "false"},
+		{Name: "temp_directory", Value: options.SpillDir},
+		{Name: "max_temp_directory_size", Value: bytesSetting(options.MaxTempSize)},
+	}
+	if options.Threads > 0 {
+		start = append(start, capi.Option{Name: "threads", Value: strconv.Itoa(options.Threads)})
+	}
+	return start
+}
+
+func bytesSetting(bytes int64) string { return fmt.Sprintf("%dB", bytes) }
+
+func (e *Engine) setUp(ctx context.Context) error {
+	admin, err := connect(e.instance)
+	if err != nil {
+		return err
+	}
+	defer admin.close()
+	if err := e.limitMemory(ctx, admin); err != nil {
+		return err
+	}
+	for _, name := range e.options.Extensions {
+		if admin.exec("LOAD "+sqltext.String(name)) == nil {
+			continue
+		}
+		if err := admin.exec(fmt.Sprintf("INSTALL %[1]s; LOAD %[1]s", sqltext.String(name))); err != nil {
+			return engine.Errorf(engine.IOException, "--extension %s: %v", name, err)
+		}
+	}
+	if err := e.attachMemory(); err != nil {
+		return err
+	}
+	if e.options.InitSQL != "" {
+		if err := e.runInitSQL(ctx); err != nil {
+			return err
+		}
+	}
+	if e.options.Without.Lockdown {
+		return nil
+	}
+	return e.lockDown(admin)
+}
+
+func (e *Engine) limitMemory(ctx context.Context, admin *conn) error {
+	e.memoryLimit = e.options.MemoryLimit
+	if e.memoryLimit == 0 {
+		// DuckDB starts at 80% of what is available, container limits included.
+		initial, err := admin.memoryLimit(ctx)
+		if err != nil {
+			return err
+		}
+		e.memoryLimit = initial / 8 * 5
+	}
+	return admin.exec("SET memory_limit = " + sqltext.String(bytesSetting(e.memoryLimit)))
+}
+
+func (c *conn) memoryLimit(ctx context.Context) (int64, error) {
+	rows, err := c.texts(ctx, "SELECT parse_formatted_bytes(current_setting('memory_limit'))")
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(rows[0][0], 10, 64)
+}
+
+func (e *Engine) attachMemory() error {
+	for i, source := range e.options.Sources {
+		if source.Path != "" {
+			continue
+		}
+		if err := e.instance.Attach(source.Name, ":memory:", nil, i == 0); err != nil {
+			return err
+		}
+		if source.Fill == "" {
+			e.writableMemory = true
+			continue
+		}
+		filler, err := connect(e.instance)
+		if err != nil {
+			return err
+		}
+		err = filler.exec("USE " + sqltext.Name(source.Name) + ";" + source.Fill)
+		filler.close()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Warm opens the files and a connection ahead of the first call. It gives up
+// at once on a problem, which that call then reports.
+func (e *Engine) Warm() {
+	if e.files.tryAcquire(false) != nil {
+		return
+	}
+	defer e.files.release()
+	if e.options.InitSQL == "" {
+		if c, err := e.borrow(context.Background()); err == nil {
+			e.giveBack(c)
+		}
+	}
+}
+
+// MemoryLimit is DuckDB's memory limit in bytes.
+func (e *Engine) MemoryLimit() int64 { return e.memoryLimit }
+
+// File is a database file that the engine opens.
+type File struct {
+	Path     string
+	Writable bool
+}
+
+// Files lists the sources and the files that --init-sql attached.
+func (e *Engine) Files() []File {
+	files := e.files.list()
+	for _, path := range e.foreign {
+		if path != "" {
+			files = append(files, File{Path: path, Writable: e.options.ReadWrite})
+		}
+	}
+	return files
+}
+
+// NewSession returns a session with scratch state of its own.
+func (e *Engine) NewSession() *Session {
+	return &Session{engine: e, turn: make(chan struct{}, 1)}
+}
+
+// maxSpare bounds the idle connections that are kept.
+const maxSpare = 8
+
+// borrow returns a connection in the state that --init-sql leaves one in.
+func (e *Engine) borrow(ctx context.Context) (*conn, error) {
+	if c := e.takeIdle(); c != nil {
+		return c, nil
+	}
+	// A connection fixes its default database when it opens.
+	if err := e.files.acquire(ctx, false); err != nil {
+		return nil, err
+	}
+	defer e.files.release()
+	c, err := connect(e.instance)
+	if err != nil {
+		return nil, err
+	}
+	for _, statement := range e.sessionSetup {
+		if err := c.exec(statement); err != nil {
+			c.close()
+			return nil, initError("a statement that each connection repeats", err)
+		}
+	}
+	return c, nil
+}
+
+func (e *Engine) takeIdle() *conn {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	c := e.first
+	e.first = nil
+	if last := len(e.spare) - 1; c == nil && last >= 0 {
+		c, e.spare = e.spare[last], e.spare[:last]
+	}
+	return c
+}
+
+// giveBack takes a borrowed connection that has only read.
+func (e *Engine) giveBack(c *conn) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if len(e.spare) == maxSpare {
+		c.close()
+		return
+	}
+	e.spare = append(e.spare, c)
+}
+
+// Close stops DuckDB. The sessions must be closed first.
+func (e *Engine) Close() {
+	for c := e.takeIdle(); c != nil; c = e.takeIdle() {
+		c.close()
+	}
+	e.CloseFiles()
+	e.instance.Close()
+}
+
+// CloseFiles checkpoints and closes the database files unless a call is using
+// them. It is all the tidying that a process about to exit needs.
+func (e *Engine) CloseFiles() { e.files.close() }

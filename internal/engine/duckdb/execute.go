@@ -1,0 +1,193 @@
+package duckdb
+
+import (
+	"context"
+	"slices"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
+	"github.com/duckgate/duckgate/internal/sqltext"
+)
+
+// maxResults is how many of a call's last results are kept.
+const maxResults = 100
+
+// parse returns the request's statements if all of them are allowed.
+func (e *Engine) parse(c *conn, request *engine.Request) (check.Script, error) {
+	script, err := check.Parse(c.Conn, request.SQL)
+	if err != nil {
+		return nil, err
+	}
+	if len(script) == 0 {
+		return nil, engine.Errorf(engine.ValueError, "The SQL holds no statement.")
+	}
+	if !e.options.Without.Check {
+		err = e.permit(script, request.Access)
+	}
+	if err == nil {
+		err = checkTransactions(script)
+	}
+	if err != nil {
+		script.Close()
+		return nil, err
+	}
+	return script, nil
+}
+
+// currentVersion is valid while the files are acquired.
+func (e *Engine) currentVersion() engine.Version {
+	if len(e.foreign) > 0 {
+		return 0 // they change without telling
+	}
+	return engine.Version(e.version.Load())
+}
+
+func (e *Engine) hasMemorySource() bool {
+	return slices.ContainsFunc(e.options.Sources, func(s Source) bool { return s.Path == "" })
+}
+
+// execution is one call's statements on their way through one transaction.
+type execution struct {
+	engine   *Engine
+	conn     *conn
+	request  *engine.Request
+	begin    int
+	response engine.Response
+	// bytesLeft is what remains of the budget for results before the last.
+	bytesLeft int
+}
+
+func (e *Engine) execute(ctx context.Context, c *conn, script check.Script, request *engine.Request) (*engine.Response, error) {
+	writes := e.mayWrite(request.Access) && script.Has(check.Change, check.Sequence, check.Maintenance)
+	if err := e.files.acquire(ctx, writes && request.Access == engine.Write); err != nil {
+		return nil, err
+	}
+	defer e.files.release()
+	x := execution{engine: e, conn: c, request: request, begin: beginReadOnly, bytesLeft: request.Budget.Bytes}
+	if writes || e.options.Without.Lockdown {
+		x.begin = beginWrite
+	}
+	if script.OnlyReads() {
+		x.response.Version = e.currentVersion()
+	} else {
+		defer e.version.Add(1)
+	}
+	if script.Has(check.Maintenance) && len(script) == 1 && writes {
+		defer c.interruptOn(ctx)()
+		return &x.response, x.run(ctx, script[0], true)
+	}
+	return &x.response, x.runAtomically(ctx, script)
+}
+
+func (x *execution) runAtomically(ctx context.Context, script check.Script) error {
+	if err := x.conn.transact(x.begin); err != nil {
+		return err
+	}
+	err := x.runAll(ctx, script)
+	// Rolling back a read also drops the enum types that a dynamic PIVOT leaves.
+	keep := script.Has(check.Change, check.CreateTemp, check.Sequence, check.Maintenance) || x.engine.options.Without.Check
+	if err == nil && keep && slices.ContainsFunc(script, func(s check.Statement) bool { return s.Type == capi.MultiStatement }) {
+		err = x.conn.dropPivotTypes(ctx)
+	}
+	if err == nil && keep {
+		if err = ctx.Err(); err == nil {
+			return x.conn.transact(commit)
+		}
+	}
+	if rollbackErr := x.conn.transact(rollback); err == nil {
+		err = rollbackErr
+	}
+	return err
+}
+
+func (x *execution) runAll(ctx context.Context, script check.Script) error {
+	defer x.conn.interruptOn(ctx)()
+	last := -1
+	for i, statement := range script {
+		if !statement.Has(check.Begin, check.Commit, check.Rollback) {
+			last = i
+		}
+	}
+	if last < 0 {
+		x.response.Tables = []engine.Table{success()}
+	}
+	for i, statement := range script {
+		var err error
+		switch {
+		case statement.Has(check.Begin, check.Commit):
+			// The call's own transaction stands in for the caller's.
+		case statement.Has(check.Rollback):
+			if err = x.conn.transact(rollback); err == nil {
+				err = x.conn.transact(x.begin)
+			}
+		default:
+			err = x.run(ctx, statement, i == last)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// success is DuckDB's result for a statement that returns nothing.
+func success() engine.Table {
+	return engine.Table{Columns: []engine.Column{{Name: "Success", Type: "BOOLEAN"}}}
+}
+
+func (x *execution) run(ctx context.Context, statement check.Statement, last bool) error {
+	table, err := x.result(ctx, statement, last)
+	if err != nil {
+		return err
+	}
+	x.bytesLeft -= len(table.Data)
+	if len(x.response.Tables) == maxResults {
+		x.bytesLeft += len(x.response.Tables[0].Data)
+		x.response.Tables = slices.Delete(x.response.Tables, 0, 1)
+		x.response.Omitted++
+	}
+	x.response.Tables = append(x.response.Tables, table)
+	return nil
+}
+
+func (x *execution) result(ctx context.Context, statement check.Statement, last bool) (engine.Table, error) {
+	if !x.engine.options.Without.Check {
+		if statement.Has(check.Load) {
+			return success(), x.conn.requireLoaded(ctx, statement.Actions[0])
+		}
+		if err := x.engine.permitTargets(ctx, x.conn, statement, x.request.Access); err != nil {
+			return engine.Table{}, err
+		}
+	}
+	budget := x.request.Budget
+	if !last {
+		budget.AheadRows, budget.Bytes = 0, x.bytesLeft
+	}
+	return x.conn.read(ctx, statement.Statement, paramsOf(statement.Statement, x.request.Params), budget, statement.Has(check.Change))
+}
+
+// paramsOf picks a statement's own parameters, since DuckDB rejects extra ones.
+func paramsOf(statement *capi.Statement, all []engine.Param) []capi.Param {
+	if len(all) == 0 {
+		return nil
+	}
+	var params []capi.Param
+	for _, name := range statement.Parameters() {
+		if i := slices.IndexFunc(all, func(p engine.Param) bool { return sqltext.Fold(p.Name) == sqltext.Fold(name) }); i >= 0 {
+			params = append(params, capi.Param(all[i]))
+		}
+	}
+	return params
+}
+
+func (c *conn) dropPivotTypes(ctx context.Context) error {
+	rows, err := c.texts(ctx, `SELECT type_name FROM system.main.duckdb_types()
+		WHERE database_name = 'temp' AND system.main.starts_with(type_name, '__pivot_enum_')`)
+	for _, row := range rows {
+		if err == nil {
+			err = c.exec("DROP TYPE " + sqltext.Name("temp", "main", row[0]))
+		}
+	}
+	return err
+}

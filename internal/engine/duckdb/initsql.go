@@ -1,0 +1,176 @@
+package duckdb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
+	"github.com/duckgate/duckgate/internal/sqltext"
+)
+
+// ErrInitSQL marks a failure of --init-sql. Trying again could repeat its writes.
+var ErrInitSQL = errors.New("--init-sql failed")
+
+// initError keeps only the first line, as the rest quotes SQL that may hold a secret.
+func initError(where string, err error) error {
+	cause := engine.AsError(translate(err))
+	failure := engine.Errorf(cause.Type, "--init-sql failed at %s, so no query can run: %s", where, firstLine(cause.Message))
+	return errors.Join(failure.WithHint("Fix --init-sql and restart the server."), ErrInitSQL)
+}
+
+func (e *Engine) runInitSQL(ctx context.Context) error {
+	// Read-only after a restart, so that no mistake in lasts can repeat a write.
+	if err := e.files.acquire(ctx, !e.options.Restarted); err != nil {
+		return err
+	}
+	defer e.files.release()
+	c, err := connect(e.instance)
+	if err != nil {
+		return err
+	}
+	e.first = c
+	script, err := check.Parse(c.Conn, e.options.InitSQL)
+	if err != nil {
+		return initError("parsing", err)
+	}
+	defer script.Close()
+	for i, statement := range script {
+		if err := e.runInitStatement(ctx, c, statement); err != nil {
+			return initError(fmt.Sprintf("statement %d", i+1), err)
+		}
+	}
+	if c.transact(rollback) == nil {
+		return initError("its end", engine.Errorf(engine.TransactionException, "it left a transaction open"))
+	}
+	if err := e.surveyAfterInit(ctx, c); err != nil {
+		return initError("its end", err)
+	}
+	return nil
+}
+
+func (e *Engine) runInitStatement(ctx context.Context, c *conn, statement check.Statement) error {
+	ofSession := statement.Has(check.SessionState, check.CreateTemp)
+	lasts := statement.Has(check.WriteFile, check.Maintenance)
+	for _, action := range statement.Actions {
+		if action.Kind != check.Change && (action.Kind != check.Sequence || len(statement.Actions) > 1) {
+			continue
+		}
+		temporary, err := c.allTemporary(ctx, action.Targets)
+		if err != nil {
+			return err
+		}
+		ofSession = ofSession || temporary
+		if e.options.Restarted && !temporary {
+			inMemory, err := c.isInMemory(ctx, action.Targets)
+			if err != nil {
+				return err
+			}
+			lasts = lasts || !inMemory
+		}
+	}
+	if lasts && e.options.Restarted {
+		return nil
+	}
+	if ofSession && !lasts {
+		e.sessionSetup = append(e.sessionSetup, statement.Text)
+	}
+	e.initSetsSession = e.initSetsSession || ofSession || statement.Has(check.Setting)
+	return c.drain(statement.Statement)
+}
+
+// attachment is a row of duckdb_databases().
+type attachment struct {
+	name, path, kind             string
+	readOnly, encrypted, current bool
+}
+
+func (a attachment) inMemory() bool { return a.kind == "duckdb" && a.path == "" }
+
+func (c *conn) attachments(ctx context.Context) ([]attachment, error) {
+	rows, err := c.texts(ctx, `SELECT database_name, path, type, readonly, encrypted, database_name = current_database()
+		FROM system.main.duckdb_databases() WHERE NOT internal`)
+	all := make([]attachment, len(rows))
+	for i, row := range rows {
+		all[i] = attachment{row[0], row[1], row[2], row[3] == "true", row[4] == "true", row[5] == "true"}
+	}
+	return all, err
+}
+
+// isInMemory reports whether the targets' database, by default the current one, is in memory.
+func (c *conn) isInMemory(ctx context.Context, targets []check.Target) (bool, error) {
+	all, err := c.attachments(ctx)
+	at := slices.IndexFunc(all, func(a attachment) bool {
+		return len(targets) > 0 && len(targets[0].Name) > 1 && targets[0].Name[0] == sqltext.Fold(a.name)
+	})
+	if at < 0 {
+		at = slices.IndexFunc(all, func(a attachment) bool { return a.current })
+	}
+	return at >= 0 && all[at].inMemory(), err
+}
+
+// surveyAfterInit brings what --init-sql attached under the same rules as the
+// sources, and restores the limits that flags set.
+func (e *Engine) surveyAfterInit(ctx context.Context, c *conn) error {
+	all, err := c.attachments(ctx)
+	if err != nil {
+		return err
+	}
+	for _, a := range all {
+		if slices.ContainsFunc(e.options.Sources, func(s Source) bool { return s.Name == a.name }) {
+			continue
+		}
+		e.writableMemory = false
+		path, err := filepath.Abs(a.path)
+		if err == nil {
+			path, err = filepath.EvalSymlinks(path)
+		}
+		switch {
+		case a.inMemory():
+		case err != nil:
+			e.foreign = append(e.foreign, "") // not a local file
+		case a.kind != "duckdb" || a.encrypted:
+			e.foreign = append(e.foreign, path)
+		default:
+			if err := e.instance.Detach(a.name); err != nil {
+				return err
+			}
+			e.files.add(a.name, path, e.options.ReadWrite && !a.readOnly)
+		}
+	}
+	if e.writableMemory {
+		rows, err := c.texts(ctx, `SELECT 1 FROM (SELECT database_name FROM duckdb_tables() UNION ALL
+			SELECT database_name FROM duckdb_views() WHERE NOT internal UNION ALL
+			SELECT database_name FROM duckdb_functions() WHERE NOT internal)
+			SEMI JOIN (FROM duckdb_databases() WHERE path IS NULL AND NOT internal) USING (database_name) LIMIT 1`)
+		if err != nil {
+			return err
+		}
+		e.writableMemory = len(rows) == 0
+	}
+	return e.restoreLimits(ctx, c)
+}
+
+// restoreLimits lets --init-sql set a limit only where no flag has.
+func (e *Engine) restoreLimits(ctx context.Context, c *conn) error {
+	rows, err := c.texts(ctx, "SELECT current_setting('temp_directory')")
+	if err != nil {
+		return err
+	}
+	sql := ""
+	if rows[0][0] != e.options.SpillDir {
+		sql += "SET temp_directory = " + sqltext.String(e.options.SpillDir) + ";"
+	}
+	if e.options.Threads > 0 {
+		sql += fmt.Sprintf("SET threads = %d;", e.options.Threads)
+	}
+	if e.options.MemoryLimit > 0 {
+		sql += "SET memory_limit = " + sqltext.String(bytesSetting(e.memoryLimit))
+	} else if e.memoryLimit, err = c.memoryLimit(ctx); err != nil {
+		return err
+	}
+	return c.exec(sql)
+}

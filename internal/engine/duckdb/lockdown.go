@@ -1,0 +1,35 @@
+package duckdb
+
+import (
+	"strings"
+
+	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
+	"github.com/duckgate/duckgate/internal/sqltext"
+)
+
+// lockDown is the second wall: it takes away DuckDB's own means of reaching
+// files, the network, extensions and settings, for good.
+func (e *Engine) lockDown(admin *conn) error {
+	for _, function := range check.ForbiddenFunctions {
+		if err := admin.Disable(function); err != nil {
+			return err
+		}
+	}
+	var paths []string
+	for _, file := range e.files.list() {
+		paths = append(paths, DatabaseFiles(file.Path)...)
+	}
+	// The buffer is a setting of each connection, so it must stay open for
+	// those made later. The statement check refuses it to callers.
+	open := []string{"TimeZone", "streaming_buffer_size", "max_streaming_buffer_size"}
+	settings := []string{
+		"autoinstall_known_extensions = false",
+		"autoload_known_extensions = false",
+		"allowed_directories = " + sqltext.List(e.options.AllowDirs),
+		"allowed_paths = " + sqltext.List(paths),
+		"allowed_configs = " + sqltext.List(open),
+		"enable_external_access = false",
+		"lock_configuration = true",
+	}
+	return admin.exec("SET " + strings.Join(settings, "; SET "))
+}

@@ -1,0 +1,116 @@
+package duckdb
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
+)
+
+// Session is one caller's connection, which holds its scratch state.
+type Session struct {
+	engine *Engine
+	// turn is held while conn is in use.
+	turn chan struct{}
+	conn *conn
+	// hasState is set once the caller has done anything but read.
+	hasState atomic.Bool
+}
+
+// Run implements engine.Session.
+func (s *Session) Run(ctx context.Context, request *engine.Request) (*engine.Response, error) {
+	response, err := s.run(ctx, request)
+	if err != nil {
+		failure := engine.AsError(translate(err))
+		if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || failure.Type == engine.InterruptException) {
+			return nil, ctx.Err()
+		}
+		return nil, failure
+	}
+	return response, nil
+}
+
+// HasState reports whether the caller would lose anything if the engine restarted.
+func (s *Session) HasState() bool { return s.hasState.Load() }
+
+func (s *Session) run(ctx context.Context, request *engine.Request) (*engine.Response, error) {
+	if strings.ContainsRune(request.SQL, 0) {
+		// DuckDB would stop reading there, and run a DELETE without its WHERE.
+		return nil, engine.Errorf(engine.ValueError, "The SQL contains a NUL character.").WithHint("Write it as chr(0).")
+	}
+	if request.KnownVersion != 0 {
+		if err := s.engine.files.acquire(ctx, false); err != nil {
+			return nil, err
+		}
+		version := s.engine.currentVersion()
+		s.engine.files.release()
+		if version == request.KnownVersion {
+			return &engine.Response{Unchanged: true, Version: version}, nil
+		}
+	}
+	select {
+	case s.turn <- struct{}{}:
+	default:
+		if response, done, err := s.runBeside(ctx, request); done {
+			return response, err
+		}
+		select {
+		case s.turn <- struct{}{}:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	defer func() { <-s.turn }()
+	if s.conn == nil {
+		var err error
+		if s.conn, err = s.engine.borrow(ctx); err != nil {
+			return nil, err
+		}
+	}
+	script, err := s.engine.parse(s.conn, request)
+	if err != nil {
+		return nil, err
+	}
+	defer script.Close()
+	if script.Has(check.SessionState, check.CreateTemp, check.Setting, check.Attach) ||
+		(script.Has(check.Change) && s.engine.hasMemorySource()) {
+		s.hasState.Store(true)
+	}
+	return s.engine.execute(ctx, s.conn, script, request)
+}
+
+// runBeside runs a read on a spare connection while the session's own is busy,
+// which is sound as long as the caller has no state for the read to miss.
+func (s *Session) runBeside(ctx context.Context, request *engine.Request) (response *engine.Response, done bool, err error) {
+	if s.hasState.Load() || s.engine.initSetsSession {
+		return nil, false, nil
+	}
+	c, err := s.engine.borrow(ctx)
+	if err != nil {
+		return nil, true, err
+	}
+	defer s.engine.giveBack(c)
+	script, err := s.engine.parse(c, request)
+	if err != nil {
+		return nil, true, err
+	}
+	defer script.Close()
+	if !script.OnlyReads() {
+		return nil, false, nil
+	}
+	response, err = s.engine.execute(ctx, c, script, request)
+	return response, true, err
+}
+
+// Close implements engine.Session.
+func (s *Session) Close() {
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	if s.conn != nil {
+		s.conn.close()
+		s.conn = nil
+	}
+}

@@ -1,0 +1,35 @@
+package worker
+
+import (
+	"fmt"
+	"os"
+	"strings"
+)
+
+// ownProgram names the running binary even after an upgrade has replaced its file.
+func ownProgram() (string, error) {
+	const self = "/proc/self/exe"
+	if _, err := os.Stat(self); err == nil {
+		return self, nil
+	}
+	return os.Executable()
+}
+
+// residentBytes is a process's memory, without the program's own pages.
+func residentBytes(pid int) int64 {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
+	var size, resident, shared int64
+	if err == nil {
+		_, _ = fmt.Sscan(string(text), &size, &resident, &shared)
+	}
+	return (resident - shared) * int64(os.Getpagesize())
+}
+
+// processName leaves out the arguments, which may hold secrets.
+func processName(pid int) string {
+	name, err := os.ReadFile(fmt.Sprintf("/proc/%d/comm", pid))
+	if err != nil {
+		return "unknown"
+	}
+	return strings.TrimSpace(string(name))
+}

@@ -1,0 +1,23 @@
+//go:build unix
+
+package worker
+
+import (
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// takeStdout returns the pipe to the server, and sends whatever DuckDB prints
+// to standard error instead.
+func takeStdout() (*os.File, error) {
+	pipe, err := unix.FcntlInt(uintptr(unix.Stdout), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(pipe), "server"), unix.Dup2(unix.Stderr, unix.Stdout)
+}
+
+// exit skips C++ destructors, which could wait for a query that is still running.
+func exit(code int) { syscall.Exit(code) }

@@ -1,0 +1,4 @@
+package filelock
+
+// setDescriptorLock is F_OFD_SETLK, which x/sys does not define for macOS.
+const setDescriptorLock = 90

@@ -1,0 +1,111 @@
+package gate
+
+import (
+	"context"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/result"
+)
+
+// Call is an admitted tool call. It is used from one goroutine.
+type Call struct {
+	caller    *Caller
+	parent    context.Context
+	ctx       context.Context
+	stopClock context.CancelFunc
+	rerun     bool
+	notice    string
+}
+
+func (c *Call) startClock() {
+	if timeout := c.caller.gate.limits.Timeout; timeout > 0 {
+		c.ctx, c.stopClock = context.WithTimeout(c.parent, timeout)
+	} else {
+		c.ctx, c.stopClock = context.WithCancel(c.parent)
+	}
+}
+
+// note adds to what the reply must tell the caller.
+func (c *Call) note(notice string) {
+	if !strings.Contains(c.notice, notice) {
+		c.notice = strings.TrimSpace(c.notice + " " + notice)
+	}
+}
+
+// Run sends a request to the engine.
+func (c *Call) Run(request engine.Request) (*engine.Response, error) {
+	if len(request.SQL) > MaxSQLBytes {
+		return nil, engine.Errorf(engine.ValueError, "The SQL is %d bytes long; the limit is 1 MiB.", len(request.SQL))
+	}
+	response, err := c.caller.session.Run(c.ctx, &request)
+	if err != nil && engine.AsError(err).Collateral && !c.rerun {
+		response, err = c.runAgain(request, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.note(response.Notice)
+	return response, nil
+}
+
+// runAgain gives a request whose engine went down under it one more try, with
+// a fresh deadline and no right to write: a write is never repeated.
+func (c *Call) runAgain(request engine.Request, first error) (*engine.Response, error) {
+	c.rerun = true
+	c.stopClock()
+	c.startClock()
+	mayHaveWritten := request.Access == engine.Write
+	request.Access = min(request.Access, engine.Memory)
+	c.note(engine.Notice(first))
+	response, err := c.caller.session.Run(c.ctx, &request)
+	if err != nil && mayHaveWritten && engine.AsError(err).Type == engine.PermissionError {
+		return nil, engine.WithNotice(first, engine.UnknownOutcome)
+	}
+	return response, err
+}
+
+// Budget returns the size of a reply, for a limit that is zero if the call names none.
+func (c *Call) Budget(limit int) result.Budget {
+	limits := c.caller.gate.limits
+	budget := result.Budget{Rows: limits.MaxRows, Chars: limits.PreviewChars, MaxRows: limits.MaxRows, MaxChars: limits.MaxChars}
+	if limit > 0 {
+		budget.Rows, budget.Chars = min(limit, limits.MaxRows), limits.MaxChars
+	}
+	return budget
+}
+
+// Query runs SQL and replies with the first page of its result.
+func (c *Call) Query(request engine.Request, layout result.Layout, limit int) (result.Reply, error) {
+	budget := c.Budget(limit)
+	// A cell that the engine cut is then too long for any reply, so it is
+	// always shortened again, and marked.
+	cellBytes := (budget.MaxChars + 1) * utf8.UTFMax
+	request.Budget = engine.Budget{
+		Rows: budget.Rows, AheadRows: aheadRows, AheadTime: aheadTime, Bytes: max(aheadBytes, cellBytes), CellBytes: cellBytes,
+	}
+	response, err := c.Run(request)
+	if err != nil {
+		return result.Reply{}, err
+	}
+	return c.reply(result.Page{
+		Table: response.Last(), Layout: layout, Budget: budget,
+		Earlier: response.Tables[:len(response.Tables)-1], Omitted: response.Omitted,
+	})
+}
+
+// List replies with the first page of rows that a tool has put together.
+func (c *Call) List(table *engine.Table, layout result.Layout) (result.Reply, error) {
+	return c.reply(result.Page{Table: table, Layout: layout, Budget: c.Budget(0)})
+}
+
+func (c *Call) reply(page result.Page) (result.Reply, error) {
+	page.Notice = c.notice
+	return c.caller.gate.cursors.First(c.caller.id, page)
+}
+
+// More replies with the page that a cursor points to.
+func (c *Call) More(cursor string, limit int) (result.Reply, error) {
+	return c.caller.gate.cursors.Next(c.caller.id, cursor, c.Budget(limit))
+}

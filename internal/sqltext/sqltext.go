@@ -1,0 +1,66 @@
+// Package sqltext writes names and strings so that they stay text in SQL.
+package sqltext
+
+import "strings"
+
+// String quotes text as a string literal.
+func String(text string) string {
+	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+}
+
+// List writes a list of string literals.
+func List(texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = String(text)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+// Name quotes the parts of a qualified name.
+func Name(parts ...string) string {
+	quoted := make([]string, len(parts))
+	for i, part := range parts {
+		quoted[i] = `"` + strings.ReplaceAll(part, `"`, `""`) + `"`
+	}
+	return strings.Join(quoted, ".")
+}
+
+// reserved lists DuckDB's keywords that cannot be a bare name, between spaces.
+const reserved = " all analyse analyze and anti any array as asc asof asymmetric at authorization binary both by case" +
+	" cast check collate collation column columns concurrently constraint create cross default deferrable desc describe" +
+	" distinct do else end except false fetch for foreign freeze from full generated glob group having ilike in initially" +
+	" inner intersect into is isnull join lambda lateral leading left like limit map natural not notnull null offset on" +
+	" only or order outer overlaps pivot pivot_longer pivot_wider placing positional primary qualify references returning" +
+	" right select semi show similar some struct summarize symmetric table tablesample then to trailing true try_cast" +
+	" tuple union unique unpack unpivot using variadic verbose when where window with "
+
+// NameIfNeeded quotes a name only where SQL requires it, for showing to a reader.
+func NameIfNeeded(name string) string {
+	folded := Fold(name)
+	plain := name != "" && (name[0] < '0' || name[0] > '9') && strings.Trim(folded, "abcdefghijklmnopqrstuvwxyz0123456789_") == ""
+	if plain && !strings.Contains(reserved, " "+folded+" ") {
+		return name
+	}
+	return Name(name)
+}
+
+// Unquote returns the content of a name or a plain string literal, and any
+// other text unchanged.
+func Unquote(text string) string {
+	if len(text) < 2 || (text[0] != '"' && text[0] != '\'') || text[len(text)-1] != text[0] {
+		return text
+	}
+	quote := text[:1]
+	return strings.ReplaceAll(text[1:len(text)-1], quote+quote, quote)
+}
+
+// Fold lowers ASCII letters only, which is how DuckDB compares names.
+func Fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return r + 'a' - 'A'
+		}
+		return r
+	}, name)
+}

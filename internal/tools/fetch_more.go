@@ -1,0 +1,12 @@
+package tools
+
+import "github.com/duckgate/duckgate/internal/result"
+
+var fetchMore = Tool{
+	Name:        "fetch_more",
+	Description: "Get the next rows of a truncated reply, from the same execution.",
+	Params:      []Param{{Name: "cursor", Type: String, Required: true}, {Name: "limit", Type: Integer, Minimum: limitParam.Minimum}},
+	Run: func(call *Call) (result.Reply, error) {
+		return call.More(call.Args.String("cursor"), call.Args.Int("limit"))
+	},
+}

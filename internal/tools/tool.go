@@ -1,0 +1,74 @@
+// Package tools holds what a model can call. A tool is a value: its
+// declaration and its handler together.
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/duckgate/duckgate/internal/catalog"
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/gate"
+	"github.com/duckgate/duckgate/internal/result"
+)
+
+// Tool is one tool.
+type Tool struct {
+	Name        string
+	Description string
+	Params      []Param
+	// Writes says that a call can change something that lasts.
+	Writes bool
+	// OpenWorld says that a call can reach beyond the sources given at start.
+	OpenWorld bool
+	Run       func(*Call) (result.Reply, error)
+}
+
+// Call is what a handler works with.
+type Call struct {
+	*gate.Call
+	Args    Args
+	Catalog *catalog.Cache
+}
+
+// Client is one caller and the tools that it is served.
+type Client struct {
+	Tools   []Tool
+	caller  *gate.Caller
+	catalog catalog.Cache
+}
+
+// NewClient serves tools to a caller.
+func NewClient(caller *gate.Caller, tools []Tool) *Client {
+	return &Client{Tools: tools, caller: caller}
+}
+
+// Find returns a served tool.
+func (c *Client) Find(name string) (*Tool, error) {
+	at := slices.IndexFunc(c.Tools, func(t Tool) bool { return t.Name == name })
+	if at < 0 {
+		names := make([]string, len(c.Tools))
+		for i, tool := range c.Tools {
+			names[i] = tool.Name
+		}
+		return nil, engine.Errorf(engine.ValueError, "No tool named %q is served.", name).WithHint("The tools are: %s.", strings.Join(names, ", "))
+	}
+	return &c.Tools[at], nil
+}
+
+// Call validates the arguments, a JSON object, and runs a tool through the gate.
+func (c *Client) Call(ctx context.Context, name string, arguments json.RawMessage) gate.Outcome {
+	return c.caller.Do(ctx, func(call *gate.Call) (result.Reply, error) {
+		tool, err := c.Find(name)
+		if err != nil {
+			return result.Reply{}, err
+		}
+		args, err := validate(tool.Params, arguments)
+		if err != nil {
+			return result.Reply{}, err
+		}
+		return tool.Run(&Call{Call: call, Args: args, Catalog: &c.catalog})
+	})
+}
