@@ -1,0 +1,173 @@
+// Command bench times MCP servers side by side, from outside.
+//
+// It builds its databases, gives each server a copy, and runs every piece of
+// work on all servers in turns. Ratios are against the first server.
+//
+//	go run ./bench -server 'duckgate=./duckgate {db}' -server 'other=other-server --db-path {db}'
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// server is a command under test.
+type server struct {
+	name string
+	// command is split at spaces; {db} stands for the database.
+	command []string
+}
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	var servers []server
+	flag.Func("server", "a server to time, as `NAME=COMMAND` with {db} for the database; may repeat", func(text string) error {
+		name, command, _ := strings.Cut(text, "=")
+		if !strings.Contains(command, "{db}") {
+			return errors.New("want NAME=COMMAND, with {db} in the command")
+		}
+		servers = append(servers, server{name, strings.Fields(command)})
+		return nil
+	})
+	dir := flag.String("data", filepath.Join(os.TempDir(), "duckgate-bench"), "`folder` that keeps the generated data between runs")
+	only := flag.String("only", "", "run only the work whose name matches this `regexp`")
+	scale := flag.Float64("rounds", 1, "multiply the number of rounds by this `factor`")
+	flag.Parse()
+	wanted, err := regexp.Compile("(?i)" + *only)
+	if err != nil {
+		return err
+	}
+	if len(servers) == 0 {
+		return errors.New("give at least one -server")
+	}
+	fmt.Printf("Medians on %s/%s, %d cores.\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	printHeader(servers)
+	for _, w := range allWork() {
+		if !wanted.MatchString(w.name) {
+			continue
+		}
+		medians, err := measure(w, servers, *dir, max(int(float64(w.rounds)**scale), 1))
+		if err != nil {
+			return fmt.Errorf("%s: %w", w.name, err)
+		}
+		printRow(w, medians)
+	}
+	return nil
+}
+
+// measure returns each server's median, or zero where it cannot do the work.
+func measure(w work, servers []server, dir string, rounds int) ([]float64, error) {
+	clients := make([]*client, len(servers))
+	for i, s := range servers {
+		c, err := prepare(w, s, dir)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", s.name, err)
+		}
+		if clients[i] = c; c != nil {
+			defer c.close()
+		}
+	}
+	samples := make([][]float64, len(servers))
+	// Round zero warms up. The order rotates so that no server always goes first.
+	for round := range rounds + 1 {
+		for turn := range clients {
+			i := (turn + round) % len(clients)
+			if clients[i] == nil {
+				continue
+			}
+			sample, err := w.measure(clients[i], round)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", servers[i].name, err)
+			}
+			if round > 0 {
+				samples[i] = append(samples[i], sample)
+			}
+		}
+	}
+	medians := make([]float64, len(servers))
+	for i, all := range samples {
+		if slices.Sort(all); len(all) > 0 {
+			medians[i] = all[len(all)/2]
+		}
+	}
+	return medians, nil
+}
+
+// prepare starts a server for a piece of work. It returns nil if the server lacks what that needs.
+func prepare(w work, s server, dir string) (*client, error) {
+	db, err := w.data.copyFor(dir, s.name)
+	if err != nil {
+		return nil, err
+	}
+	var command []string
+	for _, word := range s.command {
+		command = append(command, strings.ReplaceAll(word, "{db}", db))
+	}
+	c := &client{command: command, db: db}
+	if w.flags != nil {
+		c.command = append(c.command, w.flags(db)...)
+	}
+	if err = c.start(); err == nil {
+		err = c.listTools()
+	}
+	if err == nil && (w.needs == nil || w.needs(c)) {
+		return c, nil
+	}
+	c.close()
+	if w.needs != nil {
+		return nil, nil // it may not know the flags
+	}
+	return nil, err
+}
+
+func printHeader(servers []server) {
+	columns := []string{"Work"}
+	for _, s := range servers {
+		columns = append(columns, s.name)
+	}
+	for _, s := range servers[1:] {
+		columns = append(columns, "Speed-up over "+s.name)
+	}
+	fmt.Printf("| %s |\n|%s\n", strings.Join(columns, " | "), strings.Repeat("---|", len(columns)))
+}
+
+func printRow(w work, medians []float64) {
+	cells := []string{w.name}
+	for _, median := range medians {
+		cells = append(cells, figure(median, " "+w.unit))
+	}
+	for _, median := range medians[1:] {
+		ratio := 0.0
+		if medians[0] > 0 {
+			ratio = median / medians[0]
+		}
+		cells = append(cells, figure(ratio, "×"))
+	}
+	fmt.Printf("| %s |\n", strings.Join(cells, " | "))
+}
+
+func figure(value float64, suffix string) string {
+	switch {
+	case value == 0:
+		return "–"
+	case value < 10:
+		return fmt.Sprintf("%.2f%s", value, suffix)
+	case value < 100:
+		return fmt.Sprintf("%.1f%s", value, suffix)
+	default:
+		return fmt.Sprintf("%.0f%s", value, suffix)
+	}
+}
