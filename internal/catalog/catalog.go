@@ -160,14 +160,13 @@ func CurrentColumns(call *gate.Call, table *Table) ([]Column, error) {
 
 // QueryColumns returns the columns of a query without running it.
 func QueryColumns(call *gate.Call, query string) ([]Column, error) {
-	response, err := call.Run(engine.Request{SQL: "DESCRIBE " + query, Budget: engine.Whole})
+	response, err := call.Run(engine.Request{SQL: query, Mode: engine.Describe})
 	if err != nil {
 		return nil, err
 	}
 	var columns []Column
-	for row := range response.Last().Rows(0) {
-		// DESCRIBE repeats a table's NOT NULL even through an outer join.
-		columns = append(columns, Column{Name: text(row[0]), Type: text(row[1]), Nullable: true})
+	for _, column := range response.Last().Columns {
+		columns = append(columns, Column{Name: column.Name, Type: column.Type, Nullable: true})
 	}
 	return columns, nil
 }

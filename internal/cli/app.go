@@ -1,47 +1,165 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/duckgate/duckgate/internal/config"
+	"github.com/duckgate/duckgate/internal/demo"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
 	"github.com/duckgate/duckgate/internal/engine/worker"
+	"github.com/duckgate/duckgate/internal/export"
 	"github.com/duckgate/duckgate/internal/gate"
+	"github.com/duckgate/duckgate/internal/paths"
 	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
 // app is a running set-up.
 type app struct {
+	config *config.Config
+	// engine serves the sources given at start.
 	engine *worker.Engine
 	gate   *gate.Gate
 	tools  []tools.Tool
+
+	mu      sync.Mutex
+	engines map[*worker.Engine]bool
 }
 
-// start launches the engine and returns without waiting for it.
-func start(c *config.Config) (*app, error) {
+// start launches the engine. It waits for it only if there are named tools to check.
+func start(ctx context.Context, c *config.Config) (*app, error) {
 	if err := c.Sandbox.Check(); err != nil {
 		return nil, err
 	}
-	sources, err := source.Resolve(c.Sources, c.Demo)
+	sources, err := source.Resolve(c.Sources, c.Demo, c.ReadWrite)
 	if err != nil {
 		return nil, err
 	}
-	a := &app{}
-	a.engine = worker.Start(worker.Options{
-		Sandbox: c.Sandbox,
-		HomeDir: c.HomeDir,
-		Engine: duckdb.Options{
-			Sources: sources, KeepConnection: c.KeepConnection, AllowDirs: c.AllowDirs, Extensions: c.Extensions, InitSQL: c.InitSQL,
-			MemoryLimit: c.MemoryLimit, MaxTempSize: c.MaxTempSize, Threads: c.Threads,
-		},
-	})
-	a.gate = gate.New(a.engine, gate.Limits{MaxRows: c.MaxRows, MaxChars: c.MaxChars, PreviewChars: c.PreviewChars, Timeout: c.QueryTimeout})
-	emptyMemory := slices.ContainsFunc(sources, func(s duckdb.Source) bool { return s.Path == "" && s.Fill == "" })
-	a.tools = tools.Builtin(tools.Options{WritableMemory: emptyMemory && c.InitSQL == ""})
+	a := &app{config: c, engines: map[*worker.Engine]bool{}}
+	a.engine = a.launch(sources, c.InitSQL)
+	a.gate = gate.New(gate.Limits{MaxRows: c.MaxRows, MaxChars: c.MaxChars, PreviewChars: c.PreviewChars, Timeout: c.QueryTimeout})
+	if a.tools, err = a.chooseTools(ctx, sources); err != nil {
+		a.close()
+		return nil, err
+	}
 	return a, nil
 }
 
-func (a *app) newClient() *tools.Client { return tools.NewClient(a.gate.NewCaller(), a.tools) }
+func (a *app) launch(sources []duckdb.Source, initSQL string) *worker.Engine {
+	c := a.config
+	launched := worker.Start(worker.Options{
+		Sandbox: c.Sandbox,
+		HomeDir: c.HomeDir,
+		Engine: duckdb.Options{
+			Sources: sources, InitSQL: initSQL, Extensions: c.Extensions, KeepConnection: c.KeepConnection,
+			ReadWrite: c.ReadWrite, AllowDirs: c.AllowDirs, AllowAttach: c.AllowAttach, AllowSet: c.AllowSet,
+			MemoryLimit: c.MemoryLimit, MaxTempSize: c.MaxTempSize, Threads: c.Threads,
+		},
+	})
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.engines[launched] = true
+	return launched
+}
 
-func (a *app) close() { a.engine.Close() }
+// own returns a connection that ends its engine when the caller is done with it.
+func (a *app) own(name string, e *worker.Engine) gate.Connection {
+	return gate.Connection{Name: name, Session: e.NewSession(), Release: func() {
+		e.Close()
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		delete(a.engines, e)
+	}}
+}
+
+// open connects to the source that a caller switches to. --init-sql belongs to
+// the sources given at start, so it does not run.
+func (a *app) open(path string, create bool) (gate.Connection, error) {
+	sources, err := source.Resolve([]string{path}, false, create && a.config.ReadWrite)
+	if err != nil {
+		return gate.Connection{}, err
+	}
+	return a.own(path, a.launch(sources, "")), nil
+}
+
+func (a *app) chooseTools(ctx context.Context, sources []duckdb.Source) ([]tools.Tool, error) {
+	c := a.config
+	options := tools.Options{
+		ReadWrite: c.ReadWrite, Builtin: c.BuiltinTools,
+		WritableMemory: c.InitSQL == "" && slices.ContainsFunc(sources, func(s duckdb.Source) bool { return s.Path == "" && s.Fill == "" }),
+	}
+	if c.AllowSwitch {
+		options.Open = a.open
+	}
+	if c.ExportDir != "" {
+		if err := os.MkdirAll(c.ExportDir, 0o777); err != nil {
+			return nil, fmt.Errorf("--export-dir: %w", err)
+		}
+		options.Export = &export.Folder{Dir: paths.Resolve(c.ExportDir), Protected: c.PrivateFiles()}
+		for _, s := range sources {
+			options.Export.Protected = append(options.Export.Protected, s.Path)
+		}
+	}
+	named, err := a.namedTools(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return tools.Served(options, named)
+}
+
+func (a *app) namedTools(ctx context.Context, options tools.Options) ([]tools.Tool, error) {
+	declared := slices.Clone(a.config.Tools)
+	// Any line meant for the duckdb_mcp extension either declares a tool or stops the start.
+	initSQL := strings.ToLower(a.config.InitSQL)
+	if len(declared) == 0 && !strings.Contains(initSQL, "mcp_") && !strings.Contains(initSQL, "duckdb_mcp") {
+		return nil, nil
+	}
+	published, err := a.engine.Wait(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range published {
+		named, err := tools.FromPublished(p)
+		if err != nil {
+			return nil, err
+		}
+		declared = append(declared, named)
+	}
+	checker := a.gate.NewCaller(gate.Connection{Session: a.engine.NewSession()})
+	defer checker.Close()
+	served := make([]tools.Tool, len(declared))
+	for i := range declared {
+		if err := declared[i].Check(ctx, checker, options); err != nil {
+			return nil, err
+		}
+		served[i] = declared[i].Tool(options)
+	}
+	return served, nil
+}
+
+// sourceName is what replies call the sources given at start.
+func (a *app) sourceName() string {
+	if len(a.config.Sources) == 0 && a.config.Demo {
+		return demo.Name
+	}
+	return cmp.Or(strings.Join(a.config.Sources, ", "), source.Memory)
+}
+
+// onlyClient returns the client of a server that has no other.
+func (a *app) onlyClient() *tools.Client {
+	return tools.NewClient(a.gate.NewCaller(a.own(a.sourceName(), a.engine)), a.tools)
+}
+
+func (a *app) close() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for e := range a.engines {
+		e.Close()
+	}
+}

@@ -27,7 +27,7 @@ func callCommand(settings *settingFlags) *cli.Command {
 			if err != nil {
 				return err
 			}
-			a, err := start(config)
+			a, err := start(ctx, config)
 			if err != nil {
 				return err
 			}
@@ -38,7 +38,7 @@ func callCommand(settings *settingFlags) *cli.Command {
 }
 
 func call(ctx context.Context, a *app, name string, pairs []string) error {
-	client := a.newClient()
+	client := a.onlyClient()
 	arguments := map[string]json.RawMessage{}
 	// An unknown tool gets its error from the call, as a reply like any other.
 	if tool, err := client.Find(name); err == nil {

@@ -24,7 +24,7 @@ To try a tool from here:
 `
 
 func serve(ctx context.Context, c *config.Config) error {
-	a, err := start(c)
+	a, err := start(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -32,7 +32,7 @@ func serve(ctx context.Context, c *config.Config) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
-		if err := a.engine.Wait(ctx); err != nil && ctx.Err() == nil {
+		if _, err := a.engine.Wait(ctx); err != nil && ctx.Err() == nil {
 			slog.Error(err.Error())
 		}
 	}()
@@ -40,7 +40,7 @@ func serve(ctx context.Context, c *config.Config) error {
 	if isTerminal(os.Stdin) {
 		fmt.Fprint(os.Stderr, connectHelp)
 	}
-	return transport.ServeStdio(ctx, transport.Info{Version: version()}, a.newClient(), os.Stdin, os.Stdout)
+	return transport.ServeStdio(ctx, transport.Info{Version: version(), Instructions: c.Instructions}, a.onlyClient(), os.Stdin, os.Stdout)
 }
 
 // cancelWhenOrphaned notices a client that died while another process still

@@ -1,14 +1,17 @@
-// Package config declares every setting once, and reads them from flags and
-// environment variables.
+// Package config declares every setting once, and reads them from flags,
+// environment variables and the config file.
 package config
 
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/duckgate/duckgate/internal/paths"
 	"github.com/duckgate/duckgate/internal/sandbox"
+	"github.com/duckgate/duckgate/internal/tools"
 )
 
 // Config is a complete, valid set-up. Its paths are absolute.
@@ -21,6 +24,16 @@ type Config struct {
 	HomeDir        string
 	KeepConnection bool
 	Sandbox        sandbox.Mode
+
+	ReadWrite, AllowAttach, AllowSet, AllowSwitch bool
+	ExportDir                                     string
+	// BuiltinTools is nil for the default set.
+	BuiltinTools []string
+
+	// File is the config file, from which Instructions and Tools come.
+	File         string
+	Instructions string
+	Tools        []tools.Named
 
 	MaxRows, MaxChars, PreviewChars int
 	// QueryTimeout of zero is none.
@@ -44,15 +57,28 @@ type Layer map[string][]Value
 
 const defaultPreviewChars = 8000
 
-// Load builds a set-up from flags, then variables, then defaults.
+// Load builds a set-up from flags, then variables, then the file, then defaults.
 func Load(flags Layer, lookupEnv func(string) (string, bool)) (*Config, error) {
 	variables, err := environment(lookupEnv)
 	if err != nil {
 		return nil, err
 	}
 	config := &Config{}
+	fromFile := &file{}
+	if named := append(variables[configSetting], flags[configSetting]...); len(named) > 0 {
+		if config.File, err = parseFile(named[len(named)-1]); err != nil {
+			return nil, fmt.Errorf("--config: %w", err)
+		}
+		if fromFile, err = readFile(config.File); err != nil {
+			return nil, err
+		}
+	}
+	config.Instructions, config.Tools = fromFile.instructions, fromFile.tools
 	given := map[string]bool{}
-	for i, layer := range []Layer{defaults(), variables, flags} {
+	for i, layer := range []Layer{defaults(), fromFile.settings, variables, flags} {
+		if layer.isOn("read-only") && layer.isOn("read-write") {
+			return nil, fmt.Errorf("%s and %s contradict each other", layer["read-only"][0].Origin, layer["read-write"][0].Origin)
+		}
 		for _, setting := range Settings {
 			if values := layer[setting.Name]; values != nil {
 				given[setting.Name] = i > 0
@@ -66,7 +92,28 @@ func Load(flags Layer, lookupEnv func(string) (string, bool)) (*Config, error) {
 		config.PreviewChars = config.MaxChars
 	}
 	config.PreviewChars = min(config.PreviewChars, config.MaxChars)
-	return config, nil
+	return config, config.checkPrivateFiles()
+}
+
+func (l Layer) isOn(name string) bool {
+	return slices.ContainsFunc(l[name], func(v Value) bool {
+		on, _ := parseBool(v)
+		return on
+	})
+}
+
+// PrivateFiles lists the files that SQL must never read or overwrite.
+func (c *Config) PrivateFiles() []string {
+	return slices.DeleteFunc([]string{c.File}, func(path string) bool { return path == "" })
+}
+
+func (c *Config) checkPrivateFiles() error {
+	for _, path := range c.PrivateFiles() {
+		if resolved := paths.Resolve(path); paths.InAny(c.AllowDirs, resolved) {
+			return fmt.Errorf("SQL could read %s, because it is in a folder given with --allow-dir; move it, or allow a narrower folder", path)
+		}
+	}
+	return nil
 }
 
 func defaults() Layer {

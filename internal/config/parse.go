@@ -133,8 +133,32 @@ func parseSize(v Value) (int64, error) {
 
 func parseSource(v Value) (string, error) { return source.Locate(v.Text, v.Dir) }
 
+func applyBuiltinTools(config *Config, values []Value) error {
+	config.BuiltinTools = []string{}
+	for _, value := range values {
+		if on, err := parseBool(value); err == nil {
+			if config.BuiltinTools = []string{}; on {
+				config.BuiltinTools = nil
+			}
+			continue
+		}
+		config.BuiltinTools = append(config.BuiltinTools, strings.FieldsFunc(value.Text, func(r rune) bool { return r == ',' || r == ' ' })...)
+	}
+	return nil
+}
+
+func parsePath(v Value) (string, error) { return source.Absolute(v.Text, v.Dir) }
+
+func parseFile(v Value) (string, error) {
+	path, err := parsePath(v)
+	if err == nil {
+		_, err = os.Stat(path)
+	}
+	return path, err
+}
+
 func parseFolder(v Value) (string, error) {
-	path, err := source.Absolute(v.Text, v.Dir)
+	path, err := parsePath(v)
 	if err != nil {
 		return "", err
 	}
@@ -146,10 +170,7 @@ func parseFolder(v Value) (string, error) {
 
 // parseSQL takes SQL text, or the name of a file that holds it.
 func parseSQL(v Value) (string, error) {
-	path, err := source.Absolute(v.Text, v.Dir)
-	if err == nil {
-		_, err = os.Stat(path)
-	}
+	path, err := parseFile(v)
 	if err != nil && !strings.HasSuffix(strings.ToLower(v.Text), ".sql") {
 		return v.Text, nil
 	}

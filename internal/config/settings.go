@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
@@ -36,6 +37,8 @@ type Setting struct {
 	apply     func(*Config, []Value) error
 }
 
+const configSetting = "config"
+
 // minChars leaves room for the words that say a reply was cut.
 const minChars = 400
 
@@ -52,9 +55,54 @@ var Settings = []Setting{
 		apply: one(func(c *Config) *bool { return &c.Demo }, parseBool),
 	},
 	{
+		Name: configSetting, Placeholder: "FILE",
+		Help:  "A YAML file of settings and named tools.",
+		apply: one(func(c *Config) *string { return &c.File }, parseFile),
+	},
+	{
+		Name: "read-write", OtherVariables: []string{"MCP_READ_WRITE"}, Kind: Switch,
+		Help:  "Allow writes, and create a missing database file with its folders.",
+		apply: one(func(c *Config) *bool { return &c.ReadWrite }, parseBool),
+	},
+	{
+		Name: "read-only", Aliases: []string{"readonly"}, Kind: Switch, DefaultText: "on",
+		Help: "Allow no writes. It is an error beside --read-write.",
+		apply: func(c *Config, values []Value) error {
+			// Turning this off is not asking for writes.
+			readOnly, err := parseAll(values, parseBool)
+			c.ReadWrite = c.ReadWrite && !slices.Contains(readOnly, true)
+			return err
+		},
+	},
+	{
 		Name: "allow-dir", Kind: List, Placeholder: "DIR", separator: pathListSeparator,
 		Help:  "A folder that SQL may read, and never write.",
 		apply: list(func(c *Config) *[]string { return &c.AllowDirs }, parseFolder),
+	},
+	{
+		Name: "export-dir", Placeholder: "DIR",
+		Help:  "The only folder in which files can be created. Turns the export tool on.",
+		apply: one(func(c *Config) *string { return &c.ExportDir }, parsePath),
+	},
+	{
+		Name: "allow-attach", Kind: Switch,
+		Help:  "Let SQL attach :memory:, or a DuckDB file in an allowed folder for reading.",
+		apply: one(func(c *Config) *bool { return &c.AllowAttach }, parseBool),
+	},
+	{
+		Name: "allow-set", Kind: Switch,
+		Help:  "Let SQL change settings that neither widen access nor lift a limit.",
+		apply: one(func(c *Config) *bool { return &c.AllowSet }, parseBool),
+	},
+	{
+		Name: "allow-switch-databases", OtherVariables: []string{"MCP_ALLOW_SWITCH_DATABASES"}, Kind: Switch,
+		Help:  "Turn on the tool that switches to any DuckDB file that the server's user can open.",
+		apply: one(func(c *Config) *bool { return &c.AllowSwitch }, parseBool),
+	},
+	{
+		Name: "builtin-tools", Kind: List, Placeholder: "LIST",
+		Help:  "The built-in tools to serve, separated by commas, or false for none.",
+		apply: applyBuiltinTools,
 	},
 	{
 		Name: "extension", Kind: List, Placeholder: "NAME", separator: ',',

@@ -1,7 +1,10 @@
 // Package engine defines what duckgate asks of a database.
 package engine
 
-import "context"
+import (
+	"context"
+	"os"
+)
 
 // Engine is a database that callers run SQL on.
 type Engine interface {
@@ -39,8 +42,51 @@ type Request struct {
 	Params []Param
 	Access Access
 	Budget Budget
+	Mode   Mode
+	// About asks for what SQL cannot tell about the engine and its catalog.
+	About bool
+	// CopyOut lets COPY ... TO write files, which are staged for the server to publish.
+	CopyOut bool
+	// Export says how the Export mode writes its file.
+	Export ExportOptions
 	// KnownVersion skips the SQL if the engine is still at this version.
 	KnownVersion Version
+}
+
+// Mode is what to do with a request's SQL.
+type Mode int
+
+const (
+	// Execute runs it.
+	Execute Mode = iota
+	// DryRun runs it and rolls it back.
+	DryRun
+	// Validate only checks that it is allowed, names what exists, and has exactly the Params.
+	Validate
+	// Describe returns the columns of its one query, and no rows.
+	Describe
+	// Export stages all the rows of its one query in a file.
+	Export
+)
+
+// ExportOptions describe an exported file.
+type ExportOptions struct {
+	// Format is csv, parquet, json or jsonl.
+	Format string
+	// Name is passed on as File.Name.
+	Name string
+	// Exact leaves alone the text that a spreadsheet would run as a formula.
+	Exact bool
+}
+
+// File is a finished file in the engine's own folder. Whoever receives it moves or removes it.
+type File struct {
+	Staged string
+	// Name is where the caller asked for it.
+	Name string
+	Rows int64
+	// Defused counts the cells that were kept from being formulas.
+	Defused int64
 }
 
 // Param is the value of a $parameter: text that the engine casts to a SQL type.
@@ -49,6 +95,9 @@ type Param struct {
 	Type string
 	Text string
 	Null bool
+	// List says that the value is Items, each of the type, instead of Text.
+	List  bool
+	Items []string
 }
 
 // Version identifies a state of the catalog and data. Zero is unknown.
@@ -59,7 +108,10 @@ type Response struct {
 	Tables []Table
 	// Omitted counts leading results that were not kept.
 	Omitted int
-	Version Version
+	Files   []File
+	// Extensions names what the engine has loaded, in the reply to a request for About.
+	Extensions []string
+	Version    Version
 	// Unchanged says that the SQL was skipped because of KnownVersion.
 	Unchanged bool
 	// Notice is something that the caller must be told.
@@ -68,3 +120,10 @@ type Response struct {
 
 // Last returns the result of the last statement.
 func (r *Response) Last() *Table { return &r.Tables[len(r.Tables)-1] }
+
+// RemoveStaged removes whichever of the files have not been moved.
+func RemoveStaged(files []File) {
+	for _, file := range files {
+		_ = os.Remove(file.Staged) // what is left goes with the engine's folder
+	}
+}

@@ -12,6 +12,7 @@ import (
 // Call is an admitted tool call. It is used from one goroutine.
 type Call struct {
 	caller    *Caller
+	link      *link
 	parent    context.Context
 	ctx       context.Context
 	stopClock context.CancelFunc
@@ -27,8 +28,8 @@ func (c *Call) startClock() {
 	}
 }
 
-// note adds to what the reply must tell the caller.
-func (c *Call) note(notice string) {
+// Note adds to what the reply must tell the caller.
+func (c *Call) Note(notice string) {
 	if !strings.Contains(c.notice, notice) {
 		c.notice = strings.TrimSpace(c.notice + " " + notice)
 	}
@@ -39,14 +40,14 @@ func (c *Call) Run(request engine.Request) (*engine.Response, error) {
 	if len(request.SQL) > MaxSQLBytes {
 		return nil, engine.Errorf(engine.ValueError, "The SQL is %d bytes long; the limit is 1 MiB.", len(request.SQL))
 	}
-	response, err := c.caller.session.Run(c.ctx, &request)
+	response, err := c.link.session.Run(c.ctx, &request)
 	if err != nil && engine.AsError(err).Collateral && !c.rerun {
 		response, err = c.runAgain(request, err)
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.note(response.Notice)
+	c.Note(response.Notice)
 	return response, nil
 }
 
@@ -56,10 +57,10 @@ func (c *Call) runAgain(request engine.Request, first error) (*engine.Response, 
 	c.rerun = true
 	c.stopClock()
 	c.startClock()
-	mayHaveWritten := request.Access == engine.Write
+	mayHaveWritten := request.Access == engine.Write && request.Mode == engine.Execute
 	request.Access = min(request.Access, engine.Memory)
-	c.note(engine.Notice(first))
-	response, err := c.caller.session.Run(c.ctx, &request)
+	c.Note(engine.Notice(first))
+	response, err := c.link.session.Run(c.ctx, &request)
 	if err != nil && mayHaveWritten && engine.AsError(err).Type == engine.PermissionError {
 		return nil, engine.WithNotice(first, engine.UnknownOutcome)
 	}
@@ -76,8 +77,8 @@ func (c *Call) Budget(limit int) result.Budget {
 	return budget
 }
 
-// Query runs SQL and replies with the first page of its result.
-func (c *Call) Query(request engine.Request, layout result.Layout, limit int) (result.Reply, error) {
+// Read runs SQL and reads as much of its result as a reply and a cursor can use.
+func (c *Call) Read(request engine.Request, limit int) (*engine.Response, error) {
 	budget := c.Budget(limit)
 	// A cell that the engine cut is then too long for any reply, so it is
 	// always shortened again, and marked.
@@ -85,14 +86,23 @@ func (c *Call) Query(request engine.Request, layout result.Layout, limit int) (r
 	request.Budget = engine.Budget{
 		Rows: budget.Rows, AheadRows: aheadRows, AheadTime: aheadTime, Bytes: max(aheadBytes, cellBytes), CellBytes: cellBytes,
 	}
-	response, err := c.Run(request)
-	if err != nil {
-		return result.Reply{}, err
-	}
+	return c.Run(request)
+}
+
+// Show replies with the first page of what Read returned.
+func (c *Call) Show(response *engine.Response, layout result.Layout, limit int) (result.Reply, error) {
 	return c.reply(result.Page{
-		Table: response.Last(), Layout: layout, Budget: budget,
+		Table: response.Last(), Layout: layout, Budget: c.Budget(limit),
 		Earlier: response.Tables[:len(response.Tables)-1], Omitted: response.Omitted,
 	})
+}
+
+// Object replies with a few JSON members, each followed by a comma.
+func (c *Call) Object(members string) result.Reply {
+	if c.notice != "" {
+		members += result.Member("notice", c.notice)
+	}
+	return result.Reply{Text: `{"success":true,` + strings.TrimSuffix(members, ",") + "}"}
 }
 
 // List replies with the first page of rows that a tool has put together.

@@ -36,9 +36,8 @@ type Limits struct {
 	Timeout time.Duration
 }
 
-// Gate admits calls to an engine.
+// Gate admits calls.
 type Gate struct {
-	engine     engine.Engine
 	limits     Limits
 	cursors    result.Cursors
 	lastCaller atomic.Uint64
@@ -46,25 +45,8 @@ type Gate struct {
 	admitted   atomic.Int64
 }
 
-// New returns a gate in front of an engine.
-func New(e engine.Engine, limits Limits) *Gate {
-	return &Gate{engine: e, limits: limits, running: make(chan struct{}, maxRunning)}
-}
-
-// Caller is one client, with scratch state and cursors of its own.
-type Caller struct {
-	gate    *Gate
-	id      result.Owner
-	session engine.Session
-}
-
-// NewCaller returns a caller with no state.
-func (g *Gate) NewCaller() *Caller {
-	return &Caller{gate: g, id: result.Owner(g.lastCaller.Add(1)), session: g.engine.NewSession()}
-}
-
-// Close drops the caller's scratch state.
-func (c *Caller) Close() { c.session.Close() }
+// New returns a gate.
+func New(limits Limits) *Gate { return &Gate{limits: limits, running: make(chan struct{}, maxRunning)} }
 
 // Outcome is the reply to a call, whether it succeeded or not.
 type Outcome struct {
@@ -75,14 +57,15 @@ type Outcome struct {
 
 // Do runs one tool call. Whatever happens in it, a panic included, becomes a reply.
 func (c *Caller) Do(ctx context.Context, work func(*Call) (result.Reply, error)) Outcome {
-	call := &Call{caller: c, parent: ctx}
+	call := &Call{caller: c, parent: ctx, link: c.hold()}
+	defer call.link.release()
 	call.startClock()
 	defer func() { call.stopClock() }()
 	reply, err := call.admit(work)
 	if err == nil {
 		return Outcome{Reply: reply}
 	}
-	call.note(engine.Notice(err))
+	call.Note(engine.Notice(err))
 	failure := c.gate.explain(err)
 	return Outcome{Reply: result.Reply{Text: result.Failure(failure, call.notice, c.gate.limits.PreviewChars)}, Failure: failure}
 }

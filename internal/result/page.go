@@ -131,7 +131,13 @@ func (p Page) attempt(c cut) attempt {
 	for i := range columns {
 		columns[i] = engine.Column{Name: cells.text(p.Table.Columns[i].Name), Type: cells.text(p.Table.Columns[i].Type)}
 	}
-	text, appendRow := p.Layout.start(make([]byte, 0, min(c.chars, len(p.Table.Data))+512), columns)
+	text := make([]byte, 0, min(c.chars, len(p.Table.Data))+512)
+	if _, nests := p.Layout.(JSON); !nests {
+		for _, earlier := range p.rendered {
+			text = append(text, earlier+"\n"...)
+		}
+	}
+	text, appendRow := p.Layout.start(text, columns)
 
 	// A stop is a place where the rows could end.
 	type stop struct {

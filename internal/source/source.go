@@ -17,7 +17,7 @@ import (
 )
 
 // Memory names an in-memory database.
-const Memory = ":memory:"
+const Memory = duckdb.InMemory
 
 // Absolute expands a leading ~ and resolves a relative path against dir, or
 // the working folder if dir is empty.
@@ -52,20 +52,20 @@ func Locate(name, dir string) (string, error) {
 	return Absolute(name, dir)
 }
 
-// Resolve turns located sources into the databases to attach. With none, it is Memory.
-func Resolve(located []string, withDemo bool) ([]duckdb.Source, error) {
+// Resolve turns located sources into the databases to attach. With create, a
+// missing file gets its folders, and is marked for the engine to make.
+func Resolve(located []string, withDemo, create bool) ([]duckdb.Source, error) {
 	if len(located) == 0 && !withDemo {
 		located = []string{Memory}
 	}
 	var sources []duckdb.Source
 	for _, path := range located {
-		next := duckdb.Source{Name: "memory"}
+		next := duckdb.Source{Name: duckdb.NameOf(path)}
 		if path != Memory {
-			resolved, err := resolveFile(path)
-			if err != nil {
+			var err error
+			if next.Path, next.Create, err = resolveFile(path, create); err != nil {
 				return nil, err
 			}
-			next = duckdb.Source{Name: nameOf(path), Path: resolved}
 		}
 		if !slices.ContainsFunc(sources, func(s duckdb.Source) bool { return s.Path == next.Path }) {
 			sources = append(sources, withFreeName(next, sources))
@@ -77,26 +77,24 @@ func Resolve(located []string, withDemo bool) ([]duckdb.Source, error) {
 	return sources, nil
 }
 
-func resolveFile(path string) (string, error) {
+func resolveFile(path string, create bool) (resolved string, missing bool, err error) {
 	info, err := os.Stat(path)
 	switch {
+	case errors.Is(err, fs.ErrNotExist) && create:
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return "", false, engine.Errorf(engine.IOException, "Cannot create %s: %v", path, err)
+		}
+		dir, err := filepath.EvalSymlinks(filepath.Dir(path))
+		return filepath.Join(dir, filepath.Base(path)), true, err
 	case errors.Is(err, fs.ErrNotExist):
-		return "", engine.Errorf(engine.FileNotFoundError, "Database file does not exist: %s.", path)
+		return "", false, engine.Errorf(engine.FileNotFoundError, "Database file does not exist: %s.", path).WithHint("--read-write creates a missing file.")
 	case err != nil:
-		return "", err
+		return "", false, engine.Errorf(engine.IOException, "%v", err)
 	case !info.Mode().IsRegular():
-		return "", engine.Errorf(engine.ValueError, "%s is not a file.", path)
+		return "", false, engine.Errorf(engine.ValueError, "%s is not a file.", path)
 	}
-	return filepath.EvalSymlinks(path)
-}
-
-// nameOf names a database as DuckDB does: by its file, up to the first dot.
-func nameOf(path string) string {
-	name, _, _ := strings.Cut(strings.TrimLeft(filepath.Base(path), "."), ".")
-	if name == "" || slices.Contains([]string{"main", "temp", "system"}, sqltext.Fold(name)) {
-		name += "_db"
-	}
-	return name
+	resolved, err = filepath.EvalSymlinks(path)
+	return resolved, false, err
 }
 
 func withFreeName(next duckdb.Source, taken []duckdb.Source) duckdb.Source {

@@ -1,14 +1,115 @@
 package tools
 
-// Options are the settings that shape the built-in tools.
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/export"
+	"github.com/duckgate/duckgate/internal/gate"
+	"github.com/duckgate/duckgate/internal/result"
+)
+
+// Options are the settings that shape the tools.
 type Options struct {
+	ReadWrite bool
 	// WritableMemory says that a source is an in-memory database that starts empty.
 	WritableMemory bool
+	// Export is nil without an export folder.
+	Export *export.Folder
+	// Open is nil unless callers may switch. It connects to a source, creating a missing file if told to.
+	Open func(path string, create bool) (gate.Connection, error)
+	// Builtin names the built-in tools to serve. Nil means the default ones.
+	Builtin []string
 }
 
-// Builtin returns the built-in tools to serve.
-func Builtin(options Options) []Tool {
-	return []Tool{executeQuery(options), fetchMore, listDatabases, listTables, listColumns}
+// access is the most that a tool which can write may do.
+func (o Options) access() engine.Access {
+	if o.ReadWrite {
+		return engine.Write
+	}
+	return engine.Memory
 }
 
-var limitParam = Param{Name: "limit", Type: Integer, Minimum: new(1.0), Description: "Rows wanted; without it, a short preview."}
+// Builtin is a built-in tool and when it is served.
+type Builtin struct {
+	Tool
+	// Served says when, for the reference.
+	Served    string
+	byDefault bool
+	// lacks names a flag that the tool needs and that was not given.
+	lacks string
+}
+
+// Builtins returns every built-in tool, in the order in which they are listed.
+func Builtins(o Options) []Builtin {
+	unless := func(given bool, flag string) string {
+		if given {
+			return ""
+		}
+		return flag
+	}
+	always := func(tool Tool) Builtin { return Builtin{Tool: tool, Served: "by default", byDefault: true} }
+	onlySQLTool := o.Builtin != nil && !slices.Contains(o.Builtin, "execute_query") && !slices.Contains(o.Builtin, "execute")
+	return []Builtin{
+		always(executeQuery(o)),
+		{Tool: query(o, onlySQLTool && o.ReadWrite), Served: "with `--read-write`, or by name", byDefault: o.ReadWrite},
+		{Tool: execute(o), Served: "by name, with `--read-write`", lacks: unless(o.ReadWrite, "--read-write")},
+		always(describe),
+		always(listDatabases),
+		always(listTables),
+		always(listColumns),
+		{Tool: databaseInfo, Served: "by name"},
+		{Tool: exportTool(o), Served: "with `--export-dir`, or by name", byDefault: o.Export != nil},
+		{Tool: switchDatabase(o), Served: "with `--allow-switch-databases`", byDefault: o.Open != nil, lacks: unless(o.Open != nil, "--allow-switch-databases")},
+		{Tool: fetchMore, Served: "beside any tool that returns cursors"},
+	}
+}
+
+// Served returns the tools to serve: the chosen built-in ones and the named ones.
+func Served(o Options, named []Tool) ([]Tool, error) {
+	all := Builtins(o)
+	names := make([]string, len(all))
+	var served []Tool
+	for i, b := range all {
+		names[i] = b.Name
+		chosen := slices.Contains(o.Builtin, b.Name)
+		// The switch has a flag of its own, which a list need not repeat.
+		implied := b.byDefault && (o.Builtin == nil || (b.OpenWorld && len(o.Builtin) > 0))
+		switch {
+		case chosen && b.lacks != "":
+			return nil, fmt.Errorf("--builtin-tools: %s needs %s", b.Name, b.lacks)
+		case (chosen || implied) && b.Name != fetchMore.Name:
+			served = append(served, b.Tool)
+		}
+	}
+	for _, name := range o.Builtin {
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("--builtin-tools: there is no tool %q; the tools are %s", name, strings.Join(names, ", "))
+		}
+	}
+	for _, tool := range named {
+		if tool.Name == fetchMore.Name || slices.ContainsFunc(served, func(t Tool) bool { return t.Name == tool.Name }) {
+			return nil, fmt.Errorf("two tools are named %q; rename one, or leave the built-in one out with --builtin-tools", tool.Name)
+		}
+		served = append(served, tool)
+	}
+	return WithFetchMore(served), nil
+}
+
+// WithFetchMore adds fetch_more if any of the tools returns cursors.
+func WithFetchMore(served []Tool) []Tool {
+	if slices.ContainsFunc(served, func(t Tool) bool { return !t.NoCursors }) {
+		return append(served, fetchMore)
+	}
+	return served
+}
+
+var (
+	sqlParam    = Param{Name: "sql", Type: String, Required: true}
+	limitParam  = Param{Name: "limit", Type: Integer, Minimum: json.RawMessage("1"), Description: "Rows wanted; without it, a short preview."}
+	formatParam = Param{Name: "format", Type: String, Enum: choices(result.Formats...)}
+	dryRunParam = Param{Name: "dry_run", Type: Boolean, Description: "Count the rows that would change, and roll back."}
+)

@@ -1,23 +1,21 @@
 package tools
 
-import (
-	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/result"
-)
+import "github.com/duckgate/duckgate/internal/result"
 
-func executeQuery(options Options) Tool {
-	description := "Run DuckDB SQL. Read-only; temp tables last between calls."
-	if options.WritableMemory {
-		description = "Run DuckDB SQL on an in-memory database."
-	}
-	return Tool{
+func executeQuery(o Options) Tool {
+	tool := Tool{
 		Name:        "execute_query",
-		Description: description,
-		Params:      []Param{{Name: "sql", Type: String, Required: true}, limitParam},
-		Writes:      options.WritableMemory,
-		Run: func(call *Call) (result.Reply, error) {
-			request := engine.Request{SQL: call.Args.String("sql"), Access: engine.Memory}
-			return call.Query(request, result.JSON{}, call.Args.Int("limit"))
-		},
+		Description: "Run DuckDB SQL. Read-only; temp tables last between calls.",
+		Params:      []Param{sqlParam, limitParam, formatParam},
+		Writes:      o.ReadWrite || o.WritableMemory || o.Export != nil,
+		Run:         func(call *Call) (result.Reply, error) { return call.runWithWrites(o, call.Args.String("sql")) },
 	}
+	switch {
+	case o.ReadWrite:
+		tool.Description = "Run DuckDB SQL, writes included. A call's statements commit together or not at all."
+		tool.Params = append(tool.Params, dryRunParam)
+	case o.WritableMemory:
+		tool.Description = "Run DuckDB SQL on an in-memory database."
+	}
+	return tool
 }

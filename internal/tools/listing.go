@@ -23,3 +23,14 @@ func optionalCell(text string) []byte {
 	}
 	return textCell(text)
 }
+
+func listCell(texts []string) []byte {
+	cell := []byte{'['}
+	for i, text := range texts {
+		if i > 0 {
+			cell = append(cell, ',')
+		}
+		cell = jsontext.AppendString(cell, text)
+	}
+	return append(cell, ']')
+}

@@ -4,16 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"math"
 	"math/big"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
-	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/jsontext"
-	"github.com/duckgate/duckgate/internal/result"
 )
 
 // Type is the type of a parameter.
@@ -21,35 +17,48 @@ type Type string
 
 // The parameter types.
 const (
-	String  Type = "string"
-	Integer Type = "integer"
-	Boolean Type = "boolean"
+	String    Type = "string"
+	Integer   Type = "integer"
+	Number    Type = "number"
+	Boolean   Type = "boolean"
+	Date      Type = "date"
+	Timestamp Type = "timestamp"
+	Array     Type = "array"
 )
 
 // Param declares one argument of a tool.
 type Param struct {
-	Name        string
-	Type        Type
+	Name string
+	Type Type
+	// Items is the type of an Array's elements, to which Enum and the bounds then apply.
+	Items       Type
 	Description string
 	Required    bool
-	Minimum     *float64
+	// Enum, Default, Minimum and Maximum are JSON values.
+	Enum                      []json.RawMessage
+	Default, Minimum, Maximum json.RawMessage
 }
 
 // Schema is a flat JSON Schema: one type a node and no alternatives or
 // references, since some clients reject a whole server over those.
 type Schema struct {
-	Type        string            `json:"type"`
+	Type        Type              `json:"type"`
+	Format      string            `json:"format,omitempty"`
 	Description string            `json:"description,omitempty"`
 	Properties  map[string]Schema `json:"properties,omitzero"`
 	Required    []string          `json:"required,omitempty"`
-	Minimum     *float64          `json:"minimum,omitempty"`
+	Items       *Schema           `json:"items,omitempty"`
+	Enum        []json.RawMessage `json:"enum,omitempty"`
+	Default     json.RawMessage   `json:"default,omitempty"`
+	Minimum     json.RawMessage   `json:"minimum,omitempty"`
+	Maximum     json.RawMessage   `json:"maximum,omitempty"`
 }
 
 // InputSchema describes the tool's arguments.
 func (t *Tool) InputSchema() Schema {
 	schema := Schema{Type: "object", Properties: map[string]Schema{}}
 	for _, p := range t.Params {
-		schema.Properties[p.Name] = Schema{Type: string(p.Type), Description: p.Description, Minimum: p.Minimum}
+		schema.Properties[p.Name] = p.schema()
 		if p.Required {
 			schema.Required = append(schema.Required, p.Name)
 		}
@@ -57,90 +66,126 @@ func (t *Tool) InputSchema() Schema {
 	return schema
 }
 
-// Args are a call's validated arguments. An omitted one reads as the zero value.
-type Args map[string]json.RawMessage
-
-// String returns a string argument.
-func (a Args) String(name string) string { return string(jsontext.Text(a[name])) }
-
-// Int returns an integer argument, capped at the range of an int32.
-func (a Args) Int(name string) int {
-	n, _ := strconv.ParseFloat(a.String(name), 64)
-	return int(max(min(n, math.MaxInt32), math.MinInt32))
+func (p *Param) schema() Schema {
+	schema := Schema{Type: p.scalar(), Enum: p.Enum, Minimum: p.Minimum, Maximum: p.Maximum}
+	if format, ok := map[Type]string{Date: "date", Timestamp: "date-time"}[schema.Type]; ok {
+		schema.Type, schema.Format = String, format
+	}
+	if p.Type == Array {
+		schema = Schema{Type: Array, Items: new(schema)}
+	}
+	schema.Description, schema.Default = p.Description, p.Default
+	return schema
 }
 
-// Bool returns a boolean argument.
-func (a Args) Bool(name string) bool { return string(a[name]) == "true" }
-
-func validate(params []Param, arguments json.RawMessage) (Args, error) {
-	var args Args
-	if len(arguments) > 0 && json.Unmarshal(arguments, &args) != nil {
-		return nil, badArguments(params, "The arguments must be a JSON object.")
+// scalar is the type of the value, or of each element.
+func (p *Param) scalar() Type {
+	if p.Type == Array {
+		return p.Items
 	}
-	// Some clients send null for an argument that the model left out.
-	maps.DeleteFunc(args, func(_ string, value json.RawMessage) bool { return jsontext.IsNull(value) })
-	for name := range args {
-		if !slices.ContainsFunc(params, func(p Param) bool { return p.Name == name }) {
-			return nil, badArguments(params, "Unknown argument %q.", result.Shorten(name, 100))
-		}
-	}
-	for _, p := range params {
-		value, given := args[p.Name]
-		if !given {
-			if p.Required {
-				return nil, badArguments(params, "The argument %q is required.", p.Name)
-			}
-			continue
-		}
-		if err := p.check(value); err != nil {
-			return nil, badArguments(params, "The argument %q %v; got %s.", p.Name, err, result.Shorten(string(value), 100))
-		}
-	}
-	return args, nil
+	return p.Type
 }
 
+func choices(names ...string) []json.RawMessage {
+	values := make([]json.RawMessage, len(names))
+	for i, name := range names {
+		values[i] = jsontext.AppendString(nil, name)
+	}
+	return values
+}
+
+// check returns what is wrong with a value, worded to follow the parameter's name.
 func (p *Param) check(value json.RawMessage) error {
-	switch p.Type {
-	case String:
-		if !jsontext.IsString(value) {
-			return errors.New("must be a string")
-		}
-	case Boolean:
-		if text := string(value); text != "true" && text != "false" {
-			return errors.New("must be true or false")
-		}
-	case Integer:
-		n, _, err := big.ParseFloat(string(value), 10, 256, big.ToNearestEven)
-		if err != nil || !n.IsInt() {
-			return errors.New("must be an integer")
-		}
-		if p.Minimum != nil && n.Cmp(big.NewFloat(*p.Minimum)) < 0 {
-			return fmt.Errorf("must be at least %v", *p.Minimum)
+	if p.Type != Array {
+		return p.checkScalar(value)
+	}
+	var items []json.RawMessage
+	if json.Unmarshal(value, &items) != nil {
+		return errors.New("must be an array")
+	}
+	for i, item := range items {
+		if err := p.checkScalar(item); err != nil {
+			return fmt.Errorf("has an element, number %d, that %w", i+1, err)
 		}
 	}
 	return nil
 }
 
-func badArguments(params []Param, format string, args ...any) error {
-	takes := make([]string, len(params))
-	for i, p := range params {
-		takes[i] = fmt.Sprintf("%s (%s)", p.Name, p.Type)
-		if p.Required {
-			takes[i] = fmt.Sprintf("%s (%s, required)", p.Name, p.Type)
+func (p *Param) checkScalar(value json.RawMessage) error {
+	text, isString := string(jsontext.Text(value)), jsontext.IsString(value)
+	switch p.scalar() {
+	case Boolean:
+		if isString || (text != "true" && text != "false") {
+			return errors.New("must be true or false")
+		}
+	case Integer, Number:
+		return p.checkNumber(value)
+	case Date:
+		if _, err := time.Parse(time.DateOnly, text); err != nil {
+			return errors.New("must be a date such as 2026-03-31")
+		}
+	case Timestamp:
+		if _, ok := parseTimestamp(text); !ok {
+			return errors.New("must be a timestamp such as 2026-03-31T14:30:00, with or without an offset")
+		}
+	default:
+		if !isString {
+			return errors.New("must be a string")
 		}
 	}
-	if len(takes) == 0 {
-		takes = []string{"no arguments"}
-	}
-	return engine.Errorf(engine.ValueError, format, args...).WithHint("This tool takes %s.", strings.Join(takes, ", "))
+	return p.checkEnum(func(choice json.RawMessage) bool { return string(jsontext.Text(choice)) == text })
 }
 
-// FromText turns an argument typed on a command line into JSON. Text that is
-// not of the parameter's type becomes a string, which validation then rejects.
-func (t *Tool) FromText(name, text string) json.RawMessage {
-	at := slices.IndexFunc(t.Params, func(p Param) bool { return p.Name == name })
-	if at >= 0 && t.Params[at].Type != String && json.Valid([]byte(text)) {
-		return json.RawMessage(text)
+func (p *Param) checkNumber(value json.RawMessage) error {
+	n, ok := parseNumber(value)
+	// Replies give large integers as strings, so they are taken back that way.
+	if ok && jsontext.IsString(value) {
+		ok = new(big.Rat).Abs(n).Cmp(big.NewRat(jsontext.MaxSafeInteger, 1)) > 0
 	}
-	return jsontext.AppendString(nil, text)
+	if p.scalar() == Integer && (!ok || !n.IsInt() || n.Num().BitLen() > 127) {
+		return errors.New("must be an integer")
+	}
+	if !ok {
+		return errors.New("must be a number")
+	}
+	if least, ok := parseNumber(p.Minimum); ok && n.Cmp(least) < 0 {
+		return fmt.Errorf("must be at least %s", p.Minimum)
+	}
+	if most, ok := parseNumber(p.Maximum); ok && n.Cmp(most) > 0 {
+		return fmt.Errorf("must be at most %s", p.Maximum)
+	}
+	return p.checkEnum(func(choice json.RawMessage) bool {
+		other, ok := parseNumber(choice)
+		return ok && n.Cmp(other) == 0
+	})
+}
+
+func (p *Param) checkEnum(matches func(json.RawMessage) bool) error {
+	if len(p.Enum) == 0 || slices.ContainsFunc(p.Enum, matches) {
+		return nil
+	}
+	list, _ := json.Marshal(p.Enum)
+	return fmt.Errorf("must be one of %s", list)
+}
+
+// parseNumber reads a JSON number exactly. It bounds the text, so that an
+// exponent cannot ask for millions of digits.
+func parseNumber(value json.RawMessage) (*big.Rat, bool) {
+	text := string(jsontext.Text(value))
+	_, exponent, _ := strings.Cut(strings.ToLower(text), "e")
+	if len(text) > 400 || len(exponent) > 4 || !json.Valid([]byte(text)) {
+		return nil, false
+	}
+	return new(big.Rat).SetString(text)
+}
+
+// parseTimestamp reports whether text is a timestamp, and whether it has an offset.
+func parseTimestamp(text string) (hasOffset, ok bool) {
+	text = strings.Replace(text, " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+		if _, err := time.Parse(layout, text); err == nil {
+			return strings.Contains(layout, "Z"), true
+		}
+	}
+	return false, false
 }

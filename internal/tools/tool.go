@@ -23,6 +23,8 @@ type Tool struct {
 	Writes bool
 	// OpenWorld says that a call can reach beyond the sources given at start.
 	OpenWorld bool
+	// NoCursors says that no reply offers a cursor.
+	NoCursors bool
 	Run       func(*Call) (result.Reply, error)
 }
 
@@ -31,6 +33,8 @@ type Call struct {
 	*gate.Call
 	Args    Args
 	Catalog *catalog.Cache
+	// Claims come from the caller's token, as JSON values.
+	Claims map[string]json.RawMessage
 }
 
 // Client is one caller and the tools that it is served.

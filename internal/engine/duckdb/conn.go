@@ -2,6 +2,7 @@ package duckdb
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
@@ -72,14 +73,22 @@ func (c *conn) exec(sql string) error {
 	return nil
 }
 
-// texts runs one trusted query and returns its cells as text, NULL as empty.
-func (c *conn) texts(ctx context.Context, sql string) ([][]string, error) {
+// query runs one statement that duckgate wrote, and returns all its rows.
+func (c *conn) query(ctx context.Context, sql string, params []engine.Param) (engine.Table, error) {
 	statements, err := c.Parse(sql)
 	if err != nil {
-		return nil, err
+		return engine.Table{}, err
 	}
 	defer statements.Close()
-	table, err := c.read(ctx, statements[0], nil, engine.Whole, false)
+	if len(statements) != 1 {
+		return engine.Table{}, fmt.Errorf("one statement became %d", len(statements))
+	}
+	return c.read(ctx, statements[0], paramsOf(statements[0], params), engine.Whole, false)
+}
+
+// texts runs one trusted query and returns its cells as text, NULL as empty.
+func (c *conn) texts(ctx context.Context, sql string) ([][]string, error) {
+	table, err := c.query(ctx, sql, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -82,7 +82,7 @@ func (db *database) attachLocked(file *os.File, lock filelock.Lock, write bool) 
 	if holder := lock.Holder(write); holder != 0 {
 		return &lockedError{path: db.path, holder: holder}
 	}
-	if !hasDuckDBHeader(file) {
+	if !HasHeader(file) {
 		return engine.Errorf(engine.IOException, "%s is not a DuckDB database file.", db.path)
 	}
 	options := []capi.Option{{Name: "type", Value: "duckdb"}}

@@ -25,6 +25,7 @@ type Engine struct {
 
 	// These are fixed once Open returns.
 	memoryLimit    int64
+	threads        int
 	writableMemory bool
 	// foreign lists what --init-sql attached that is not a plain DuckDB file,
 	// by path, or as "" if it has none.
@@ -33,12 +34,19 @@ type Engine struct {
 	sessionSetup []string
 	// initSetsSession says that other connections may differ from the first.
 	initSetsSession bool
+	published       []Published
+	// loaded names the extensions, with their aliases.
+	loaded []string
 
 	mu sync.Mutex
 	// first is the connection that ran --init-sql, until a session takes it.
 	first *conn
 	// spare connections hold no caller's state.
 	spare []*conn
+
+	attaching sync.Mutex
+	// attached lists the databases that callers attached, and so may detach.
+	attached []string
 }
 
 // Open starts DuckDB, runs the trusted set-up, and locks the engine down.
@@ -89,6 +97,9 @@ func (e *Engine) setUp(ctx context.Context) error {
 			return engine.Errorf(engine.IOException, "--extension %s: %v", name, err)
 		}
 	}
+	if err := e.createMissingFiles(); err != nil {
+		return err
+	}
 	if err := e.attachMemory(); err != nil {
 		return err
 	}
@@ -97,10 +108,29 @@ func (e *Engine) setUp(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := e.noteExtensions(ctx, admin); err != nil {
+		return err
+	}
 	if e.options.Without.Lockdown {
 		return nil
 	}
-	return e.lockDown(admin)
+	return e.lockDown(ctx, admin)
+}
+
+// LinkedExtensions are built into the binary.
+var LinkedExtensions = []string{"autocomplete", "core_functions", "icu", "json", "parquet", "tpcds", "tpch"}
+
+// noteExtensions must precede the lockdown, since DuckDB's list reads the disk.
+func (e *Engine) noteExtensions(ctx context.Context, admin *conn) error {
+	if len(e.options.Extensions) == 0 && e.options.InitSQL == "" {
+		e.loaded = LinkedExtensions
+		return nil
+	}
+	rows, err := admin.texts(ctx, "SELECT unnest(aliases || [extension_name]) FROM duckdb_extensions() WHERE loaded ORDER BY ALL")
+	for _, row := range rows {
+		e.loaded = append(e.loaded, row[0])
+	}
+	return err
 }
 
 func (e *Engine) limitMemory(ctx context.Context, admin *conn) error {
@@ -129,7 +159,7 @@ func (e *Engine) attachMemory() error {
 		if source.Path != "" {
 			continue
 		}
-		if err := e.instance.Attach(source.Name, ":memory:", nil, i == 0); err != nil {
+		if err := e.instance.Attach(source.Name, InMemory, nil, i == 0); err != nil {
 			return err
 		}
 		if source.Fill == "" {
@@ -165,6 +195,9 @@ func (e *Engine) Warm() {
 
 // MemoryLimit is DuckDB's memory limit in bytes.
 func (e *Engine) MemoryLimit() int64 { return e.memoryLimit }
+
+// Published lists the tools that --init-sql declared.
+func (e *Engine) Published() []Published { return e.published }
 
 // File is a database file that the engine opens.
 type File struct {

@@ -23,10 +23,10 @@ func (e *Engine) parse(c *conn, request *engine.Request) (check.Script, error) {
 		return nil, engine.Errorf(engine.ValueError, "The SQL holds no statement.")
 	}
 	if !e.options.Without.Check {
-		err = e.permit(script, request.Access)
+		err = e.permit(script, request)
 	}
 	if err == nil {
-		err = checkTransactions(script)
+		err = checkShape(script, request.Mode)
 	}
 	if err != nil {
 		script.Close()
@@ -59,26 +59,62 @@ type execution struct {
 }
 
 func (e *Engine) execute(ctx context.Context, c *conn, script check.Script, request *engine.Request) (*engine.Response, error) {
-	writes := e.mayWrite(request.Access) && script.Has(check.Change, check.Sequence, check.Maintenance)
-	if err := e.files.acquire(ctx, writes && request.Access == engine.Write); err != nil {
-		return nil, err
+	x := execution{engine: e, conn: c, request: request, begin: beginReadOnly, bytesLeft: request.Budget.Bytes}
+	if request.About {
+		x.response.Extensions = e.loaded
+	}
+	if !script.OnlyReads() {
+		defer e.version.Add(1)
+	}
+	before, body, after := script[:0], script, script[:0]
+	if !e.options.Without.Check {
+		before, body, after = splitAttachments(script)
+	}
+	err := e.changeAttachments(ctx, before)
+	if err == nil && len(body) > 0 {
+		err = x.runBody(ctx, body)
+	}
+	if err == nil {
+		err = e.changeAttachments(ctx, after)
+	}
+	if err != nil || request.Mode == engine.DryRun {
+		engine.RemoveStaged(x.response.Files)
+		x.response.Files = nil
+	}
+	if len(x.response.Tables) == 0 {
+		x.response.Tables = []engine.Table{success()}
+	}
+	return &x.response, err
+}
+
+func (x *execution) runBody(ctx context.Context, script check.Script) error {
+	e := x.engine
+	writes := e.mayWrite(x.request.Access) && script.Has(check.Change, check.Sequence, check.Maintenance)
+	if err := e.files.acquire(ctx, writes && x.request.Access == engine.Write); err != nil {
+		return err
 	}
 	defer e.files.release()
-	x := execution{engine: e, conn: c, request: request, begin: beginReadOnly, bytesLeft: request.Budget.Bytes}
 	if writes || e.options.Without.Lockdown {
 		x.begin = beginWrite
 	}
 	if script.OnlyReads() {
 		x.response.Version = e.currentVersion()
-	} else {
-		defer e.version.Add(1)
 	}
-	if script.Has(check.Maintenance) && len(script) == 1 && writes {
-		defer c.interruptOn(ctx)()
-		return &x.response, x.run(ctx, script[0], true)
+	if writes && script.Has(check.Maintenance) {
+		defer x.conn.interruptOn(ctx)()
+		return x.run(ctx, script[0], true)
 	}
-	return &x.response, x.runAtomically(ctx, script)
+	if writes && x.request.Mode == engine.DryRun && e.options.ReadWrite {
+		// DuckDB writes large inserts into the file before they commit.
+		if err := x.conn.exec("SET " + optimisticWrite + " = false"); err != nil {
+			return err
+		}
+		defer func() { _ = x.conn.exec("SET " + optimisticWrite + " = true") }() // only speed is at stake
+	}
+	return x.runAtomically(ctx, script)
 }
+
+const optimisticWrite = "enable_optimistic_write"
 
 func (x *execution) runAtomically(ctx context.Context, script check.Script) error {
 	if err := x.conn.transact(x.begin); err != nil {
@@ -86,7 +122,8 @@ func (x *execution) runAtomically(ctx context.Context, script check.Script) erro
 	}
 	err := x.runAll(ctx, script)
 	// Rolling back a read also drops the enum types that a dynamic PIVOT leaves.
-	keep := script.Has(check.Change, check.CreateTemp, check.Sequence, check.Maintenance) || x.engine.options.Without.Check
+	keep := x.request.Mode == engine.Execute &&
+		(script.Has(check.Change, check.CreateTemp, check.Sequence) || x.engine.options.Without.Check)
 	if err == nil && keep && slices.ContainsFunc(script, func(s check.Statement) bool { return s.Type == capi.MultiStatement }) {
 		err = x.conn.dropPivotTypes(ctx)
 	}
@@ -108,9 +145,6 @@ func (x *execution) runAll(ctx context.Context, script check.Script) error {
 		if !statement.Has(check.Begin, check.Commit, check.Rollback) {
 			last = i
 		}
-	}
-	if last < 0 {
-		x.response.Tables = []engine.Table{success()}
 	}
 	for i, statement := range script {
 		var err error
@@ -154,11 +188,21 @@ func (x *execution) run(ctx context.Context, statement check.Statement, last boo
 func (x *execution) result(ctx context.Context, statement check.Statement, last bool) (engine.Table, error) {
 	if !x.engine.options.Without.Check {
 		if statement.Has(check.Load) {
-			return success(), x.conn.requireLoaded(ctx, statement.Actions[0])
+			return success(), x.engine.requireLoaded(statement.Actions[0])
 		}
 		if err := x.engine.permitTargets(ctx, x.conn, statement, x.request.Access); err != nil {
 			return engine.Table{}, err
 		}
+		if statement.Has(check.WriteFile) {
+			return x.copyOut(ctx, statement)
+		}
+	}
+	switch x.request.Mode {
+	case engine.Describe:
+		columns, _, err := x.columnsOf(ctx, statement)
+		return engine.Table{Columns: columns}, err
+	case engine.Export:
+		return success(), x.export(ctx, statement)
 	}
 	budget := x.request.Budget
 	if !last {

@@ -56,6 +56,24 @@ func (f *files) add(name, path string, writable bool) {
 	f.databases = append(f.databases, &database{instance: f.instance, name: name, path: path, writable: writable})
 }
 
+// remove stops serving a file, once no call is running.
+func (f *files) remove(ctx context.Context, name string) error {
+	return f.inTurn(ctx, func() error {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if f.users > 0 {
+			return errBusy
+		}
+		at := slices.IndexFunc(f.databases, func(db *database) bool { return db.name == name })
+		if at < 0 {
+			return f.instance.Detach(name) // in memory
+		}
+		f.databases[at].close()
+		f.databases = slices.Delete(f.databases, at, at+1)
+		return nil
+	})
+}
+
 func (f *files) list() []File {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -68,6 +86,11 @@ func (f *files) list() []File {
 
 // acquire locks the files and brings them up to date, until release is called.
 func (f *files) acquire(ctx context.Context, write bool) error {
+	return f.inTurn(ctx, func() error { return f.tryAcquire(write) })
+}
+
+// inTurn repeats an attempt while running calls, or for a while another process, are in its way.
+func (f *files) inTurn(ctx context.Context, attempt func() error) error {
 	giveUp := time.Now().Add(lockWait)
 	select {
 	case f.turn <- struct{}{}:
@@ -76,7 +99,7 @@ func (f *files) acquire(ctx context.Context, write bool) error {
 		return ctx.Err()
 	}
 	for {
-		err := f.tryAcquire(write)
+		err := attempt()
 		held, isHeld := errors.AsType[*lockedError](err)
 		switch {
 		case errors.Is(err, errBusy):

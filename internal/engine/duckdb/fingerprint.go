@@ -14,7 +14,8 @@ const (
 	magic        = "DUCK"
 )
 
-func hasDuckDBHeader(file io.ReaderAt) bool {
+// HasHeader reports whether a file starts like a DuckDB database.
+func HasHeader(file io.ReaderAt) bool {
 	var found [len(magic)]byte
 	_, err := file.ReadAt(found[:], magicOffset)
 	return err == nil && string(found[:]) == magic

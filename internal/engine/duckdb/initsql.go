@@ -39,6 +39,11 @@ func (e *Engine) runInitSQL(ctx context.Context) error {
 	}
 	defer script.Close()
 	for i, statement := range script {
+		if err := refuseExtensionCall(c, statement); err != nil {
+			return initError(fmt.Sprintf("statement %d", i+1), err)
+		}
+	}
+	for i, statement := range script {
 		if err := e.runInitStatement(ctx, c, statement); err != nil {
 			return initError(fmt.Sprintf("statement %d", i+1), err)
 		}
@@ -53,6 +58,9 @@ func (e *Engine) runInitSQL(ctx context.Context) error {
 }
 
 func (e *Engine) runInitStatement(ctx context.Context, c *conn, statement check.Statement) error {
+	if published, err := e.publish(ctx, c, statement); published || err != nil {
+		return err
+	}
 	ofSession := statement.Has(check.SessionState, check.CreateTemp)
 	lasts := statement.Has(check.WriteFile, check.Maintenance)
 	for _, action := range statement.Actions {
@@ -112,9 +120,27 @@ func (c *conn) isInMemory(ctx context.Context, targets []check.Target) (bool, er
 	return at >= 0 && all[at].inMemory(), err
 }
 
-// surveyAfterInit brings what --init-sql attached under the same rules as the
-// sources, and restores the limits that flags set.
+// surveyAfterInit works out what --init-sql has made of the engine.
 func (e *Engine) surveyAfterInit(ctx context.Context, c *conn) error {
+	if e.writableMemory {
+		rows, err := c.texts(ctx, `SELECT 1 FROM (SELECT database_name FROM duckdb_tables() UNION ALL
+			SELECT database_name FROM duckdb_views() WHERE NOT internal UNION ALL
+			SELECT database_name FROM duckdb_functions() WHERE NOT internal)
+			SEMI JOIN (FROM duckdb_databases() WHERE path IS NULL AND NOT internal) USING (database_name) LIMIT 1`)
+		if err != nil {
+			return err
+		}
+		e.writableMemory = len(rows) == 0
+	}
+	if err := e.restoreLimits(ctx, c); err != nil {
+		return err
+	}
+	return e.adoptAttachments(ctx, c)
+}
+
+// adoptAttachments brings the files that --init-sql attached under the same
+// rules as the sources. They stay detached until the next call.
+func (e *Engine) adoptAttachments(ctx context.Context, c *conn) error {
 	all, err := c.attachments(ctx)
 	if err != nil {
 		return err
@@ -141,17 +167,7 @@ func (e *Engine) surveyAfterInit(ctx context.Context, c *conn) error {
 			e.files.add(a.name, path, e.options.ReadWrite && !a.readOnly)
 		}
 	}
-	if e.writableMemory {
-		rows, err := c.texts(ctx, `SELECT 1 FROM (SELECT database_name FROM duckdb_tables() UNION ALL
-			SELECT database_name FROM duckdb_views() WHERE NOT internal UNION ALL
-			SELECT database_name FROM duckdb_functions() WHERE NOT internal)
-			SEMI JOIN (FROM duckdb_databases() WHERE path IS NULL AND NOT internal) USING (database_name) LIMIT 1`)
-		if err != nil {
-			return err
-		}
-		e.writableMemory = len(rows) == 0
-	}
-	return e.restoreLimits(ctx, c)
+	return nil
 }
 
 // restoreLimits lets --init-sql set a limit only where no flag has.

@@ -1,6 +1,9 @@
 package duckdb
 
 import (
+	"context"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
@@ -9,7 +12,7 @@ import (
 
 // lockDown is the second wall: it takes away DuckDB's own means of reaching
 // files, the network, extensions and settings, for good.
-func (e *Engine) lockDown(admin *conn) error {
+func (e *Engine) lockDown(ctx context.Context, admin *conn) error {
 	for _, function := range check.ForbiddenFunctions {
 		if err := admin.Disable(function); err != nil {
 			return err
@@ -22,6 +25,19 @@ func (e *Engine) lockDown(admin *conn) error {
 	// The buffer is a setting of each connection, so it must stay open for
 	// those made later. The statement check refuses it to callers.
 	open := []string{"TimeZone", "streaming_buffer_size", "max_streaming_buffer_size"}
+	if e.options.ReadWrite {
+		open = append(open, optimisticWrite)
+	}
+	if e.options.AllowSet {
+		open = slices.Concat(open, harmlessSettings, []string{"threads", "worker_threads", "memory_limit", "max_memory"})
+		rows, err := admin.texts(ctx, "SELECT current_setting('threads')")
+		if err != nil {
+			return err
+		}
+		if e.threads, err = strconv.Atoi(rows[0][0]); err != nil {
+			return err
+		}
+	}
 	settings := []string{
 		"autoinstall_known_extensions = false",
 		"autoload_known_extensions = false",

@@ -2,6 +2,7 @@ package duckdb
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -13,6 +14,8 @@ type Options struct {
 	// KeepConnection holds the files' locks while idle.
 	KeepConnection bool
 	AllowDirs      []string
+	AllowAttach    bool
+	AllowSet       bool
 	Extensions     []string
 	InitSQL        string
 	// Restarted says that InitSQL has run before, so its lasting writes are skipped.
@@ -36,10 +39,35 @@ type Source struct {
 	Path string
 	// Fill is trusted SQL that builds an in-memory database.
 	Fill string
+	// Create makes the file if it is missing.
+	Create bool
 }
 
 // Walls names the two defences that live in this package.
 type Walls struct{ Check, Lockdown bool }
+
+// InMemory is the path of a database that has no file.
+const InMemory = ":memory:"
+
+// NameOf names a database as DuckDB does: by its file, up to the first dot.
+func NameOf(path string) string {
+	if path == InMemory {
+		return "memory"
+	}
+	name, _, _ := strings.Cut(strings.TrimLeft(filepath.Base(path), "."), ".")
+	if name == "" || slices.Contains([]string{"main", "temp", "system"}, strings.ToLower(name)) {
+		name += "_db"
+	}
+	return name
+}
+
+var logSuffixes = []string{".wal", ".wal.checkpoint", ".wal.recovery"}
+
+// LooksLikeLog reports whether DuckDB could take a file for some database's log.
+func LooksLikeLog(path string) bool {
+	stem, _, _ := strings.Cut(strings.ToLower(path), "?")
+	return slices.ContainsFunc(logSuffixes, func(suffix string) bool { return strings.HasSuffix(stem, suffix) })
+}
 
 // DatabaseFiles lists a database file and the logs that DuckDB keeps for it.
 func DatabaseFiles(path string) []string {
@@ -49,7 +77,7 @@ func DatabaseFiles(path string) []string {
 		at = len(path)
 	}
 	files := []string{path}
-	for _, suffix := range []string{".wal", ".wal.checkpoint", ".wal.recovery"} {
+	for _, suffix := range logSuffixes {
 		files = append(files, path[:at]+suffix+path[at:])
 	}
 	return files

@@ -31,10 +31,10 @@ func (e *Engine) readOnly(what string, access engine.Access) *engine.Error {
 // permit is the first wall: it refuses, before anything runs, each action that
 // the request's access does not cover. Changes that may prove to be to
 // temporary objects pass, to be judged by permitTargets in their turn.
-func (e *Engine) permit(script check.Script, access engine.Access) error {
+func (e *Engine) permit(script check.Script, request *engine.Request) error {
 	for _, statement := range script {
 		for _, action := range statement.Actions {
-			if err := e.permitAction(action, access); err != nil {
+			if err := e.permitAction(action, request); err != nil {
 				return err
 			}
 		}
@@ -42,31 +42,34 @@ func (e *Engine) permit(script check.Script, access engine.Access) error {
 	return nil
 }
 
-func (e *Engine) permitAction(action check.Action, access engine.Access) error {
-	refuse := func(reason string) *engine.Error {
-		return engine.Errorf(engine.PermissionError, "%s is not allowed: %s.", action.What, reason)
-	}
-	if action.Kind == check.Forbidden {
+func refuse(action check.Action, reason string) *engine.Error {
+	return engine.Errorf(engine.PermissionError, "%s is not allowed: %s.", action.What, reason)
+}
+
+func (e *Engine) permitAction(action check.Action, request *engine.Request) error {
+	switch {
+	case action.Kind == check.Forbidden:
 		return neverAllowed(action.What)
-	}
-	if access == engine.ReadOnly {
-		return e.readOnly(action.What, access)
+	case request.Access == engine.ReadOnly:
+		return e.readOnly(action.What, request.Access)
+	case request.Mode == engine.DryRun && slices.Contains([]check.Kind{check.Maintenance, check.Attach, check.Detach, check.Setting}, action.Kind):
+		return refuse(action, "it cannot be rolled back, so it has no dry run")
 	}
 	switch action.Kind {
 	case check.SessionState, check.CreateTemp, check.Sequence, check.Begin, check.Commit, check.Rollback, check.Load:
 		return nil
 	case check.Change, check.Maintenance:
 		mayBeTemporary := len(action.Targets) > 0 && action.Targets[0].Catalog != ""
-		if e.mayWrite(access) || mayBeTemporary {
+		if e.mayWrite(request.Access) || mayBeTemporary {
 			return nil
 		}
-		return e.readOnly(action.What, access)
+		return e.readOnly(action.What, request.Access)
 	case check.WriteFile:
-		return refuse("files are read-only to SQL").WithHint("Start the server with --export-dir to allow writing files in one folder.")
+		return permitCopyOut(action, request)
 	case check.Attach, check.Detach:
-		return refuse("the served databases are fixed").WithHint("Name the file as a source, or start the server with --allow-attach.")
+		return e.permitAttach(action, request.Access)
 	case check.Setting:
-		return refuse("settings are locked").WithHint("SET TimeZone and SET VARIABLE work. Others need --init-sql or --allow-set.")
+		return e.permitSetting(action)
 	default:
 		return neverAllowed(action.What)
 	}
@@ -115,10 +118,9 @@ func (c *conn) allTemporary(ctx context.Context, targets []check.Target) (bool, 
 }
 
 // requireLoaded lets INSTALL and LOAD succeed when they have nothing to do.
-func (c *conn) requireLoaded(ctx context.Context, action check.Action) error {
-	rows, err := c.texts(ctx, "SELECT extension_name, unnest(aliases || [extension_name]) FROM system.main.duckdb_extensions() WHERE loaded")
-	if err != nil || slices.ContainsFunc(rows, func(row []string) bool { return row[1] == action.Name }) {
-		return err
+func (e *Engine) requireLoaded(action check.Action) error {
+	if slices.Contains(e.loaded, action.Name) {
+		return nil
 	}
 	return engine.Errorf(engine.PermissionError, "%s %s is not allowed: extensions load only at start.", action.What, action.Name).
 		WithHint("Start the server with --extension %s.", action.Name)

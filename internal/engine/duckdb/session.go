@@ -51,6 +51,9 @@ func (s *Session) run(ctx context.Context, request *engine.Request) (*engine.Res
 			return &engine.Response{Unchanged: true, Version: version}, nil
 		}
 	}
+	if request.Mode == engine.Validate {
+		return &engine.Response{}, s.engine.validate(ctx, request)
+	}
 	select {
 	case s.turn <- struct{}{}:
 	default:

@@ -2,8 +2,25 @@ package duckdb
 
 import (
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
 )
+
+// checkShape refuses statements that are each allowed but cannot go together.
+func checkShape(script check.Script, mode engine.Mode) error {
+	isQuery := script[0].Type == capi.SelectStatement || script[0].Type == capi.MultiStatement
+	if (mode == engine.Describe || mode == engine.Export) && (len(script) > 1 || !isQuery) {
+		return engine.Errorf(engine.ValueError, "This takes exactly one query, such as a SELECT.")
+	}
+	_, body, _ := splitAttachments(script)
+	switch {
+	case body.Has(check.Attach, check.Detach):
+		return engine.Errorf(engine.TransactionException, "ATTACH and DETACH cannot run in a transaction, so they must come first or last in a call.")
+	case body.Has(check.WriteFile) && body.Has(check.Change):
+		return engine.Errorf(engine.TransactionException, "A file cannot be committed together with changes to tables. Run COPY ... TO in a call of its own.")
+	}
+	return checkTransactions(script)
+}
 
 // checkTransactions makes sure that a caller's BEGIN, COMMIT and ROLLBACK can be
 // honoured inside the one transaction that the whole call runs in.

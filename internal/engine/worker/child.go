@@ -96,7 +96,7 @@ func (c *child) start(options Options) {
 				rules.WriteDirs = append(rules.WriteDirs, filepath.Dir(file.Path))
 			}
 		}
-		hello.MemoryLimit = db.MemoryLimit()
+		hello.MemoryLimit, hello.Published = db.MemoryLimit(), db.Published()
 		err = options.Sandbox.Confine(rules)
 		hello.Final = err != nil
 	}

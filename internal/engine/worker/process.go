@@ -31,7 +31,8 @@ const (
 
 // process is the server's side of one worker.
 type process struct {
-	cmd *exec.Cmd
+	cmd      *exec.Cmd
+	spillDir string
 	// ready closes once hello is set.
 	ready chan struct{}
 	hello greeting
@@ -65,12 +66,14 @@ func environment(homeDir string) []string {
 	return env
 }
 
+const spillPrefix = "duckgate-spill-"
+
 func startProcess(options Options) (*process, error) {
 	program, err := ownProgram()
 	if err != nil {
 		return nil, err
 	}
-	spill, err := os.MkdirTemp("", "duckgate-")
+	spill, err := os.MkdirTemp("", spillPrefix)
 	if err != nil {
 		return nil, fmt.Errorf("making a spill folder (TMPDIR chooses where): %w", err)
 	}
@@ -80,6 +83,7 @@ func startProcess(options Options) (*process, error) {
 	p.cmd.Env, p.cmd.Stderr = environment(options.HomeDir), os.Stderr
 	var in io.Reader
 	if options.Engine.SpillDir, err = filepath.EvalSymlinks(spill); err == nil {
+		p.spillDir = options.Engine.SpillDir
 		in, err = p.launch()
 	}
 	if err != nil {
@@ -126,7 +130,7 @@ func (p *process) listen(options Options, in *gob.Decoder) {
 	}
 	_ = p.cmd.Process.Kill() // it has usually exited already
 	exit := p.cmd.Wait()
-	if err := os.RemoveAll(options.Engine.SpillDir); err != nil {
+	if err := os.RemoveAll(p.spillDir); err != nil {
 		slog.Warn("removing the spill folder failed", "error", err)
 	}
 	p.blame(p.hello.Error)

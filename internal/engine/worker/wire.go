@@ -27,7 +27,8 @@ type greeting struct {
 	Final       bool
 	MemoryLimit int64
 	// Files are what the worker may borrow.
-	Files []string
+	Files     []string
+	Published []duckdb.Published
 }
 
 type verb int

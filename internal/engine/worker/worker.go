@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb"
 )
 
 const lostState = "Scratch state was lost when the database engine restarted: temp tables, variables, USE and anything written to :memory: are gone."
@@ -69,10 +71,14 @@ func (e *Engine) ready(ctx context.Context) (*process, error) {
 	}
 }
 
-// Wait returns once the engine has started, or with the reason why it cannot.
-func (e *Engine) Wait(ctx context.Context) error {
-	_, err := e.ready(ctx)
-	return err
+// Wait returns the tools that --init-sql declared once the engine has started,
+// or the reason why it cannot.
+func (e *Engine) Wait(ctx context.Context) ([]duckdb.Published, error) {
+	p, err := e.ready(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return p.hello.Published, nil
 }
 
 // NewSession implements engine.Engine.
@@ -130,6 +136,12 @@ func (s *session) runOn(ctx context.Context, p *process, request *engine.Request
 	case answer.Stopped:
 		return nil, ctx.Err()
 	case answer.Error == nil:
+		for _, file := range answer.Response.Files {
+			// The server moves these, so a subverted worker must not be able to name others.
+			if filepath.Dir(file.Staged) != p.spillDir {
+				return nil, fmt.Errorf("the engine staged a file outside its folder: %s", file.Staged)
+			}
+		}
 		return answer.Response, nil
 	case answer.Error.Type == engine.FatalException:
 		// DuckDB refuses all further work after one of these.

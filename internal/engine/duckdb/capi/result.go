@@ -14,6 +14,9 @@ type Param struct {
 	Type string
 	Text string
 	Null bool
+	// List says that the value is Items, each of the type, instead of Text.
+	List  bool
+	Items []string
 }
 
 // Column describes one column of a result.
@@ -31,11 +34,7 @@ func (c *Conn) Execute(s *Statement, params []Param) (*Result, error) {
 	defer owned.free()
 	names := make([]C.dg_text, len(params))
 	values := make([]C.dg_value, len(params))
-	defer func() {
-		for i := range values {
-			C.duckdb_v2_value_destroy(&values[i])
-		}
-	}()
+	defer destroyValues(values)
 	for i, param := range params {
 		names[i] = *owned.add(param.Name)
 		if err := c.makeValue(param, &values[i]); err != nil {
@@ -51,6 +50,13 @@ func (c *Conn) Execute(s *Statement, params []Param) (*Result, error) {
 		return nil, err
 	}
 	return &Result{conn: c, handle: handle}, nil
+}
+
+// Bind checks a statement's names and types without running it.
+func (c *Conn) Bind(s *Statement) error {
+	var schema C.dg_schema
+	defer C.duckdb_v2_schema_destroy(&schema)
+	return try(func(e *C.dg_error) C.int { return C.duckdb_v2_statement_bind(c.handle, s.handle, &schema, nil, e) })
 }
 
 // makeType resolves a type's SQL name. The caller destroys the result.
@@ -69,25 +75,50 @@ func (c *Conn) makeType(name string) (C.dg_type, error) {
 }
 
 func (c *Conn) makeValue(param Param, value *C.dg_value) error {
-	var owned texts
-	defer owned.free()
+	if param.List && param.Null {
+		param.Type += "[]"
+	}
 	target, err := c.makeType(param.Type)
 	if err != nil {
 		return err
 	}
 	defer C.duckdb_v2_logical_type_destroy(&target)
-	if param.Null {
+	switch {
+	case param.Null:
 		return try(func(e *C.dg_error) C.int { return C.duckdb_v2_value_create_null(c.factory, target, value, e) })
+	case !param.List:
+		return c.castText(param.Text, target, value)
 	}
-	var text C.dg_value
-	err = try(func(e *C.dg_error) C.int {
-		return C.duckdb_v2_value_create_varchar(c.factory, owned.add(param.Text), &text, e)
+	items := make([]C.dg_value, len(param.Items))
+	defer destroyValues(items)
+	for i, text := range param.Items {
+		if err := c.castText(text, target, &items[i]); err != nil {
+			return err
+		}
+	}
+	return try(func(e *C.dg_error) C.int {
+		return C.duckdb_v2_value_create_list(c.factory, target, unsafe.SliceData(items), C.uint64_t(len(items)), value, e)
+	})
+}
+
+func (c *Conn) castText(text string, target C.dg_type, value *C.dg_value) error {
+	var owned texts
+	defer owned.free()
+	var source C.dg_value
+	err := try(func(e *C.dg_error) C.int {
+		return C.duckdb_v2_value_create_varchar(c.factory, owned.add(text), &source, e)
 	})
 	if err != nil {
 		return err
 	}
-	defer C.duckdb_v2_value_destroy(&text)
-	return try(func(e *C.dg_error) C.int { return C.duckdb_v2_value_cast(c.factory, text, target, value, e) })
+	defer C.duckdb_v2_value_destroy(&source)
+	return try(func(e *C.dg_error) C.int { return C.duckdb_v2_value_cast(c.factory, source, target, value, e) })
+}
+
+func destroyValues(values []C.dg_value) {
+	for i := range values {
+		C.duckdb_v2_value_destroy(&values[i])
+	}
 }
 
 const (

@@ -78,6 +78,7 @@ int duckdb_v2_tokenize_sql(dg_connection, dg_text *sql, dg_tokens *, dg_error *)
 int duckdb_v2_token_iterator_next(dg_tokens, int *kind, uint64_t *start, uint64_t *length, dg_error *);
 int duckdb_v2_token_iterator_destroy(dg_tokens *);
 
+int duckdb_v2_statement_bind(dg_connection, dg_statement, dg_schema *columns, dg_schema *parameters, dg_error *);
 int duckdb_v2_statement_execute(dg_connection, dg_statement, dg_text *names, dg_value *values, uint64_t count,
                                 dg_result *, dg_error *);
 int duckdb_v2_result_step(dg_result, dg_chunk *, int *status, dg_error *);
@@ -99,6 +100,7 @@ int duckdb_v2_logical_type_destroy(dg_type *);
 
 int duckdb_v2_value_create_null(dg_factory, dg_type, dg_value *, dg_error *);
 int duckdb_v2_value_create_varchar(dg_factory, dg_text *, dg_value *, dg_error *);
+int duckdb_v2_value_create_list(dg_factory, dg_type element, dg_value *items, uint64_t count, dg_value *, dg_error *);
 int duckdb_v2_value_cast(dg_factory, dg_value, dg_type, dg_value *, dg_error *);
 int duckdb_v2_value_get_bigint(dg_value, int64_t *, dg_error *);
 int duckdb_v2_value_destroy(dg_value *);

@@ -28,9 +28,9 @@ const (
 	Maintenance
 	// WriteFile is COPY ... TO or EXPORT DATABASE.
 	WriteFile
-	// Attach is ATTACH.
+	// Attach is ATTACH, with any alias in Action.Name.
 	Attach
-	// Detach is DETACH.
+	// Detach is DETACH of the database in Action.Name.
 	Detach
 	// Setting changes the setting in Action.Name.
 	Setting
@@ -52,6 +52,11 @@ type Action struct {
 	Name string
 	// Targets are the objects that a Change makes or alters, where it names them.
 	Targets []Target
+	// Literal is the file of a WriteFile or an Attach, or the value of a Setting.
+	// It is nil unless the statement has the plain form, with a constant there.
+	Literal *capi.Token
+	// IfNeeded marks IF EXISTS and IF NOT EXISTS.
+	IfNeeded bool
 	// ReadOnly marks BEGIN READ ONLY.
 	ReadOnly bool
 }
@@ -65,6 +70,13 @@ type Statement struct {
 // Has reports whether the statement has an effect of any of the kinds.
 func (s *Statement) Has(kinds ...Kind) bool {
 	return slices.ContainsFunc(s.Actions, func(a Action) bool { return slices.Contains(kinds, a.Kind) })
+}
+
+// ChangesOnlyRows reports whether the statement leaves the catalog as it is.
+func (s *Statement) ChangesOnlyRows() bool {
+	return !slices.ContainsFunc(s.Actions, func(a Action) bool {
+		return a.Kind == Change && !slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "MERGE", "TRUNCATE", "COPY"}, a.What)
+	})
 }
 
 // Script is a call's statements.

@@ -39,7 +39,11 @@ func outermost(parsed capi.StatementType, t tokens) []Action {
 		if t.word(0) == "update" && parsed != capi.UpdateStatement && parsed != capi.MultiStatement {
 			return one(Forbidden, 2) // UPDATE EXTENSIONS
 		}
-		return []Action{dataStatement(t)}
+		action := dataStatement(t)
+		if action.Kind == WriteFile {
+			action.Literal = copyDestination(t)
+		}
+		return []Action{action}
 	case "create":
 		return []Action{create(t)}
 	case "drop", "alter", "comment":
@@ -63,10 +67,10 @@ func outermost(parsed capi.StatementType, t tokens) []Action {
 		}
 	case "attach":
 		if parsed == capi.AttachStatement {
-			return one(Attach, 1)
+			return []Action{attach(t)}
 		}
 	case "detach":
-		return one(Detach, 1)
+		return []Action{{Kind: Detach, What: "DETACH", Name: t.name(len(t) - 1), IfNeeded: t.word(len(t)-2) == "exists"}}
 	case "export":
 		return one(WriteFile, 2)
 	case "begin", "start":
@@ -179,6 +183,9 @@ func setting(t tokens, at int) Action {
 		name = "timezone"
 	}
 	action := Action{Kind: Setting, What: t.title(1) + " " + name, Name: name}
+	if len(t) == at+3 && t.word(0) != "reset" {
+		action.Literal = t.constant(at + 2)
+	}
 	if name == "timezone" || name == "schema" || name == "search_path" {
 		action.Kind = SessionState
 	}

@@ -76,6 +76,14 @@ func (t tokens) nameAfter(word string) []string {
 	return name
 }
 
+// constant returns a token that is a number or a string with no escapes, or nil.
+func (t tokens) constant(i int) *capi.Token {
+	if strings.HasPrefix(t.word(i), "'") || (t.word(i) != "" && t[i].Kind == capi.NumberLiteral) {
+		return &t[i]
+	}
+	return nil
+}
+
 // title returns the first words in upper case, to name a statement.
 func (t tokens) title(words int) string {
 	var parts []string

@@ -1,0 +1,166 @@
+package duckdb
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
+	"github.com/duckgate/duckgate/internal/jsontext"
+	"github.com/duckgate/duckgate/internal/paths"
+	"github.com/duckgate/duckgate/internal/spreadsheet"
+	"github.com/duckgate/duckgate/internal/sqltext"
+)
+
+// The engine never touches the export folder. It writes into its own spill
+// folder, and the server moves the finished file into place.
+
+func permitCopyOut(action check.Action, request *engine.Request) error {
+	switch {
+	case !request.CopyOut:
+		return refuse(action, "files are read-only to this call").WithHint("With --export-dir, the export tool and execute_query can write files in that folder.")
+	case action.Literal == nil:
+		return refuse(action, "SQL can write only with a plain COPY ... TO 'file', one file at a time").WithHint("Or use the export tool.")
+	}
+	return nil
+}
+
+// stage reserves a place for a file. Its ending tells DuckDB the format and compression.
+func (x *execution) stage(name, ending string) *engine.File {
+	staged := filepath.Join(x.engine.options.SpillDir, paths.HiddenName()+ending)
+	x.response.Files = append(x.response.Files, engine.File{Staged: staged, Name: name})
+	return &x.response.Files[len(x.response.Files)-1]
+}
+
+// copyOut runs a caller's COPY ... TO with a staged file in place of its own.
+func (x *execution) copyOut(ctx context.Context, statement check.Statement) (engine.Table, error) {
+	literal := statement.Actions[0].Literal
+	name := sqltext.Unquote(literal.Text)
+	ending := filepath.Ext(name)
+	ending = filepath.Ext(strings.TrimSuffix(name, ending)) + ending
+	file := x.stage(name, ending)
+	sql := statement.Text[:literal.Start] + sqltext.String(file.Staged) + statement.Text[literal.Start+len(literal.Text):]
+	return x.conn.query(ctx, sql, x.request.Params)
+}
+
+// columnsOf returns a query's columns, and its text in a form fit for a FROM clause.
+func (x *execution) columnsOf(ctx context.Context, statement check.Statement) (columns []engine.Column, subquery string, err error) {
+	tokens, err := x.conn.Tokens(statement.Text)
+	if err != nil {
+		return nil, "", err
+	}
+	last := tokens[len(tokens)-1]
+	subquery = "(" + statement.Text[:last.Start+len(last.Text)] + ")"
+	described, err := x.conn.query(ctx, "DESCRIBE FROM "+subquery, x.request.Params)
+	for row := range described.Rows(0) {
+		columns = append(columns, engine.Column{Name: string(jsontext.Text(row[0])), Type: string(jsontext.Text(row[1]))})
+	}
+	return columns, subquery, err
+}
+
+var copyOptions = map[string]string{
+	"csv": "FORMAT csv, HEADER", "parquet": "FORMAT parquet", "json": "FORMAT json, ARRAY true", "jsonl": "FORMAT json",
+}
+
+// defusedCounter is a temporary sequence, gone when the export rolls back.
+const defusedCounter = "duckgate_defused"
+
+func (x *execution) export(ctx context.Context, statement check.Statement) error {
+	options := x.request.Export
+	columns, subquery, err := x.columnsOf(ctx, statement)
+	if err != nil {
+		return err
+	}
+	file := x.stage(options.Name, "")
+	defuse := options.Format == "csv" && !options.Exact
+	outputs := make([]string, len(columns))
+	for i, column := range columns {
+		value, name := "#"+strconv.Itoa(i+1), column.Name
+		switch {
+		case defuse:
+			value = defusedValue(value, column.Type)
+			if spreadsheet.IsFormula(name) {
+				name = spreadsheet.TextMark + name
+				file.Defused++
+			}
+		case options.Format == "parquet":
+			value, err = x.conn.parquetValue(value, column.Type)
+		case options.Format != "csv":
+			value = jsonValue(value, column.Type)
+		}
+		if err != nil {
+			return err
+		}
+		outputs[i] = value + " AS " + sqltext.Name(name)
+	}
+	if err := x.conn.exec("CREATE OR REPLACE TEMP SEQUENCE " + defusedCounter); err != nil {
+		return err
+	}
+	file.Rows, err = x.number(ctx, fmt.Sprintf("COPY (SELECT %s FROM %s) TO %s (%s)",
+		strings.Join(outputs, ", "), subquery, sqltext.String(file.Staged), copyOptions[options.Format]))
+	if err != nil {
+		return err
+	}
+	next, err := x.number(ctx, "SELECT system.main.nextval('temp."+defusedCounter+"')")
+	file.Defused += next - 1
+	return err
+}
+
+func (x *execution) number(ctx context.Context, sql string) (int64, error) {
+	table, err := x.conn.query(ctx, sql, x.request.Params)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(strings.TrimSpace(string(table.Data)), 10, 64)
+}
+
+// defusedValue marks as text, and counts, the values that a spreadsheet would
+// run. Looking at the first byte alone settles nearly all of them.
+func defusedValue(value, sqlType string) string {
+	if !spreadsheet.HoldsText(sqlType) {
+		return value
+	}
+	return fmt.Sprintf(`CASE WHEN system.main.ascii(%[1]s) NOT IN (%[6]s) THEN %[1]s
+		WHEN NOT system.main.regexp_matches(%[1]s, %[2]s) OR system.main.regexp_matches(%[1]s, %[3]s) OR %[1]s IS NULL THEN %[1]s
+		WHEN system.main.nextval('temp.%[4]s') > 0 THEN system.main.concat(%[5]s, %[1]s) END`,
+		value+"::VARCHAR", sqltext.String(spreadsheet.FormulaPattern), sqltext.String(spreadsheet.NumberPattern),
+		defusedCounter, sqltext.String(spreadsheet.TextMark), spreadsheet.FormulaStarts)
+}
+
+// parquetValue keeps 128-bit integers, such as sums, from being rounded to DOUBLE.
+func (c *conn) parquetValue(value, sqlType string) (string, error) {
+	if !strings.Contains(sqlType, "HUGEINT") {
+		return value, nil
+	}
+	tokens, err := c.Tokens(sqlType)
+	parts := make([]string, len(tokens))
+	for i, token := range tokens {
+		parts[i] = token.Text
+		// A field's name is followed by its type; a type is not.
+		isType := i+1 == len(tokens) || strings.Contains(",)[", tokens[i+1].Text)
+		if isType && (token.Text == "HUGEINT" || token.Text == "UHUGEINT") {
+			parts[i] = "DECIMAL(38, 0)"
+		}
+	}
+	return "CAST(" + value + " AS " + strings.Join(parts, " ") + ")", err
+}
+
+// jsonValue quotes NaN and the infinities, which DuckDB writes bare although
+// JSON has no such words. chr(1) marks them, as it cannot occur in JSON text.
+func jsonValue(value, sqlType string) string {
+	quoted := `replace(replace(regexp_replace(to_json(` + value + `)::VARCHAR, '("(?:[^"\\]|\\.)*")|(-?Infinity|NaN)',
+		'\1' || chr(1) || '\2' || chr(1), 'g'), chr(1) || chr(1), ''), chr(1), '"')::JSON`
+	switch {
+	case sqlType == "DOUBLE":
+		return fmt.Sprintf("CASE WHEN isfinite(%[1]s) THEN to_json(%[1]s) ELSE %[2]s END", value, quoted)
+	case sqlType == "FLOAT": // by way of its text, or 0.1 becomes 0.10000000149011612
+		return fmt.Sprintf("CASE WHEN isfinite(%[1]s) THEN %[1]s::VARCHAR::JSON ELSE %[2]s END", value, quoted)
+	case strings.Contains(sqlType, "DOUBLE") || strings.Contains(sqlType, "FLOAT"):
+		return quoted
+	default:
+		return value
+	}
+}

@@ -1,0 +1,89 @@
+package gate
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/result"
+)
+
+// Connection is a caller's way to some data.
+type Connection struct {
+	// Name is what the user called the data.
+	Name    string
+	Session engine.Session
+	// Release, if not nil, is called after the session has closed.
+	Release func()
+}
+
+// link counts the users of a connection: its caller, and each call in flight.
+type link struct {
+	name    string
+	session engine.Session
+	done    func()
+	users   atomic.Int64
+}
+
+func newLink(connection Connection) *link {
+	l := &link{name: connection.Name, session: connection.Session, done: connection.Release}
+	l.users.Store(1)
+	return l
+}
+
+func (l *link) release() {
+	if l.users.Add(-1) != 0 {
+		return
+	}
+	l.session.Close()
+	if l.done != nil {
+		l.done()
+	}
+}
+
+// Caller is one client, with scratch state and cursors of its own.
+type Caller struct {
+	gate *Gate
+	id   result.Owner
+
+	mu   sync.Mutex
+	link *link
+}
+
+// NewCaller returns a caller that owns a connection.
+func (g *Gate) NewCaller(connection Connection) *Caller {
+	return &Caller{gate: g, id: result.Owner(g.lastCaller.Add(1)), link: newLink(connection)}
+}
+
+func (c *Caller) hold() *link {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.link.users.Add(1)
+	return c.link
+}
+
+func (c *Caller) swap(next *link) *link {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	previous := c.link
+	c.link = next
+	return previous
+}
+
+// Close gives up the connection once the calls in flight have ended. No call may follow.
+func (c *Caller) Close() { c.swap(nil).release() }
+
+// ConnectionName names the data that the call runs on.
+func (c *Call) ConnectionName() string { return c.link.name }
+
+// Switch moves the caller to another connection if that answers, and closes
+// whichever one it no longer needs. Calls in flight finish on the old one.
+func (c *Call) Switch(connection Connection) error {
+	next := newLink(connection)
+	if _, err := next.session.Run(c.ctx, &engine.Request{SQL: "SELECT 1", Budget: engine.Whole}); err != nil {
+		next.release()
+		return err
+	}
+	c.caller.swap(next).release()
+	return nil
+}

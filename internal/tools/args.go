@@ -1,0 +1,104 @@
+package tools
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/jsontext"
+	"github.com/duckgate/duckgate/internal/result"
+)
+
+// Args are a call's validated arguments. An omitted one reads as the zero value.
+type Args map[string]json.RawMessage
+
+// String returns a string argument.
+func (a Args) String(name string) string { return string(jsontext.Text(a[name])) }
+
+// Strings returns an array of strings.
+func (a Args) Strings(name string) (texts []string) {
+	_ = json.Unmarshal(a[name], &texts) // validated, or absent
+	return texts
+}
+
+// Int returns an integer argument, capped at the range of an int32.
+func (a Args) Int(name string) int {
+	n, _ := strconv.ParseFloat(a.String(name), 64)
+	return int(max(min(n, math.MaxInt32), math.MinInt32))
+}
+
+// Bool returns a boolean argument.
+func (a Args) Bool(name string) bool { return string(a[name]) == "true" }
+
+func validate(params []Param, arguments json.RawMessage) (Args, error) {
+	args := Args{}
+	if len(arguments) > 0 && !jsontext.IsNull(arguments) && json.Unmarshal(arguments, &args) != nil {
+		return nil, badArguments(params, "The arguments must be a JSON object.")
+	}
+	// Some clients send null for an argument that the model left out.
+	maps.DeleteFunc(args, func(_ string, value json.RawMessage) bool { return jsontext.IsNull(value) })
+	for name := range args {
+		if !slices.ContainsFunc(params, func(p Param) bool { return p.Name == name }) {
+			return nil, badArguments(params, "Unknown argument %q.", result.Shorten(name, 100))
+		}
+	}
+	for _, p := range params {
+		value, given := args[p.Name]
+		switch {
+		case given:
+			if err := p.check(value); err != nil {
+				return nil, badArguments(params, "The argument %q %v; got %s.", p.Name, err, result.Shorten(string(value), 100))
+			}
+		case p.Default != nil:
+			args[p.Name] = p.Default
+		case p.Required:
+			return nil, badArguments(params, "The argument %q is required.", p.Name)
+		}
+	}
+	return args, nil
+}
+
+func badArguments(params []Param, format string, args ...any) error {
+	takes := make([]string, len(params))
+	for i, p := range params {
+		takes[i] = fmt.Sprintf("%s (%s)", p.Name, p.Type)
+		if p.Required {
+			takes[i] = fmt.Sprintf("%s (%s, required)", p.Name, p.Type)
+		}
+	}
+	if len(takes) == 0 {
+		takes = []string{"no arguments"}
+	}
+	return engine.Errorf(engine.ValueError, format, args...).WithHint("This tool takes %s.", strings.Join(takes, ", "))
+}
+
+// FromText turns an argument typed on a command line into JSON. An array is
+// JSON or a comma-separated list. Text that is not of the parameter's type
+// becomes a string, which validation then rejects.
+func (t *Tool) FromText(name, text string) json.RawMessage {
+	var p Param
+	if at := slices.IndexFunc(t.Params, func(p Param) bool { return p.Name == name }); at >= 0 {
+		p = t.Params[at]
+	}
+	if p.Type != Array || strings.HasPrefix(text, "[") {
+		return fromText(p.Type, text)
+	}
+	var items []json.RawMessage
+	for item := range strings.SplitSeq(text, ",") {
+		items = append(items, fromText(p.Items, item))
+	}
+	array, _ := json.Marshal(items) // each item is valid JSON
+	return array
+}
+
+func fromText(wanted Type, text string) json.RawMessage {
+	if slices.Contains([]Type{Integer, Number, Boolean, Array}, wanted) && json.Valid([]byte(text)) {
+		return json.RawMessage(text)
+	}
+	return jsontext.AppendString(nil, text)
+}

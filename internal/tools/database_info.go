@@ -1,0 +1,41 @@
+package tools
+
+import (
+	"fmt"
+
+	"github.com/duckgate/duckgate/internal/catalog"
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/result"
+)
+
+var databaseInfo = Tool{
+	Name:        "database_info",
+	Description: "Summarize the databases: schemas, table and view counts, version and extensions.",
+	Run: func(call *Call) (result.Reply, error) {
+		snapshot, err := call.Catalog.Tables(call.Call)
+		if err != nil {
+			return result.Reply{}, err
+		}
+		response, err := call.Run(engine.Request{SQL: "SELECT system.main.version()", About: true, Budget: engine.Whole})
+		if err != nil {
+			return result.Reply{}, err
+		}
+		before := result.Member("currentDatabase", snapshot.Database) + result.Member("currentSchema", snapshot.Schema)
+		for row := range response.Last().Rows(0) {
+			before += fmt.Sprintf(`"version":%s,"extensions":%s,`, row[0], listCell(response.Extensions))
+		}
+		counts := map[[2]string]int{}
+		for _, table := range snapshot.Tables {
+			counts[[2]string{table.Database, table.Kind()}]++
+		}
+		rows := newListing("name", "type", "schemas", "tableCount", "viewCount")
+		for _, database := range snapshot.Databases {
+			if database.Name == catalog.TempDatabase {
+				continue
+			}
+			rows.AppendRow(textCell(database.Name), textCell(database.Type), listCell(database.Schemas),
+				fmt.Append(nil, counts[[2]string{database.Name, "table"}]), fmt.Append(nil, counts[[2]string{database.Name, "view"}]))
+		}
+		return call.List(rows, result.Listing{Before: before, Array: "databases"})
+	},
+}

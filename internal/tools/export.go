@@ -1,0 +1,106 @@
+package tools
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/result"
+)
+
+// fileFormats maps file endings to formats.
+var fileFormats = map[string]string{".csv": "csv", ".parquet": "parquet", ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+
+func exportTool(o Options) Tool {
+	description := "Return a query's rows as text."
+	if o.Export != nil {
+		description = "Write all of a query's rows to a file in the export folder. Without output, return the rows as text."
+	}
+	return Tool{
+		Name: "export", Description: description, Writes: o.Export != nil,
+		Params: []Param{
+			{Name: "query", Type: String, Required: true},
+			{Name: "output", Type: String, Description: "File name."},
+			{Name: "format", Type: String, Enum: choices("csv", "parquet", "json", "jsonl", "markdown"), Description: "Default: by the file's ending."},
+			{Name: "overwrite", Type: Boolean},
+			{Name: "exact", Type: Boolean, Description: "In CSV, leave text that looks like a formula as it is."},
+		},
+		Run: func(call *Call) (result.Reply, error) {
+			if call.Args.String("output") == "" {
+				return exportInline(call)
+			}
+			return exportFile(call, o)
+		},
+	}
+}
+
+func exportInline(call *Call) (result.Reply, error) {
+	var layout result.Layout
+	switch format := cmp.Or(call.Args.String("format"), "csv"); format {
+	case "csv":
+		layout = result.CSV{Defuse: !call.Args.Bool("exact")}
+	case "json", "jsonl", "markdown":
+		layout = result.LayoutOf(format)
+	default:
+		return result.Reply{}, engine.Errorf(engine.ValueError, "%s is not text, so it needs an output file.", format)
+	}
+	limit := call.Budget(0).MaxRows
+	response, err := call.Read(engine.Request{SQL: call.Args.String("query")}, limit)
+	if err != nil {
+		return result.Reply{}, err
+	}
+	return call.Show(response, layout, limit)
+}
+
+func exportFile(call *Call, o Options) (result.Reply, error) {
+	if o.Export == nil {
+		return result.Reply{}, engine.Errorf(engine.PermissionError, "This server cannot write files.").
+			WithHint("Start it with --export-dir, or leave output out to get the rows as text.")
+	}
+	output := call.Args.String("output")
+	target, err := o.Export.Target(output, call.Args.Bool("overwrite"))
+	if err != nil {
+		return result.Reply{}, err
+	}
+	format, err := fileFormat(output, call.Args.String("format"))
+	if err != nil {
+		return result.Reply{}, err
+	}
+	response, err := call.Run(engine.Request{
+		SQL: call.Args.String("query"), Mode: engine.Export, Export: engine.ExportOptions{Format: format, Exact: call.Args.Bool("exact")},
+	})
+	if err != nil {
+		return result.Reply{}, err
+	}
+	defer engine.RemoveStaged(response.Files)
+	file := response.Files[0]
+	size, err := target.Publish(file.Staged)
+	if err != nil {
+		return result.Reply{}, err
+	}
+	members := result.Member("path", target.Path()) + result.Member("format", format) + fmt.Sprintf(`"rows":%d,"bytes":%d,`, file.Rows, size)
+	if file.Defused > 0 {
+		members += fmt.Sprintf(`"escapedCells":%d,`, file.Defused)
+		call.Note("Cells that a spreadsheet would run as formulas start with an added apostrophe; exact: true leaves them as they are.")
+	}
+	reply := call.Object(members)
+	reply.Rows = int(file.Rows)
+	return reply, nil
+}
+
+// fileFormat refuses a format that the file's name would belie.
+func fileFormat(output, asked string) (string, error) {
+	ending := strings.ToLower(filepath.Ext(output))
+	named := fileFormats[ending]
+	switch {
+	case asked == "markdown":
+		return "", engine.Errorf(engine.ValueError, "markdown is for replies, not files.").WithHint("Leave output out, or choose another format.")
+	case asked == "" && named == "":
+		return "", engine.Errorf(engine.ValueError, "The ending of %q names no format.", output).WithHint("End it in .csv, .parquet, .json or .jsonl, or give format.")
+	case asked != "" && named != "" && asked != named && (asked != "jsonl" || named != "json"):
+		return "", engine.Errorf(engine.ValueError, "The format %s does not match the ending %s.", asked, ending)
+	}
+	return cmp.Or(asked, named), nil
+}

@@ -1,0 +1,194 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/gate"
+	"github.com/duckgate/duckgate/internal/jsontext"
+	"github.com/duckgate/duckgate/internal/result"
+)
+
+// Named is a tool that the operator declared: fixed SQL with bound parameters.
+type Named struct {
+	Name, Description, SQL string
+	Params                 []Param
+	// Claims maps the parameters that come from the caller's token to their claims.
+	Claims map[string]string
+	Format string
+	Writes bool
+	// Origin says where it was declared, for error messages.
+	Origin string
+}
+
+// Check finds what is wrong with the declaration, and asks the engine about its SQL.
+func (n *Named) Check(ctx context.Context, caller *gate.Caller, o Options) error {
+	err := n.checkDeclaration()
+	// A tool that writes cannot be checked, or run, until the server allows writes.
+	if err == nil && (!n.Writes || o.ReadWrite) {
+		request := n.request(o)
+		request.Mode = engine.Validate
+		for _, p := range n.Params {
+			request.Params = append(request.Params, engine.Param{Name: p.Name})
+		}
+		outcome := caller.Do(ctx, func(call *gate.Call) (result.Reply, error) {
+			_, err := call.Run(request)
+			return result.Reply{}, err
+		})
+		if failure := outcome.Failure; failure != nil {
+			err = failure
+			if failure.Type == engine.PermissionError && strings.Contains(failure.Message, "read-only") {
+				err = fmt.Errorf("%s A tool writes only with writes: true, on a server started with --read-write", failure.Message)
+			}
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: tool %q: %w", n.Origin, n.Name, err)
+	}
+	return nil
+}
+
+func (n *Named) checkDeclaration() error {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	switch {
+	case n.Name == "" || len(n.Name) > 64 || strings.Trim(n.Name, allowed) != "":
+		return errors.New("a name is 1 to 64 letters, digits, _ or -")
+	case strings.TrimSpace(n.Description) == "":
+		return errors.New("it has no description")
+	case n.Format != "" && !slices.Contains(result.Formats, n.Format):
+		return fmt.Errorf("the format %q is not one of %v", n.Format, result.Formats)
+	}
+	for _, p := range n.Params {
+		if err := p.checkDeclaration(); err != nil {
+			return fmt.Errorf("parameter %q: %w", p.Name, err)
+		}
+		if n.Claims[p.Name] != "" && p.Default != nil {
+			return fmt.Errorf("parameter %q: a claim cannot have a default, since a missing claim is a refusal", p.Name)
+		}
+	}
+	return nil
+}
+
+var sqlTypes = map[Type]string{String: "VARCHAR", Integer: "BIGINT", Number: "DOUBLE", Boolean: "BOOLEAN", Date: "DATE", Timestamp: "TIMESTAMP"}
+
+func (p *Param) checkDeclaration() error {
+	if (p.Type == Array) != (p.Items != "") {
+		return errors.New("items goes with the type array, and only with it")
+	}
+	if sqlTypes[p.scalar()] == "" {
+		return fmt.Errorf("the type %q is not string, integer, number, boolean, date, timestamp, or array of one of those", p.scalar())
+	}
+	least, hasLeast := parseNumber(p.Minimum)
+	most, hasMost := parseNumber(p.Maximum)
+	isNumeric := p.scalar() == Integer || p.scalar() == Number
+	switch {
+	case (p.Minimum != nil && (!hasLeast || !isNumeric)) || (p.Maximum != nil && (!hasMost || !isNumeric)):
+		return errors.New("minimum and maximum are numbers, for the types integer and number")
+	case hasLeast && hasMost && least.Cmp(most) > 0:
+		return errors.New("its minimum is above its maximum")
+	}
+	for _, choice := range p.Enum {
+		if err := p.checkScalar(choice); err != nil {
+			return fmt.Errorf("the enum value %s %w", choice, err)
+		}
+	}
+	if p.Default != nil {
+		if err := p.check(p.Default); err != nil {
+			return fmt.Errorf("the default %s %w", p.Default, err)
+		}
+	}
+	return nil
+}
+
+func (n *Named) request(o Options) engine.Request {
+	if n.Writes && o.ReadWrite {
+		return engine.Request{SQL: n.SQL, Access: engine.Write}
+	}
+	return engine.Request{SQL: n.SQL, Access: engine.Scratch}
+}
+
+// Tool returns the tool to serve. Its claim parameters are not shown to the model.
+func (n *Named) Tool(o Options) Tool {
+	shown := slices.DeleteFunc(slices.Clone(n.Params), func(p Param) bool { return n.Claims[p.Name] != "" })
+	return Tool{
+		Name: n.Name, Description: n.Description, Params: shown, Writes: n.Writes && o.ReadWrite,
+		Run: func(call *Call) (result.Reply, error) {
+			if n.Writes && !o.ReadWrite {
+				return result.Reply{}, engine.Errorf(engine.PermissionError, "This tool writes, and the server is read-only.").
+					WithHint("Start the server with --read-write.")
+			}
+			request := n.request(o)
+			for _, p := range n.Params {
+				value, err := n.valueOf(p, call)
+				if err != nil {
+					return result.Reply{}, err
+				}
+				request.Params = append(request.Params, p.bind(value))
+			}
+			response, err := call.Read(request, 0)
+			if err != nil {
+				return result.Reply{}, err
+			}
+			return call.Show(response, result.LayoutOf(n.Format), 0)
+		},
+	}
+}
+
+func (n *Named) valueOf(p Param, call *Call) (json.RawMessage, error) {
+	claim := n.Claims[p.Name]
+	if claim == "" {
+		return call.Args[p.Name], nil
+	}
+	value := call.Claims[claim]
+	if value == nil || jsontext.IsNull(value) {
+		return nil, engine.Errorf(engine.PermissionError, "This tool needs the claim %q, which the caller's token lacks.", claim)
+	}
+	if err := p.check(value); err != nil {
+		return nil, engine.Errorf(engine.PermissionError, "The claim %q in the caller's token %v.", claim, err)
+	}
+	return value, nil
+}
+
+// bind turns a checked value, nil if omitted, into one that the engine binds.
+func (p *Param) bind(value json.RawMessage) engine.Param {
+	bound := engine.Param{Name: p.Name, Type: sqlTypes[p.scalar()], Null: value == nil, List: p.Type == Array}
+	values := []json.RawMessage{value}
+	if bound.Null {
+		return bound
+	}
+	if bound.List {
+		values = nil
+		_ = json.Unmarshal(value, &values) // checked already
+	}
+	for _, value := range values {
+		text, wider := p.scalarText(value)
+		bound.Items, bound.Type = append(bound.Items, text), cmp.Or(wider, bound.Type)
+	}
+	if !bound.List {
+		bound.Text, bound.Items = bound.Items[0], nil
+	}
+	return bound
+}
+
+// scalarText returns a value's SQL text, and a wider type if the usual one would lose some of it.
+func (p *Param) scalarText(value json.RawMessage) (text, widerType string) {
+	text = string(jsontext.Text(value))
+	switch p.scalar() {
+	case Integer:
+		n, _ := parseNumber(value)
+		if text = n.Num().String(); !n.Num().IsInt64() {
+			return text, "HUGEINT"
+		}
+	case Timestamp:
+		if hasOffset, _ := parseTimestamp(text); hasOffset {
+			return text, "TIMESTAMPTZ"
+		}
+	}
+	return text, ""
+}

@@ -1,0 +1,70 @@
+package tools
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/source"
+)
+
+func switchDatabase(o Options) Tool {
+	return Tool{
+		Name:        "switch_database_connection",
+		Description: "Switch to another database, under the same rules. Temp tables are left behind.",
+		Params: []Param{
+			{Name: "path", Type: String, Required: true, Description: "An absolute path, or :memory:."},
+			{Name: "create_if_not_exists", Type: Boolean},
+		},
+		Writes: o.ReadWrite, OpenWorld: true, NoCursors: true,
+		Run: func(call *Call) (result.Reply, error) {
+			path, create := call.Args.String("path"), call.Args.Bool("create_if_not_exists")
+			located, err := locateForSwitch(path, create, o.ReadWrite)
+			if err != nil {
+				return result.Reply{}, err
+			}
+			previous := call.ConnectionName()
+			// Staying put keeps the caller's state, and cannot meet the server's own lock.
+			if located != previous || located == source.Memory {
+				connection, err := o.Open(located, create)
+				if err == nil {
+					err = call.Switch(connection)
+				}
+				if err != nil {
+					return result.Reply{}, err
+				}
+			}
+			members := result.Member("message", "Switched to database: "+path) + result.Member("previousDatabase", previous) +
+				result.Member("currentDatabase", path) + fmt.Sprintf(`"readOnly":%t,`, !o.ReadWrite && path != source.Memory)
+			if path == source.Memory && !o.ReadWrite {
+				members += result.Member("warning", "In-memory databases cannot be read-only (DuckDB limitation)")
+			}
+			return call.Object(members), nil
+		},
+	}
+}
+
+// locateForSwitch words its errors exactly as MotherDuck's server does.
+func locateForSwitch(path string, create, readWrite bool) (string, error) {
+	located, err := source.Locate(path, "")
+	switch {
+	case located == source.Memory || (err != nil && path != ""):
+		return located, err
+	case !filepath.IsAbs(path) && !strings.HasPrefix(path, "~/"):
+		return "", engine.Errorf(engine.ValueError, "Relative paths are not allowed. Please use an absolute path. Got: %s", path)
+	}
+	switch _, err := os.Stat(located); {
+	case !errors.Is(err, fs.ErrNotExist):
+	case !create:
+		return "", engine.Errorf(engine.FileNotFoundError, "Database file does not exist: %s. Set create_if_not_exists=True to create a new database.", path)
+	case !readWrite:
+		return "", engine.Errorf(engine.PermissionError,
+			"Cannot create new database file in read-only mode. The server must be started with --read-write to create databases.")
+	}
+	return located, nil
+}
