@@ -1,0 +1,206 @@
+package gate_test
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/gate"
+	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/testkit/fakeengine"
+)
+
+func TestMain(m *testing.M) {
+	slog.SetDefault(slog.New(slog.DiscardHandler)) // the panics are deliberate
+	os.Exit(m.Run())
+}
+
+const timeout = 30 * time.Second
+
+var limits = gate.Limits{MaxRows: 5, MaxChars: 2000, PreviewChars: 1000, Timeout: timeout}
+
+func newCaller(run fakeengine.Func) *gate.Caller { return gate.New(run, limits).NewCaller() }
+
+func query(ctx context.Context, caller *gate.Caller, request engine.Request) gate.Outcome {
+	return caller.Do(ctx, func(call *gate.Call) (result.Reply, error) { return call.Query(request, result.JSON{}, 0) })
+}
+
+// expect checks an outcome's error type, which is empty for a success, and its words.
+func expect(t *testing.T, outcome gate.Outcome, errorType string, words ...string) {
+	t.Helper()
+	got := ""
+	if outcome.Failure != nil {
+		got = outcome.Failure.Type
+	}
+	if got != errorType || slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(outcome.Text, w) }) {
+		t.Errorf("got %s, want the type %q and the words %q", outcome.Text, errorType, words)
+	}
+}
+
+// takes is an engine that needs some time for every request.
+func takes(needed time.Duration) fakeengine.Func {
+	return func(ctx context.Context, _ *engine.Request) (*engine.Response, error) {
+		select {
+		case <-time.After(needed):
+			return fakeengine.Rows("done"), nil
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func TestOneDeadlineCoversAllOfACallsRequests(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		outcome := newCaller(takes(timeout*2/3)).Do(t.Context(), func(call *gate.Call) (result.Reply, error) {
+			if _, err := call.Run(engine.Request{}); err != nil {
+				t.Errorf("the first request failed: %v", err)
+			}
+			return call.Query(engine.Request{}, result.JSON{}, 0)
+		})
+		if expect(t, outcome, engine.TimeoutError, "30s", "--query-timeout"); time.Since(start) != timeout {
+			t.Errorf("the call took %v", time.Since(start))
+		}
+	})
+}
+
+func TestWithoutATimeoutOnlyCancellingStopsACall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		unlimited := limits
+		unlimited.Timeout = 0
+		caller := gate.New(takes(24*time.Hour), unlimited).NewCaller()
+		expect(t, query(t.Context(), caller, engine.Request{}), "", "done")
+
+		ctx, cancel := context.WithCancel(t.Context())
+		time.AfterFunc(time.Hour, cancel)
+		expect(t, query(ctx, caller, engine.Request{}), engine.InterruptException, "cancelled")
+	})
+}
+
+func TestAPanicIsAReplyAndFreesItsPlace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		caller := newCaller(takes(0))
+		for range 300 { // more than may run and wait together
+			outcome := caller.Do(t.Context(), func(*gate.Call) (result.Reply, error) { panic("boom") })
+			expect(t, outcome, engine.InternalException, "boom")
+		}
+		expect(t, query(t.Context(), caller, engine.Request{}), "", "done")
+	})
+}
+
+func TestAFullQueueRefusesAtOnceAndRecovers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const running, waiting, refused = 8, 256, 10
+		var started atomic.Int32
+		release := make(chan struct{})
+		caller := newCaller(func(context.Context, *engine.Request) (*engine.Response, error) {
+			started.Add(1)
+			<-release
+			return fakeengine.Rows("done"), nil
+		})
+		outcomes := make(chan gate.Outcome, running+waiting+refused)
+		for range cap(outcomes) {
+			go func() { outcomes <- query(t.Context(), caller, engine.Request{}) }()
+		}
+		synctest.Wait()
+		if started.Load() != running || len(outcomes) != refused {
+			t.Errorf("%d calls started and %d were answered", started.Load(), len(outcomes))
+		}
+		for range refused {
+			expect(t, <-outcomes, engine.TimeoutError, "busy")
+		}
+		for range waiting {
+			expect(t, <-outcomes, engine.TimeoutError, "waiting behind other calls")
+		}
+		close(release)
+		for range running {
+			expect(t, <-outcomes, "", "done")
+		}
+		expect(t, query(t.Context(), caller, engine.Request{}), "", "done")
+	})
+}
+
+func TestRerunAfterTheEngineWentDown(t *testing.T) {
+	const lost = "Scratch state was lost."
+	var (
+		collateral = engine.WithNotice(&engine.Error{Type: engine.FatalException, Message: "down", Collateral: true}, lost)
+		ownFault   = engine.Errorf(engine.OutOfMemoryException, "too big")
+		refusal    = engine.Errorf(engine.PermissionError, "read-only")
+		noRestart  = engine.Errorf(engine.IOException, "could not start")
+	)
+	for _, test := range []struct {
+		name   string
+		access engine.Access
+		// answers are the engine's, one for each request that it should get.
+		answers   []error
+		errorType string
+		words     []string
+	}{
+		{"a read runs again", engine.Scratch, []error{collateral, nil}, "", []string{"done", lost}},
+		{"but only once", engine.Scratch, []error{collateral, collateral}, engine.FatalException, []string{lost}},
+		{"not after its own fault", engine.Scratch, []error{ownFault}, engine.OutOfMemoryException, nil},
+		{"a read that could have written runs again", engine.Write, []error{collateral, nil}, "", []string{"done"}},
+		{"a write is not repeated", engine.Write, []error{collateral, refusal}, engine.FatalException, []string{lost, engine.UnknownOutcome}},
+		{"a write is in doubt when the engine stays down", engine.Write, []error{collateral, noRestart}, engine.IOException, []string{engine.UnknownOutcome}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				var accesses []engine.Access
+				caller := newCaller(func(ctx context.Context, request *engine.Request) (*engine.Response, error) {
+					accesses = append(accesses, request.Access)
+					// Two of these fit only if the second gets a fresh deadline.
+					response, err := takes(timeout*2/3)(ctx, request)
+					if err != nil {
+						return nil, err
+					}
+					return response, test.answers[len(accesses)-1]
+				})
+				outcome := query(t.Context(), caller, engine.Request{Access: test.access})
+				expect(t, outcome, test.errorType, test.words...)
+				if len(accesses) != len(test.answers) || slices.Contains(accesses[1:], engine.Write) || slices.Max(accesses) != test.access {
+					t.Errorf("the engine got requests with the access %v", accesses)
+				}
+				if strings.Count(outcome.Text, lost) > 1 {
+					t.Errorf("the notice is repeated: %s", outcome.Text)
+				}
+			})
+		})
+	}
+}
+
+func TestOversizedSQLNeverReachesTheEngine(t *testing.T) {
+	caller := newCaller(takes(0))
+	longest := strings.Repeat(" ", gate.MaxSQLBytes)
+	expect(t, query(t.Context(), caller, engine.Request{SQL: longest}), "", "done")
+	expect(t, query(t.Context(), caller, engine.Request{SQL: longest + " "}), engine.ValueError, "1 MiB")
+}
+
+func TestLimitCannotLiftTheCeilings(t *testing.T) {
+	newCaller(nil).Do(t.Context(), func(call *gate.Call) (result.Reply, error) {
+		for limit, want := range map[int][2]int{0: {5, 1000}, 2: {2, 2000}, 99: {5, 2000}} {
+			if got := call.Budget(limit); got != (result.Budget{Rows: want[0], Chars: want[1], MaxRows: 5, MaxChars: 2000}) {
+				t.Errorf("limit %d gives %+v", limit, got)
+			}
+		}
+		return result.Reply{}, nil
+	})
+}
+
+func TestCallersDoNotShareCursors(t *testing.T) {
+	g := gate.New(fakeengine.Func(func(context.Context, *engine.Request) (*engine.Response, error) {
+		return fakeengine.Rows("a", "b", "c", "d", "e", "last"), nil
+	}), limits)
+	owner, stranger := g.NewCaller(), g.NewCaller()
+	_, rest, _ := strings.Cut(query(t.Context(), owner, engine.Request{}).Text, `"cursor":"`)
+	cursor, _, _ := strings.Cut(rest, `"`)
+	more := func(call *gate.Call) (result.Reply, error) { return call.More(cursor, 0) }
+	expect(t, stranger.Do(t.Context(), more), engine.ValueError)
+	expect(t, owner.Do(t.Context(), more), "", `[["last"]]`)
+}
