@@ -65,7 +65,7 @@ func Load(flags Layer, lookupEnv func(string) (string, bool)) (*Config, error) {
 	}
 	config := &Config{}
 	fromFile := &file{}
-	if named := append(variables[configSetting], flags[configSetting]...); len(named) > 0 {
+	if named := slices.Concat(variables[configSetting], flags[configSetting]); len(named) > 0 {
 		if config.File, err = parseFile(named[len(named)-1]); err != nil {
 			return nil, fmt.Errorf("--config: %w", err)
 		}

@@ -40,7 +40,7 @@ type Setting struct {
 const configSetting = "config"
 
 // minChars leaves room for the words that say a reply was cut.
-const minChars = 400
+const minChars = 600
 
 // Settings lists every setting, in the order of the reference.
 var Settings = []Setting{

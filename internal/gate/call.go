@@ -58,11 +58,17 @@ func (c *Call) runAgain(request engine.Request, first error) (*engine.Response, 
 	c.stopClock()
 	c.startClock()
 	mayHaveWritten := request.Access == engine.Write && request.Mode == engine.Execute
-	request.Access = min(request.Access, engine.Memory)
+	if request.Mode == engine.Execute {
+		request.Access = min(request.Access, engine.Memory)
+	}
 	c.Note(engine.Notice(first))
 	response, err := c.link.session.Run(c.ctx, &request)
-	if err != nil && mayHaveWritten && engine.AsError(err).Type == engine.PermissionError {
-		return nil, engine.WithNotice(first, engine.UnknownOutcome)
+	if err != nil && mayHaveWritten {
+		c.Note(engine.Notice(err))
+		c.Note(engine.UnknownOutcome)
+		if engine.AsError(err).Type == engine.PermissionError { // only because of the rerun
+			return nil, engine.AsError(first)
+		}
 	}
 	return response, err
 }

@@ -26,10 +26,20 @@ const timeout = 30 * time.Second
 
 var limits = gate.Limits{MaxRows: 5, MaxChars: 2000, PreviewChars: 1000, Timeout: timeout}
 
-func newCaller(run fakeengine.Func) *gate.Caller { return gate.New(run, limits).NewCaller() }
+func newCaller(run fakeengine.Func) *gate.Caller {
+	return gate.New(limits).NewCaller(gate.Connection{Session: run})
+}
 
 func query(ctx context.Context, caller *gate.Caller, request engine.Request) gate.Outcome {
-	return caller.Do(ctx, func(call *gate.Call) (result.Reply, error) { return call.Query(request, result.JSON{}, 0) })
+	return caller.Do(ctx, func(call *gate.Call) (result.Reply, error) { return firstPage(call, request) })
+}
+
+func firstPage(call *gate.Call, request engine.Request) (result.Reply, error) {
+	response, err := call.Read(request, 0)
+	if err != nil {
+		return result.Reply{}, err
+	}
+	return call.Show(response, result.JSON{}, 0)
 }
 
 // expect checks an outcome's error type, which is empty for a success, and its words.
@@ -63,7 +73,7 @@ func TestOneDeadlineCoversAllOfACallsRequests(t *testing.T) {
 			if _, err := call.Run(engine.Request{}); err != nil {
 				t.Errorf("the first request failed: %v", err)
 			}
-			return call.Query(engine.Request{}, result.JSON{}, 0)
+			return firstPage(call, engine.Request{})
 		})
 		if expect(t, outcome, engine.TimeoutError, "30s", "--query-timeout"); time.Since(start) != timeout {
 			t.Errorf("the call took %v", time.Since(start))
@@ -75,7 +85,7 @@ func TestWithoutATimeoutOnlyCancellingStopsACall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		unlimited := limits
 		unlimited.Timeout = 0
-		caller := gate.New(takes(24*time.Hour), unlimited).NewCaller()
+		caller := gate.New(unlimited).NewCaller(gate.Connection{Session: takes(24 * time.Hour)})
 		expect(t, query(t.Context(), caller, engine.Request{}), "", "done")
 
 		ctx, cancel := context.WithCancel(t.Context())
@@ -194,10 +204,10 @@ func TestLimitCannotLiftTheCeilings(t *testing.T) {
 }
 
 func TestCallersDoNotShareCursors(t *testing.T) {
-	g := gate.New(fakeengine.Func(func(context.Context, *engine.Request) (*engine.Response, error) {
+	g, connection := gate.New(limits), gate.Connection{Session: fakeengine.Func(func(context.Context, *engine.Request) (*engine.Response, error) {
 		return fakeengine.Rows("a", "b", "c", "d", "e", "last"), nil
-	}), limits)
-	owner, stranger := g.NewCaller(), g.NewCaller()
+	})}
+	owner, stranger := g.NewCaller(connection), g.NewCaller(connection)
 	_, rest, _ := strings.Cut(query(t.Context(), owner, engine.Request{}).Text, `"cursor":"`)
 	cursor, _, _ := strings.Cut(rest, `"`)
 	more := func(call *gate.Call) (result.Reply, error) { return call.More(cursor, 0) }

@@ -18,6 +18,9 @@ func (p Page) fitWithEarlier() (attempt, bool) {
 	if len(p.Earlier) == 0 {
 		return p.fit()
 	}
+	if whole, ok := p.whole(); ok {
+		return whole, true
+	}
 	half := p
 	half.Budget.Chars /= 2
 	half.Budget.Rows = min(p.Budget.Rows, (p.Budget.MaxRows+1)/2)
@@ -35,6 +38,28 @@ func (p Page) fitWithEarlier() (attempt, bool) {
 	}
 	p.Budget.Rows = min(p.Budget.Rows, last.rows+rows)
 	return p.fit()
+}
+
+// whole renders every result uncut, if they all fit together.
+func (p Page) whole() (attempt, bool) {
+	chars, rows := p.Budget.Chars, p.Budget.MaxRows
+	render := func(page Page) attempt {
+		wanted := min(page.Table.RowCount, p.Budget.Rows)
+		if rows -= wanted; rows < 0 {
+			return attempt{}
+		}
+		return page.attempt(cut{chars: chars, rows: wanted, columns: len(page.Table.Columns), cellChars: uncut})
+	}
+	for i := range p.Earlier {
+		a := render(Page{Table: &p.Earlier[i], Layout: p.Layout})
+		if !a.complete {
+			return a, false
+		}
+		p.rendered, chars = append(p.rendered, string(a.text)), chars-a.chars
+	}
+	chars = p.Budget.Chars // the last one's text holds the others
+	a := render(p)
+	return a, a.complete
 }
 
 // renderEarlier gives each result an equal share, smallest first so that what

@@ -17,6 +17,9 @@ func confine(rules Rules) error {
 		landlock.RODirs(rules.ReadDirs...).IgnoreIfMissing(),
 		landlock.RWDirs(rules.WriteDirs...).IgnoreIfMissing(),
 	}
+	if rules.Tidy != "" {
+		paths = append(paths, landlock.PathAccess(landlocksys.AccessFSRemoveDir, rules.Tidy))
+	}
 	config := landlock.V11.BestEffort()
 	if !rules.Network {
 		return config.Restrict(paths...)

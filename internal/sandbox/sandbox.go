@@ -23,7 +23,10 @@ type Rules struct {
 	ReadDirs  []string
 	// WriteDirs may be read too.
 	WriteDirs []string
-	Network   bool
+	// Tidy is a folder in which empty folders may be removed, so that a worker
+	// whose server was killed can remove its own.
+	Tidy    string
+	Network bool
 }
 
 // Support says what this system can confine.

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/duckgate/duckgate/internal/catalog"
@@ -20,10 +21,8 @@ var databaseInfo = Tool{
 		if err != nil {
 			return result.Reply{}, err
 		}
-		before := result.Member("currentDatabase", snapshot.Database) + result.Member("currentSchema", snapshot.Schema)
-		for row := range response.Last().Rows(0) {
-			before += fmt.Sprintf(`"version":%s,"extensions":%s,`, row[0], listCell(response.Extensions))
-		}
+		before := result.Member("currentDatabase", snapshot.Database) + result.Member("currentSchema", snapshot.Schema) +
+			fmt.Sprintf(`"version":%s,"extensions":%s,`, bytes.TrimSpace(response.Last().Data), listCell(response.Extensions))
 		counts := map[[2]string]int{}
 		for _, table := range snapshot.Tables {
 			counts[[2]string{table.Database, table.Kind()}]++

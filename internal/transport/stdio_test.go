@@ -43,9 +43,10 @@ func connect(t *testing.T) *client {
 	serverIn, in := io.Pipe()
 	out, serverOut := io.Pipe()
 	c := &client{t: t, in: in, lines: make(chan string, 1000)}
-	caller := gate.New(fakeengine.Func(echo), gate.Limits{MaxRows: 10, MaxChars: 50000, PreviewChars: 50000}).NewCaller()
+	caller := gate.New(gate.Limits{MaxRows: 10, MaxChars: 50000, PreviewChars: 50000}).NewCaller(gate.Connection{Session: fakeengine.Func(echo)})
 	go func() {
-		served := tools.NewClient(caller, tools.Builtin(tools.Options{}))
+		builtin, _ := tools.Served(tools.Options{}, nil)
+		served := tools.NewClient(caller, builtin)
 		serverOut.CloseWithError(transport.ServeStdio(t.Context(), transport.Info{Version: "test"}, served, serverIn, serverOut))
 	}()
 	go func() {

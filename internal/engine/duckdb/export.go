@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -140,7 +141,7 @@ func (c *conn) parquetValue(value, sqlType string) (string, error) {
 	for i, token := range tokens {
 		parts[i] = token.Text
 		// A field's name is followed by its type; a type is not.
-		isType := i+1 == len(tokens) || strings.Contains(",)[", tokens[i+1].Text)
+		isType := i+1 == len(tokens) || slices.Contains([]string{",", ")", "["}, tokens[i+1].Text)
 		if isType && (token.Text == "HUGEINT" || token.Text == "UHUGEINT") {
 			parts[i] = "DECIMAL(38, 0)"
 		}

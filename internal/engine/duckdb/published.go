@@ -83,7 +83,7 @@ func (e *Engine) publish(ctx context.Context, c *conn, statement check.Statement
 	if len(rows) != 1 || len(rows[0]) < 5 || len(rows[0]) > 6 {
 		return true, fmt.Errorf("%s takes name, description, sql, properties_json, required_json and optionally format", PublishFunction)
 	}
-	a := append(rows[0], "")
+	a := slices.Concat(rows[0], []string{""})
 	e.published = append(e.published, Published{Name: a[0], Description: a[1], SQL: a[2], Properties: a[3], Required: a[4], Format: a[5]})
 	return true, nil
 }

@@ -59,7 +59,7 @@ func serve() error {
 	if err := in.Decode(&options); err != nil {
 		return ignoreEnd(err)
 	}
-	defer func() { _ = os.RemoveAll(options.Engine.SpillDir) }() // in case the server was killed
+	defer removeSpill(options.Engine.SpillDir)
 	c := &child{out: gob.NewEncoder(pipe), sessions: map[uint64]*duckdb.Session{}, running: map[uint64]context.CancelFunc{}}
 	go c.start(options)
 	// Input ends when the server closes it or dies, whatever is running here.
@@ -75,6 +75,16 @@ func serve() error {
 	}
 }
 
+// removeSpill is for when the server was killed. Unlike os.RemoveAll, it does
+// not open the parent folder, which the confined worker cannot.
+func removeSpill(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
+	}
+	_ = os.Remove(dir)
+}
+
 func ignoreEnd(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil
@@ -88,7 +98,8 @@ func (c *child) start(options Options) {
 	db, err := duckdb.Open(context.Background(), options.Engine)
 	if err == nil {
 		db.Warm()
-		rules := sandbox.Rules{ReadDirs: options.Engine.AllowDirs, WriteDirs: []string{options.Engine.SpillDir}}
+		spill := options.Engine.SpillDir
+		rules := sandbox.Rules{ReadDirs: options.Engine.AllowDirs, WriteDirs: []string{spill}, Tidy: filepath.Dir(spill)}
 		for _, file := range db.Files() {
 			hello.Files = append(hello.Files, duckdb.DatabaseFiles(file.Path)...)
 			rules.ReadFiles = append(rules.ReadFiles, file.Path)

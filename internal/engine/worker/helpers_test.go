@@ -107,7 +107,8 @@ func start(t *testing.T, options worker.Options) engine.Session {
 	t.Helper()
 	e := worker.Start(options)
 	t.Cleanup(e.Close)
-	must(t, e.Wait(t.Context()))
+	_, err := e.Wait(t.Context())
+	must(t, err)
 	return e.NewSession()
 }
 

@@ -4,7 +4,6 @@ package check
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 )
@@ -130,7 +129,8 @@ func classify(conn *capi.Conn, statement *capi.Statement) ([]Action, error) {
 	case "prepare":
 		return classifyPrepare(conn, statement.Text, t)
 	}
-	actions := slices.Concat(outermost(statement.Type, t), nested(conn, statement, t), calls(t))
+	p := &prober{conn: conn, statement: statement, tokens: t}
+	actions := slices.Concat(outermost(statement.Type, t), p.nested(), p.calls())
 	if t.word(0) == "with" && statement.Type != capi.SelectStatement && statement.Type != capi.MultiStatement && len(actions) == 0 {
 		return forbid("This form of WITH"), nil
 	}
@@ -181,42 +181,6 @@ func classifyFrom(conn *capi.Conn, text string, t tokens, at int) ([]Action, err
 		return forbid("This statement"), nil
 	}
 	return inner[0].Actions, nil
-}
-
-// nested finds the statements that a WITH clause holds or precedes. A word
-// such as "copy" may also be a name there, so the parser decides: with names
-// put in quotes a statement still parses, and with keywords it does not.
-func nested(conn *capi.Conn, statement *capi.Statement, t tokens) []Action {
-	var suspects []int
-	for i := 1; i < len(t); i++ {
-		if t[i].Kind != capi.Keyword && t[i].Kind != capi.Identifier {
-			continue
-		}
-		if before := t[i-1].Text; (before == "(" || before == ")") && t.is(i, "insert", "update", "delete", "truncate", "merge", "copy") {
-			suspects = append(suspects, i)
-		}
-	}
-	if len(suspects) == 0 || parsesWithQuoted(conn, statement, t, suspects) {
-		return nil
-	}
-	var actions []Action
-	for _, i := range suspects {
-		actions = append(actions, dataStatement(t[i:]))
-	}
-	return actions
-}
-
-func parsesWithQuoted(conn *capi.Conn, statement *capi.Statement, t tokens, indexes []int) bool {
-	var quoted strings.Builder
-	done := 0
-	for _, i := range indexes {
-		quoted.WriteString(statement.Text[done:t[i].Start] + ` "` + t[i].Text + `" `)
-		done = t[i].Start + len(t[i].Text)
-	}
-	quoted.WriteString(statement.Text[done:])
-	again, err := conn.Parse(quoted.String())
-	defer again.Close()
-	return err == nil && len(again) == 1 && again[0].Type == statement.Type
 }
 
 func forbid(what string) []Action { return []Action{{Kind: Forbidden, What: what}} }

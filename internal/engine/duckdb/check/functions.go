@@ -1,8 +1,6 @@
 package check
 
 import (
-	"slices"
-
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 )
 
@@ -63,24 +61,4 @@ var EffectfulFunctions = map[string]Kind{
 	"dbgen": Change, "dsdgen": Change,
 	"checkpoint": Maintenance, "force_checkpoint": Maintenance,
 	"nextval": Sequence, "setval": Sequence,
-}
-
-// calls classifies the functions that a statement names.
-func calls(t tokens) []Action {
-	var actions []Action
-	for i := range len(t) - 1 {
-		if t[i+1].Text != "(" || t[i].Kind == capi.StringLiteral {
-			continue
-		}
-		name := t.name(i)
-		kind, found := EffectfulFunctions[name]
-		if slices.ContainsFunc(ForbiddenFunctions, func(f capi.Signature) bool { return f.Name == name }) {
-			kind, found = Forbidden, true
-		}
-		// After these words, a name and a bracket start a column list.
-		if found && !t.is(i-1, "into", "table", "view", "exists", "references", "with", "recursive") {
-			actions = append(actions, Action{Kind: kind, What: name + "()"})
-		}
-	}
-	return actions
 }
