@@ -52,7 +52,7 @@ func (s *Snapshot) FindTable(name, database, schema string) (*Table, error) {
 		}
 		return nil, notFound("Table", name, s.NearTables(parts[len(parts)-1]))
 	}
-	slices.SortStableFunc(found, func(a, b *Table) int { return cmp.Compare(s.precedence(a), s.precedence(b)) })
+	s.sortByPrecedence(found)
 	if len(found) > 1 && s.precedence(found[0]) == s.precedence(found[1]) {
 		return nil, engine.Errorf(engine.CatalogException, "The table name %q is ambiguous.", name).
 			WithHint("Use one of: %s.", strings.Join(s.references(found[:min(len(found), 4*maxSuggestions)]), ", "))
@@ -75,41 +75,32 @@ func (s *Snapshot) matching(parts []string, database, schema string) []*Table {
 	return found
 }
 
-// precedence orders tables of one name as DuckDB's search path does, lowest first.
+// precedence orders tables of one name as DuckDB's search path does, lowest
+// first. Those that a bare name cannot reach come after the length of the path.
 func (s *Snapshot) precedence(t *Table) int {
 	if t.Database == TempDatabase {
 		return 0
 	}
-	path := splitOutsideQuotes(s.searchPath, ',')
-	for i, entry := range path {
-		place := splitNames(entry, '.')
-		database := s.Database
-		if len(place) > 1 {
-			database = place[0]
-		}
-		if sameName(database, t.Database) && sameName(place[len(place)-1], t.Schema) {
-			return 1 + i
-		}
+	if at := slices.IndexFunc(s.searchPath, func(place [2]string) bool { return sameName(place[0], t.Database) && sameName(place[1], t.Schema) }); at >= 0 {
+		return 1 + at
 	}
-	rank := 1 + len(path)
-	if t.Database != s.Database {
-		rank += 2
+	if t.Database == s.Database {
+		return 1 + len(s.searchPath)
 	}
-	if t.Schema != "main" {
-		rank++
-	}
-	return rank
+	return 2 + len(s.searchPath)
+}
+
+func (s *Snapshot) sortByPrecedence(tables []*Table) {
+	slices.SortStableFunc(tables, func(a, b *Table) int { return cmp.Compare(s.precedence(a), s.precedence(b)) })
 }
 
 // Reference returns the shortest name by which SQL reaches a table.
 func (s *Snapshot) Reference(t *Table) string {
 	parts := []string{t.Database, t.Schema, t.Name}
-	shadowed := slices.ContainsFunc(s.byName[sqltext.Fold(t.Name)], func(other *Table) bool {
-		return other != t && s.precedence(other) < s.precedence(t)
-	})
+	shadowed := slices.ContainsFunc(s.byName[sqltext.Fold(t.Name)], func(other *Table) bool { return s.precedence(other) < s.precedence(t) })
 	isDatabase := slices.ContainsFunc(s.Databases, func(d Database) bool { return sameName(d.Name, t.Schema) })
 	switch {
-	case t.Database == TempDatabase, t.Database == s.Database && t.Schema == s.Schema && !shadowed:
+	case s.precedence(t) <= len(s.searchPath) && !shadowed:
 		parts = parts[2:]
 	case t.Database == s.Database && t.Schema != "main" && !isDatabase:
 		parts = parts[1:]

@@ -11,6 +11,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/config"
 	"github.com/duckgate/duckgate/internal/demo"
+	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
 	"github.com/duckgate/duckgate/internal/engine/worker"
 	"github.com/duckgate/duckgate/internal/export"
@@ -81,6 +82,10 @@ func (a *app) own(name string, e *worker.Engine) gate.Connection {
 // open connects to the source that a caller switches to. --init-sql belongs to
 // the sources given at start, so it does not run.
 func (a *app) open(path string, create bool) (gate.Connection, error) {
+	if source.IsData(path) && !paths.InAny(a.config.AllowDirs, paths.Resolve(path)) {
+		return gate.Connection{}, engine.Errorf(engine.PermissionError, "%s is not in an allowed folder.", path).
+			WithHint("Data files and folders can be opened only inside those given with --allow-dir.")
+	}
 	sources, err := source.Resolve([]string{path}, false, create && a.config.ReadWrite)
 	if err != nil {
 		return gate.Connection{}, err
@@ -92,7 +97,7 @@ func (a *app) chooseTools(ctx context.Context, sources []duckdb.Source) ([]tools
 	c := a.config
 	options := tools.Options{
 		ReadWrite: c.ReadWrite, Builtin: c.BuiltinTools,
-		WritableMemory: c.InitSQL == "" && slices.ContainsFunc(sources, func(s duckdb.Source) bool { return s.Path == "" && s.Fill == "" }),
+		WritableMemory: c.InitSQL == "" && slices.ContainsFunc(sources, duckdb.Source.IsEmptyMemory),
 	}
 	if c.AllowSwitch {
 		options.Open = a.open
@@ -103,7 +108,7 @@ func (a *app) chooseTools(ctx context.Context, sources []duckdb.Source) ([]tools
 		}
 		options.Export = &export.Folder{Dir: paths.Resolve(c.ExportDir), Protected: c.PrivateFiles()}
 		for _, s := range sources {
-			options.Export.Protected = append(options.Export.Protected, s.Path)
+			options.Export.Protected = append(options.Export.Protected, cmp.Or(s.Path, s.Data))
 		}
 	}
 	named, err := a.namedTools(ctx, options)

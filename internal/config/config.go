@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/duckgate/duckgate/internal/engine/duckdb"
 	"github.com/duckgate/duckgate/internal/paths"
 	"github.com/duckgate/duckgate/internal/sandbox"
 	"github.com/duckgate/duckgate/internal/tools"
@@ -109,8 +110,12 @@ func (c *Config) PrivateFiles() []string {
 
 func (c *Config) checkPrivateFiles() error {
 	for _, path := range c.PrivateFiles() {
-		if resolved := paths.Resolve(path); paths.InAny(c.AllowDirs, resolved) {
+		resolved := paths.Resolve(path)
+		if paths.InAny(c.AllowDirs, resolved) {
 			return fmt.Errorf("SQL could read %s, because it is in a folder given with --allow-dir; move it, or allow a narrower folder", path)
+		}
+		if slices.ContainsFunc(c.Sources, func(s string) bool { return duckdb.Source{Data: paths.Resolve(s)}.MayServe(resolved) }) {
+			return fmt.Errorf("SQL could read %s, because it would be served as a data file; move it out of the source", path)
 		}
 	}
 	return nil

@@ -45,6 +45,8 @@ type Request struct {
 	Mode   Mode
 	// About asks for what SQL cannot tell about the engine and its catalog.
 	About bool
+	// ReadFiles first spends a moment on reading data files that are unread.
+	ReadFiles bool
 	// CopyOut lets COPY ... TO write files, which are staged for the server to publish.
 	CopyOut bool
 	// Export says how the Export mode writes its file.
@@ -109,14 +111,30 @@ type Response struct {
 	// Omitted counts leading results that were not kept.
 	Omitted int
 	Files   []File
-	// Extensions names what the engine has loaded, in the reply to a request for About.
+	// Extensions and DataFiles answer a request for About.
 	Extensions []string
+	DataFiles  []DataFile
 	Version    Version
 	// Unchanged says that the SQL was skipped because of KnownVersion.
 	Unchanged bool
 	// Notice is something that the caller must be told.
 	Notice string
 }
+
+// DataFile is a file, a sheet or a partitioned folder that is served as a table.
+type DataFile struct {
+	Database, Table, Path string
+	// Read says that the table exists. Problem says why it cannot.
+	Read    bool
+	Problem string
+	Rows    int64
+	// Notes tell how it was read, and Warnings what was left out.
+	Notes, Warnings []string
+	ColumnNotes     map[string]string
+}
+
+// ReadingPrefix starts the name of a data file's table until it is complete.
+const ReadingPrefix = ".reading "
 
 // Last returns the result of the last statement.
 func (r *Response) Last() *Table { return &r.Tables[len(r.Tables)-1] }

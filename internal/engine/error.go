@@ -52,6 +52,16 @@ func (e *Error) WithHint(format string, args ...any) *Error {
 	return e
 }
 
+// MissingTable returns the name of the table whose absence is the failure.
+func (e *Error) MissingTable() (string, bool) {
+	rest, isMissing := strings.CutPrefix(e.Message, "Catalog Error: Table with name ")
+	name, _, found := strings.Cut(rest, " does not exist")
+	if qualified, isQuoted := strings.CutPrefix(name, `"`); isQuoted { // the schema is missing too
+		name = strings.TrimSuffix(qualified[strings.LastIndexByte(qualified, '.')+1:], `"`)
+	}
+	return name, isMissing && found
+}
+
 // AsError returns err as an *Error, calling any other failure internal.
 func AsError(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {

@@ -2,7 +2,10 @@ package gate
 
 import (
 	"context"
+	"errors"
+	"math"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/duckgate/duckgate/internal/engine"
@@ -49,6 +52,22 @@ func (c *Call) Run(request engine.Request) (*engine.Response, error) {
 	}
 	c.Note(response.Notice)
 	return response, nil
+}
+
+// RunWithin is Run for work that the call can do without. It gives up early
+// enough for the call to still succeed.
+func (c *Call) RunWithin(limit time.Duration, request engine.Request) (*engine.Response, error) {
+	if deadline, ok := c.ctx.Deadline(); ok {
+		limit = min(limit, time.Until(deadline)/2)
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, limit)
+	defer cancel()
+	response, err := c.link.session.Run(ctx, &request)
+	c.Note(engine.Notice(err))
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, engine.Errorf(engine.TimeoutError, "it is too slow to run.")
+	}
+	return response, err
 }
 
 // runAgain gives a request whose engine went down under it one more try, with
@@ -113,7 +132,14 @@ func (c *Call) Object(members string) result.Reply {
 
 // List replies with the first page of rows that a tool has put together.
 func (c *Call) List(table *engine.Table, layout result.Layout) (result.Reply, error) {
-	return c.reply(result.Page{Table: table, Layout: layout, Budget: c.Budget(0)})
+	return c.ListFirst(math.MaxInt, table, layout)
+}
+
+// ListFirst is List with no more than some rows on the first page.
+func (c *Call) ListFirst(rows int, table *engine.Table, layout result.Layout) (result.Reply, error) {
+	budget := c.Budget(0)
+	budget.Rows = min(budget.Rows, rows)
+	return c.reply(result.Page{Table: table, Layout: layout, Budget: budget})
 }
 
 func (c *Call) reply(page result.Page) (result.Reply, error) {

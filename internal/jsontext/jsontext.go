@@ -41,6 +41,18 @@ func AppendString[T string | []byte](out []byte, text T) []byte {
 	return append(append(out, text[start:]...), '"')
 }
 
+// AppendStrings appends an array of strings.
+func AppendStrings(out []byte, texts []string) []byte {
+	out = append(out, '[')
+	for i, text := range texts {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = AppendString(out, text)
+	}
+	return append(out, ']')
+}
+
 // AppendInt appends a number, or a string of digits past MaxSafeInteger.
 func AppendInt(out []byte, n int64) []byte {
 	if -MaxSafeInteger <= n && n <= MaxSafeInteger {

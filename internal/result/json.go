@@ -57,10 +57,15 @@ type Listing struct {
 	// Before is the members ahead of the array, each followed by a comma, and
 	// After those behind it, each preceded by one.
 	Before, Array, After string
+	// Whole says that each row's one cell is the object, and is never shortened.
+	Whole bool
 }
 
 func (l Listing) start(out []byte, columns []engine.Column) ([]byte, rowWriter) {
 	object := objectWriter(columns)
+	if l.Whole {
+		object = func(out []byte, cells [][]byte) []byte { return append(out, cells[0]...) }
+	}
 	out = append(out, `{"success":true,`+l.Before+`"`+l.Array+`":[`...)
 	return out, func(out []byte, index int, cells [][]byte) []byte { return object(comma(out, index), cells) }
 }

@@ -93,6 +93,9 @@ func (p Page) fit() (attempt, bool) {
 	if a := p.fitCells(c); a.fits {
 		return a, true
 	}
+	if c.columns == 1 {
+		return attempt{}, false
+	}
 	c.cellChars = MinCellChars
 	c.columns = sort.Search(c.columns, func(n int) bool {
 		return !p.attempt(cut{c.chars, c.rows, n + 1, c.cellChars}).fits
@@ -104,7 +107,7 @@ func (p Page) fit() (attempt, bool) {
 func (p Page) fitCells(c cut) attempt {
 	c.cellChars = uncut
 	whole := p.attempt(c)
-	if whole.complete || !whole.longCells {
+	if listing, _ := p.Layout.(Listing); whole.complete || !whole.longCells || listing.Whole {
 		return whole
 	}
 	c.cellChars = MinCellChars
@@ -197,7 +200,7 @@ func (p Page) notes(rows, columns int, shortened bool) notes {
 	case p.Table.More:
 		warnings = append(warnings, fmt.Sprintf("The result was read only to row %d; more rows were not fetched. Filter or aggregate it.", next))
 	}
-	if !p.Table.More && rows < p.Table.RowCount {
+	if listing, _ := p.Layout.(Listing); !listing.Whole && !p.Table.More && rows < p.Table.RowCount {
 		n.total = p.Table.RowCount
 	}
 	if shortened {

@@ -15,6 +15,7 @@ func confine(rules Rules) error {
 	paths := []landlock.Rule{
 		landlock.ROFiles(rules.ReadFiles...).IgnoreIfMissing(),
 		landlock.RODirs(rules.ReadDirs...).IgnoreIfMissing(),
+		landlock.PathAccess(landlocksys.AccessFSReadDir, rules.ListDirs...).IgnoreIfMissing(),
 		landlock.RWDirs(rules.WriteDirs...).IgnoreIfMissing(),
 	}
 	if rules.Tidy != "" {

@@ -21,6 +21,8 @@ const (
 type Rules struct {
 	ReadFiles []string
 	ReadDirs  []string
+	// ListDirs may be listed, but their files not opened.
+	ListDirs []string
 	// WriteDirs may be read too.
 	WriteDirs []string
 	// Tidy is a folder in which empty folders may be removed, so that a worker

@@ -2,6 +2,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,10 +10,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
+	"github.com/duckgate/duckgate/internal/datafile"
 	"github.com/duckgate/duckgate/internal/demo"
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/paths"
 	"github.com/duckgate/duckgate/internal/sqltext"
 )
 
@@ -61,13 +65,18 @@ func Resolve(located []string, withDemo, create bool) ([]duckdb.Source, error) {
 	var sources []duckdb.Source
 	for _, path := range located {
 		next := duckdb.Source{Name: duckdb.NameOf(path)}
-		if path != Memory {
+		if IsData(path) {
+			if _, err := os.Stat(path); err != nil {
+				return nil, engine.Errorf(engine.FileNotFoundError, "Data file does not exist: %s.", path)
+			}
+			next.Name, next.Data = dataName(next.Name), paths.Resolve(path)
+		} else if path != Memory {
 			var err error
 			if next.Path, next.Create, err = resolveFile(path, create); err != nil {
 				return nil, err
 			}
 		}
-		if !slices.ContainsFunc(sources, func(s duckdb.Source) bool { return s.Path == next.Path }) {
+		if !slices.ContainsFunc(sources, func(s duckdb.Source) bool { return s.Path == next.Path && s.Data == next.Data }) {
 			sources = append(sources, withFreeName(next, sources))
 		}
 	}
@@ -75,6 +84,19 @@ func Resolve(located []string, withDemo, create bool) ([]duckdb.Source, error) {
 		sources = append(sources, withFreeName(duckdb.Source{Name: demo.Name, Fill: demo.SQL}, sources))
 	}
 	return sources, nil
+}
+
+// IsData reports whether a located source is a data file or a folder.
+func IsData(path string) bool {
+	info, err := os.Stat(path)
+	return path != Memory && ((err == nil && info.IsDir()) || datafile.IsDataFile(filepath.Base(path)))
+}
+
+// dataName makes the name of a file or folder one that SQL needs no quotes for.
+func dataName(name string) string {
+	return cmp.Or(strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}), "_"), "data")
 }
 
 func resolveFile(path string, create bool) (resolved string, missing bool, err error) {

@@ -57,6 +57,7 @@ func Builtins(o Options) []Builtin {
 		always(executeQuery(o)),
 		{Tool: query(o, onlySQLTool && o.ReadWrite), Served: "with `--read-write`, or by name", byDefault: o.ReadWrite},
 		{Tool: execute(o), Served: "by name, with `--read-write`", lacks: unless(o.ReadWrite, "--read-write")},
+		always(searchCatalog),
 		always(describe),
 		always(listDatabases),
 		always(listTables),

@@ -13,7 +13,7 @@ var databaseInfo = Tool{
 	Name:        "database_info",
 	Description: "Summarize the databases: schemas, table and view counts, version and extensions.",
 	Run: func(call *Call) (result.Reply, error) {
-		snapshot, err := call.Catalog.Tables(call.Call)
+		snapshot, err := call.Catalog.Get(call.Call, catalog.Need{})
 		if err != nil {
 			return result.Reply{}, err
 		}

@@ -13,7 +13,7 @@ var listColumns = Tool{
 	Description: "List a table's columns, with types and comments.",
 	Params:      []Param{{Name: "table", Type: String, Required: true}, {Name: "database", Type: String}, {Name: "schema", Type: String}},
 	Run: func(call *Call) (result.Reply, error) {
-		snapshot, err := call.Catalog.Columns(call.Call)
+		snapshot, err := call.Catalog.Get(call.Call, catalog.Need{Columns: true})
 		if err != nil {
 			return result.Reply{}, err
 		}

@@ -11,7 +11,7 @@ var listDatabases = Tool{
 	Name:        "list_databases",
 	Description: "List the databases.",
 	Run: func(call *Call) (result.Reply, error) {
-		snapshot, err := call.Catalog.Tables(call.Call)
+		snapshot, err := call.Catalog.Get(call.Call, catalog.Need{})
 		if err != nil {
 			return result.Reply{}, err
 		}

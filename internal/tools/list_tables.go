@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/duckgate/duckgate/internal/catalog"
 	"github.com/duckgate/duckgate/internal/result"
 )
 
@@ -12,7 +13,7 @@ var listTables = Tool{
 	Description: "List a database's tables and views, with comments.",
 	Params:      []Param{{Name: "database", Type: String}, {Name: "schema", Type: String}},
 	Run: func(call *Call) (result.Reply, error) {
-		snapshot, err := call.Catalog.Tables(call.Call)
+		snapshot, err := call.Catalog.Get(call.Call, catalog.Need{Files: true})
 		if err != nil {
 			return result.Reply{}, err
 		}

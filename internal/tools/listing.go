@@ -24,13 +24,4 @@ func optionalCell(text string) []byte {
 	return textCell(text)
 }
 
-func listCell(texts []string) []byte {
-	cell := []byte{'['}
-	for i, text := range texts {
-		if i > 0 {
-			cell = append(cell, ',')
-		}
-		cell = jsontext.AppendString(cell, text)
-	}
-	return append(cell, ']')
-}
+func listCell(texts []string) []byte { return jsontext.AppendStrings(nil, texts) }

@@ -19,7 +19,7 @@ func (c *Call) runSQL(o Options, request engine.Request) (result.Reply, error) {
 	limit, layout := c.Args.Int("limit"), result.LayoutOf(c.Args.String("format"))
 	response, err := c.Read(request, limit)
 	if err != nil {
-		return result.Reply{}, err
+		return result.Reply{}, c.Catalog.Explain(c.Call, request.SQL, err)
 	}
 	defer engine.RemoveStaged(response.Files)
 	for _, file := range response.Files {

@@ -73,7 +73,7 @@ func (c *conn) exec(sql string) error {
 	return nil
 }
 
-// query runs one statement that duckgate wrote, and returns all its rows.
+// query runs one statement that duckgate built around a caller's SQL, and returns all its rows.
 func (c *conn) query(ctx context.Context, sql string, params []engine.Param) (engine.Table, error) {
 	statements, err := c.Parse(sql)
 	if err != nil {
@@ -86,11 +86,18 @@ func (c *conn) query(ctx context.Context, sql string, params []engine.Param) (en
 	return c.read(ctx, statements[0], paramsOf(statements[0], params), engine.Whole, false)
 }
 
-// texts runs one trusted query and returns its cells as text, NULL as empty.
+// texts runs trusted SQL and returns its last result as text, NULL as empty.
 func (c *conn) texts(ctx context.Context, sql string) ([][]string, error) {
-	table, err := c.query(ctx, sql, nil)
+	statements, err := c.Parse(sql)
 	if err != nil {
 		return nil, err
+	}
+	defer statements.Close()
+	var table engine.Table
+	for _, statement := range statements {
+		if table, err = c.read(ctx, statement, nil, engine.Whole, false); err != nil {
+			return nil, err
+		}
 	}
 	var rows [][]string
 	for cells := range table.Rows(0) {

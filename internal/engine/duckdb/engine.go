@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -20,6 +21,7 @@ type Engine struct {
 	options  Options
 	instance *capi.Instance
 	files    *files
+	data     *dataFiles
 	// version changes whenever the catalog or the data may have.
 	version atomic.Uint64
 
@@ -58,7 +60,9 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	e := &Engine{options: options, instance: instance}
 	// A random start keeps a restarted engine from repeating a version.
 	e.version.Store(rand.Uint64()>>1 | 1)
-	e.files = newFiles(instance, options, func() { e.version.Add(1) })
+	changed := func() { e.version.Add(1) }
+	e.files = newFiles(instance, options, changed)
+	e.data = &dataFiles{instance: instance, spillDir: options.SpillDir, changed: changed, importers: make(chan struct{}, 2)}
 	if err := e.setUp(ctx); err != nil {
 		e.Close()
 		return nil, translate(err)
@@ -100,7 +104,7 @@ func (e *Engine) setUp(ctx context.Context) error {
 	if err := e.createMissingFiles(); err != nil {
 		return err
 	}
-	if err := e.attachMemory(); err != nil {
+	if err := e.attachOwnDatabases(); err != nil {
 		return err
 	}
 	if e.options.InitSQL != "" {
@@ -154,9 +158,15 @@ func (c *conn) memoryLimit(ctx context.Context) (int64, error) {
 	return strconv.ParseInt(rows[0][0], 10, 64)
 }
 
-func (e *Engine) attachMemory() error {
+// attachOwnDatabases attaches the sources that no other process can open.
+func (e *Engine) attachOwnDatabases() error {
 	for i, source := range e.options.Sources {
-		if source.Path != "" {
+		if source.Data != "" {
+			if err := e.data.attach(source, i == 0); err != nil {
+				return err
+			}
+		}
+		if source.Path != "" || source.Data != "" {
 			continue
 		}
 		if err := e.instance.Attach(source.Name, InMemory, nil, i == 0); err != nil {
@@ -234,14 +244,35 @@ func (e *Engine) borrow(ctx context.Context) (*conn, error) {
 		return nil, err
 	}
 	defer e.files.release()
-	c, err := connect(e.instance)
+	c, err := e.connectCaller()
 	if err != nil {
 		return nil, err
 	}
 	for _, statement := range e.sessionSetup {
-		if err := c.exec(statement); err != nil {
+		if err := e.data.supplying(ctx, func() error { return c.exec(statement) }); err != nil {
 			c.close()
 			return nil, initError("a statement that each connection repeats", err)
+		}
+	}
+	return c, nil
+}
+
+// connectCaller opens a connection on which every data file's table is reachable by its bare name.
+func (e *Engine) connectCaller() (*conn, error) {
+	c, err := connect(e.instance)
+	if err != nil {
+		return nil, err
+	}
+	var searched []string
+	for i, source := range e.options.Sources {
+		if i == 0 || source.Data != "" {
+			searched = append(searched, sqltext.Name(source.Name, "main"))
+		}
+	}
+	if len(searched) > 1 {
+		if err := c.exec("SET search_path = " + sqltext.String(strings.Join(searched, ","))); err != nil {
+			c.close()
+			return nil, err
 		}
 	}
 	return c, nil

@@ -3,6 +3,7 @@ package duckdb
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
@@ -44,7 +45,7 @@ func (e *Engine) currentVersion() engine.Version {
 }
 
 func (e *Engine) hasMemorySource() bool {
-	return slices.ContainsFunc(e.options.Sources, func(s Source) bool { return s.Path == "" })
+	return slices.ContainsFunc(e.options.Sources, func(s Source) bool { return s.Path == "" && s.Data == "" })
 }
 
 // execution is one call's statements on their way through one transaction.
@@ -59,10 +60,7 @@ type execution struct {
 }
 
 func (e *Engine) execute(ctx context.Context, c *conn, script check.Script, request *engine.Request) (*engine.Response, error) {
-	x := execution{engine: e, conn: c, request: request, begin: beginReadOnly, bytesLeft: request.Budget.Bytes}
-	if request.About {
-		x.response.Extensions = e.loaded
-	}
+	x := execution{engine: e, conn: c, request: request, begin: beginReadOnly}
 	if !script.OnlyReads() {
 		defer e.version.Add(1)
 	}
@@ -72,7 +70,7 @@ func (e *Engine) execute(ctx context.Context, c *conn, script check.Script, requ
 	}
 	err := e.changeAttachments(ctx, before)
 	if err == nil && len(body) > 0 {
-		err = x.runBody(ctx, body)
+		err = x.runWithDataFiles(ctx, body)
 	}
 	if err == nil {
 		err = e.changeAttachments(ctx, after)
@@ -85,6 +83,27 @@ func (e *Engine) execute(ctx context.Context, c *conn, script check.Script, requ
 		x.response.Tables = []engine.Table{success()}
 	}
 	return &x.response, err
+}
+
+// runWithDataFiles starts over whenever a statement misses a table that a file
+// can supply. That is found in binding, and all before it is rolled back.
+func (x *execution) runWithDataFiles(ctx context.Context, script check.Script) error {
+	data := x.engine.data
+	var words map[string]bool
+	var notice string
+	if !x.request.About {
+		words, notice = data.prepareFor(ctx, x.conn, x.request.SQL)
+	}
+	err := data.supplying(ctx, func() error {
+		engine.RemoveStaged(x.response.Files)
+		x.response, x.bytesLeft = engine.Response{}, x.request.Budget.Bytes
+		return x.runBody(ctx, script)
+	})
+	if x.request.About {
+		x.response.Extensions, x.response.DataFiles = x.engine.loaded, data.describe()
+	}
+	x.response.Notice = strings.TrimSpace(strings.Join(append(data.warningsFor(words), notice), " "))
+	return err
 }
 
 func (x *execution) runBody(ctx context.Context, script check.Script) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
+	"github.com/duckgate/duckgate/internal/paths"
 	"github.com/duckgate/duckgate/internal/sqltext"
 )
 
@@ -28,7 +29,10 @@ func (e *Engine) runInitSQL(ctx context.Context) error {
 		return err
 	}
 	defer e.files.release()
-	c, err := connect(e.instance)
+	if err := e.data.refresh(); err != nil {
+		return err
+	}
+	c, err := e.connectCaller()
 	if err != nil {
 		return err
 	}
@@ -73,11 +77,11 @@ func (e *Engine) runInitStatement(ctx context.Context, c *conn, statement check.
 		}
 		ofSession = ofSession || temporary
 		if e.options.Restarted && !temporary {
-			inMemory, err := c.isInMemory(ctx, action.Targets)
+			database, err := c.databaseOf(ctx, action.Targets)
 			if err != nil {
 				return err
 			}
-			lasts = lasts || !inMemory
+			lasts = lasts || database.isLasting(e.options.SpillDir)
 		}
 	}
 	if lasts && e.options.Restarted {
@@ -87,7 +91,7 @@ func (e *Engine) runInitStatement(ctx context.Context, c *conn, statement check.
 		e.sessionSetup = append(e.sessionSetup, statement.Text)
 	}
 	e.initSetsSession = e.initSetsSession || ofSession || statement.Has(check.Setting)
-	return c.drain(statement.Statement)
+	return e.data.supplying(ctx, func() error { return c.drain(statement.Statement) })
 }
 
 // attachment is a row of duckdb_databases().
@@ -108,8 +112,13 @@ func (c *conn) attachments(ctx context.Context) ([]attachment, error) {
 	return all, err
 }
 
-// isInMemory reports whether the targets' database, by default the current one, is in memory.
-func (c *conn) isInMemory(ctx context.Context, targets []check.Target) (bool, error) {
+// isLasting reports whether the database outlives the engine.
+func (a attachment) isLasting(spillDir string) bool {
+	return !a.inMemory() && !paths.In(spillDir, a.path)
+}
+
+// databaseOf returns the database that the first target names, or else the current one.
+func (c *conn) databaseOf(ctx context.Context, targets []check.Target) (attachment, error) {
 	all, err := c.attachments(ctx)
 	at := slices.IndexFunc(all, func(a attachment) bool {
 		return len(targets) > 0 && len(targets[0].Name) > 1 && targets[0].Name[0] == sqltext.Fold(a.name)
@@ -117,7 +126,10 @@ func (c *conn) isInMemory(ctx context.Context, targets []check.Target) (bool, er
 	if at < 0 {
 		at = slices.IndexFunc(all, func(a attachment) bool { return a.current })
 	}
-	return at >= 0 && all[at].inMemory(), err
+	if at < 0 {
+		return attachment{}, err
+	}
+	return all[at], err
 }
 
 // surveyAfterInit works out what --init-sql has made of the engine.

@@ -4,6 +4,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/duckgate/duckgate/internal/datafile"
+	"github.com/duckgate/duckgate/internal/paths"
 )
 
 // Options configure an engine. Paths are absolute and free of links.
@@ -35,12 +38,24 @@ type Options struct {
 // Source is a database to serve.
 type Source struct {
 	Name string
-	// Path is empty for an in-memory database.
-	Path string
+	// Path is a DuckDB file, and Data a data file or a folder of them. With
+	// neither, the database is in memory.
+	Path, Data string
 	// Fill is trusted SQL that builds an in-memory database.
 	Fill string
 	// Create makes the file if it is missing.
 	Create bool
+}
+
+// IsEmptyMemory reports whether the source is an in-memory database that starts empty.
+func (s Source) IsEmptyMemory() bool { return s.Path == "" && s.Data == "" && s.Fill == "" }
+
+// MayServe reports whether a path is a data file of this source that is not
+// hidden and not reached through a link.
+func (s Source) MayServe(path string) bool {
+	relative, err := filepath.Rel(s.Data, path)
+	hidden := relative != "." && strings.Contains("/"+filepath.ToSlash(relative), "/.")
+	return s.Data != "" && err == nil && paths.In(s.Data, path) && !hidden && datafile.IsDataFile(filepath.Base(path)) && paths.Resolve(path) == path
 }
 
 // Walls names the two defences that live in this package.

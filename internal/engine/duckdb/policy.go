@@ -79,7 +79,13 @@ func (e *Engine) permitAction(action check.Action, request *engine.Request) erro
 // the temporary objects that earlier statements made can be seen.
 func (e *Engine) permitTargets(ctx context.Context, c *conn, statement check.Statement, access engine.Access) error {
 	for _, action := range statement.Actions {
-		if action.Kind != check.Change || e.mayWrite(access) {
+		if action.Kind != check.Change {
+			continue
+		}
+		if e.mayWrite(access) {
+			if err := e.data.refuseChange(ctx, c, action); err != nil {
+				return err
+			}
 			continue
 		}
 		temporary, err := c.allTemporary(ctx, action.Targets)

@@ -41,6 +41,12 @@ func (s *Session) run(ctx context.Context, request *engine.Request) (*engine.Res
 		// DuckDB would stop reading there, and run a DELETE without its WHERE.
 		return nil, engine.Errorf(engine.ValueError, "The SQL contains a NUL character.").WithHint("Write it as chr(0).")
 	}
+	if err := s.engine.data.refresh(); err != nil {
+		return nil, err
+	}
+	if request.ReadFiles {
+		s.engine.data.glance(ctx)
+	}
 	if request.KnownVersion != 0 {
 		if err := s.engine.files.acquire(ctx, false); err != nil {
 			return nil, err

@@ -42,7 +42,7 @@ func (e *Engine) validate(ctx context.Context, request *engine.Request) error {
 			continue // these cannot be bound without running them
 		}
 		// Other failures may come only from the parameters having no values yet.
-		if err := translate(c.Bind(statement.Statement)); err != nil {
+		if err := translate(e.data.supplying(ctx, func() error { return c.Bind(statement.Statement) })); err != nil {
 			if slices.Contains([]string{engine.CatalogException, engine.BinderException, engine.PermissionError}, engine.AsError(err).Type) {
 				return err
 			}

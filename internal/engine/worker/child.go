@@ -107,6 +107,11 @@ func (c *child) start(options Options) {
 				rules.WriteDirs = append(rules.WriteDirs, filepath.Dir(file.Path))
 			}
 		}
+		for _, source := range options.Engine.Sources {
+			if info, err := os.Stat(source.Data); err == nil && info.IsDir() {
+				rules.ListDirs = append(rules.ListDirs, source.Data)
+			}
+		}
 		hello.MemoryLimit, hello.Published = db.MemoryLimit(), db.Published()
 		err = options.Sandbox.Confine(rules)
 		hello.Final = err != nil

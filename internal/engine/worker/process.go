@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb"
 	"github.com/duckgate/duckgate/internal/sandbox"
 )
 
@@ -84,7 +85,7 @@ func startProcess(options Options) (*process, error) {
 	var in io.Reader
 	if options.Engine.SpillDir, err = filepath.EvalSymlinks(spill); err == nil {
 		p.spillDir = options.Engine.SpillDir
-		in, err = p.launch()
+		in, err = p.launch(options.Engine.Sources)
 	}
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(spill))
@@ -93,9 +94,10 @@ func startProcess(options Options) (*process, error) {
 	return p, nil
 }
 
-func (p *process) launch() (io.Reader, error) {
+func (p *process) launch(sources []duckdb.Source) (io.Reader, error) {
 	started, err := sandbox.Lend(p.cmd, func(path string) bool {
-		return isClosed(p.ready) && slices.Contains(p.hello.Files, path)
+		return (isClosed(p.ready) && slices.Contains(p.hello.Files, path)) ||
+			slices.ContainsFunc(sources, func(s duckdb.Source) bool { return s.MayServe(path) })
 	})
 	if err != nil {
 		return nil, err
@@ -121,6 +123,7 @@ func (p *process) listen(options Options, in *gob.Decoder) {
 	greeted := err == nil && p.hello.Error == nil
 	if greeted {
 		close(p.ready)
+		go p.watchIdleMemory()
 	}
 	for greeted && err == nil {
 		var answer reply
@@ -211,6 +214,18 @@ func (p *process) call(ctx context.Context, session uint64, request *engine.Requ
 		case <-overdue:
 			p.kill(engine.Errorf(engine.InterruptException, "The database engine was restarted to stop a query that ignored its interrupt."))
 		case <-measure.C:
+			p.enforceMemory()
+		}
+	}
+}
+
+// watchIdleMemory covers the import of a data file, which can outlast its call.
+func (p *process) watchIdleMemory() {
+	for {
+		select {
+		case <-p.gone:
+			return
+		case <-time.After(time.Second):
 			p.enforceMemory()
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -116,7 +117,7 @@ func (s *session) Run(ctx context.Context, request *engine.Request) (*engine.Res
 	if err != nil {
 		return nil, engine.WithNotice(err, notice)
 	}
-	response.Notice = notice
+	response.Notice = strings.TrimSpace(notice + " " + response.Notice)
 	return response, nil
 }
 
