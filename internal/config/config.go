@@ -139,6 +139,9 @@ func (s *Setting) Variables() []string {
 // Key is the setting's name with underscores.
 func (s *Setting) Key() string { return strings.ReplaceAll(s.Name, "-", "_") }
 
+// InFile says whether the config file may hold the setting.
+func (s *Setting) InFile() bool { return s.Name != configSetting }
+
 func environment(lookupEnv func(string) (string, bool)) (Layer, error) {
 	layer := Layer{}
 	var problems []error

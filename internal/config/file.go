@@ -70,7 +70,7 @@ func (r *reader) topFields(f *file) fields {
 		},
 	}
 	for _, setting := range Settings {
-		if setting.Name == configSetting {
+		if !setting.InFile() {
 			continue
 		}
 		top[setting.Key()] = func(node ast.Node) error {

@@ -37,7 +37,10 @@ type Setting struct {
 	apply     func(*Config, []Value) error
 }
 
-const configSetting = "config"
+const (
+	configSetting       = "config"
+	builtinToolsSetting = "builtin-tools"
+)
 
 // minChars leaves room for the words that say a reply was cut.
 const minChars = 600
@@ -100,7 +103,7 @@ var Settings = []Setting{
 		apply: one(func(c *Config) *bool { return &c.AllowSwitch }, parseBool),
 	},
 	{
-		Name: "builtin-tools", Kind: List, Placeholder: "LIST",
+		Name: builtinToolsSetting, Kind: List, Placeholder: "LIST",
 		Help:  "The built-in tools to serve, separated by commas, or false for none.",
 		apply: applyBuiltinTools,
 	},

@@ -11,7 +11,15 @@ import (
 // tool reads one entry of tools. Package tools judges what it says.
 func (r *reader) tool(node ast.Node) (tools.Named, error) {
 	tool := tools.Named{Claims: map[string]string{}}
-	err := r.mapping(node, fields{
+	err := r.mapping(node, r.toolFields(&tool))
+	if err == nil && tool.Origin == "" {
+		err = r.errorf(node, "a tool has no name")
+	}
+	return tool, err
+}
+
+func (r *reader) toolFields(tool *tools.Named) fields {
+	return fields{
 		"name": func(name ast.Node) error {
 			tool.Origin = r.at(name)
 			return r.textInto(&tool.Name)(name)
@@ -22,23 +30,43 @@ func (r *reader) tool(node ast.Node) (tools.Named, error) {
 		"writes":      r.boolInto(&tool.Writes),
 		"parameters": func(all ast.Node) error {
 			return r.pairs(all, func(name string, _, value ast.Node) error {
-				param, claim, err := r.param(value)
-				param.Name = name
-				tool.Params, tool.Claims[name] = append(tool.Params, param), claim
+				entry, err := r.param(name, value)
+				tool.Params, tool.Claims[name] = append(tool.Params, entry.Param), entry.claim
 				return err
 			})
 		},
-	})
-	if err == nil && tool.Origin == "" {
-		err = r.errorf(node, "a tool has no name")
 	}
-	return tool, err
 }
 
-func (r *reader) param(node ast.Node) (param tools.Param, claim string, err error) {
-	param.Required = true
+// paramEntry is one entry of parameters.
+type paramEntry struct {
+	tools.Param
+	claim string
 	// These are read once the type is known, whatever the order of the keys.
-	var enum, fallback ast.Node
+	enum, fallback ast.Node
+}
+
+func (r *reader) param(name string, node ast.Node) (entry paramEntry, err error) {
+	entry.Name, entry.Required = name, true
+	if err := r.mapping(node, r.paramFields(&entry)); err != nil {
+		return entry, err
+	}
+	asText := entry.Type == tools.String || entry.Items == tools.String
+	if entry.fallback != nil {
+		entry.Required = false
+		entry.Default, err = r.json(entry.fallback, asText)
+	}
+	if entry.enum != nil && err == nil {
+		err = r.each(entry.enum, func(item ast.Node) error {
+			choice, err := r.json(item, asText)
+			entry.Enum = append(entry.Enum, choice)
+			return err
+		})
+	}
+	return entry, err
+}
+
+func (r *reader) paramFields(entry *paramEntry) fields {
 	later := func(target *ast.Node) func(ast.Node) error {
 		return func(value ast.Node) error {
 			*target = value
@@ -51,11 +79,11 @@ func (r *reader) param(node ast.Node) (param tools.Param, claim string, err erro
 			return err
 		}
 	}
-	items := r.textInto((*string)(&param.Items))
+	items := r.textInto((*string)(&entry.Items))
 	known := fields{
-		"type": r.textInto((*string)(&param.Type)), "description": r.textInto(&param.Description), "required": r.boolInto(&param.Required),
-		"enum": later(&enum), "default": later(&fallback), "minimum": number(&param.Minimum), "maximum": number(&param.Maximum),
-		"claim": r.textInto(&claim),
+		"type": r.textInto((*string)(&entry.Type)), "description": r.textInto(&entry.Description), "required": r.boolInto(&entry.Required),
+		"enum": later(&entry.enum), "default": later(&entry.fallback), "minimum": number(&entry.Minimum), "maximum": number(&entry.Maximum),
+		"claim": r.textInto(&entry.claim),
 	}
 	known["items"] = func(value ast.Node) error {
 		if _, isMapping := r.resolve(value).(ast.MapNode); isMapping {
@@ -63,20 +91,5 @@ func (r *reader) param(node ast.Node) (param tools.Param, claim string, err erro
 		}
 		return items(value)
 	}
-	if err := r.mapping(node, known); err != nil {
-		return param, claim, err
-	}
-	asText := param.Type == tools.String || param.Items == tools.String
-	if fallback != nil {
-		param.Required = false
-		param.Default, err = r.json(fallback, asText)
-	}
-	if enum != nil && err == nil {
-		err = r.each(enum, func(item ast.Node) error {
-			choice, err := r.json(item, asText)
-			param.Enum = append(param.Enum, choice)
-			return err
-		})
-	}
-	return param, claim, err
+	return known
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -76,6 +77,14 @@ func (n *Named) checkDeclaration() error {
 }
 
 var sqlTypes = map[Type]string{String: "VARCHAR", Integer: "BIGINT", Number: "DOUBLE", Boolean: "BOOLEAN", Date: "DATE", Timestamp: "TIMESTAMP"}
+
+// ScalarTypes names the types of a parameter that is not an array, and of an array's elements.
+func ScalarTypes() (names []string) {
+	for _, t := range slices.Sorted(maps.Keys(sqlTypes)) {
+		names = append(names, string(t))
+	}
+	return names
+}
 
 func (p *Param) checkDeclaration() error {
 	if (p.Type == Array) != (p.Items != "") {
