@@ -19,6 +19,7 @@ func callCommand(settings *settingFlags) *cli.Command {
 		Description: "Exits with 1 if the tool failed. On a terminal, rows show as a table.\n\n" +
 			"  duckgate call --demo list_columns table=orders\n" +
 			"  duckgate call --db-path shop.duckdb execute_query sql='FROM orders' limit=5",
+		Flags: []cli.Flag{&cli.StringFlag{Name: "image", Usage: "save a chart's PNG in this `FILE` (default: a new temporary file)"}},
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			if !cmd.Args().Present() {
 				return errors.New("call needs the name of a tool, such as execute_query")
@@ -32,12 +33,12 @@ func callCommand(settings *settingFlags) *cli.Command {
 				return err
 			}
 			defer a.close()
-			return call(ctx, a, cmd.Args().First(), cmd.Args().Tail())
+			return call(ctx, a, cmd.Args().First(), cmd.Args().Tail(), cmd.String("image"))
 		},
 	}
 }
 
-func call(ctx context.Context, a *app, name string, pairs []string) error {
+func call(ctx context.Context, a *app, name string, pairs []string, imagePath string) error {
 	client := a.onlyClient()
 	arguments := map[string]json.RawMessage{}
 	// An unknown tool gets its error from the call, as a reply like any other.
@@ -55,6 +56,11 @@ func call(ctx context.Context, a *app, name string, pairs []string) error {
 		return err
 	}
 	outcome := client.Call(ctx, name, encoded)
+	if outcome.PNG != nil {
+		if err := saveImage(outcome.PNG, imagePath); err != nil {
+			return fmt.Errorf("the picture could not be saved: %w", err)
+		}
+	}
 	text := outcome.Text
 	if isTerminal(os.Stdout) {
 		text = forTerminal(text)
@@ -66,4 +72,20 @@ func call(ctx context.Context, a *app, name string, pairs []string) error {
 		return errReported
 	}
 	return nil
+}
+
+// saveImage names a file of its own choosing on stderr, so that stdout stays the reply.
+func saveImage(png []byte, path string) error {
+	if path == "" {
+		file, err := os.CreateTemp("", "duckgate-chart-*.png")
+		if err != nil {
+			return err
+		}
+		if err := file.Close(); err != nil {
+			return err
+		}
+		path = file.Name()
+		fmt.Fprintln(os.Stderr, "The picture is in", path)
+	}
+	return os.WriteFile(path, png, 0o666)
 }

@@ -55,6 +55,8 @@ type Reply struct {
 	Rows int
 	// HasCursor says that Text offers a cursor.
 	HasCursor bool
+	// PNG is a picture that goes with the text, if there is one.
+	PNG []byte
 }
 
 // Render fits as much of the page as it can into the budget.

@@ -30,7 +30,11 @@ func newServer(info Info, client *tools.Client) *mcp.Server {
 	handler := func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		defer reportProgress(ctx, request)()
 		outcome := client.Call(ctx, request.Params.Name, request.Params.Arguments)
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: outcome.Text}}, IsError: outcome.Failure != nil}, nil
+		content := []mcp.Content{&mcp.TextContent{Text: outcome.Text}}
+		if outcome.PNG != nil {
+			content = append(content, &mcp.ImageContent{Data: outcome.PNG, MIMEType: "image/png"})
+		}
+		return &mcp.CallToolResult{Content: content, IsError: outcome.Failure != nil}, nil
 	}
 	for _, tool := range client.Tools {
 		annotations := &mcp.ToolAnnotations{ReadOnlyHint: !tool.Writes, DestructiveHint: &tool.Writes, OpenWorldHint: &tool.OpenWorld}
