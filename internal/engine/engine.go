@@ -73,7 +73,7 @@ const (
 
 // ExportOptions describe an exported file.
 type ExportOptions struct {
-	// Format is csv, parquet, json or jsonl.
+	// Format is csv, parquet, json, jsonl or xlsx.
 	Format string
 	// Name is passed on as File.Name.
 	Name string
@@ -89,6 +89,8 @@ type File struct {
 	Rows int64
 	// Defused counts the cells that were kept from being formulas.
 	Defused int64
+	// Notice tells of values that the format could not hold as they were.
+	Notice string
 }
 
 // Param is the value of a $parameter: text that the engine casts to a SQL type.

@@ -1,5 +1,5 @@
-// Package spreadsheet knows which text in a CSV file a spreadsheet would run
-// as a formula, and how to keep it text.
+// Package spreadsheet writes xlsx workbooks, and knows which text in a CSV file
+// a spreadsheet would run as a formula, and how to keep it text.
 package spreadsheet
 
 import (

@@ -11,7 +11,7 @@ import (
 )
 
 // fileFormats maps file endings to formats.
-var fileFormats = map[string]string{".csv": "csv", ".parquet": "parquet", ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+var fileFormats = map[string]string{".csv": "csv", ".parquet": "parquet", ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".xlsx": "xlsx"}
 
 func exportTool(o Options) Tool {
 	description := "Return a query's rows as text."
@@ -23,7 +23,7 @@ func exportTool(o Options) Tool {
 		Params: []Param{
 			{Name: "query", Type: String, Required: true},
 			{Name: "output", Type: String, Description: "File name."},
-			{Name: "format", Type: String, Enum: choices("csv", "parquet", "json", "jsonl", "markdown"), Description: "Default: by the file's ending."},
+			{Name: "format", Type: String, Enum: choices("csv", "parquet", "xlsx", "json", "jsonl", "markdown"), Description: "Default: by the file's ending."},
 			{Name: "overwrite", Type: Boolean},
 			{Name: "exact", Type: Boolean, Description: "In CSV, leave text that looks like a formula as it is."},
 		},
@@ -72,7 +72,7 @@ func exportFile(call *Call, o Options) (result.Reply, error) {
 		SQL: call.Args.String("query"), Mode: engine.Export, Export: engine.ExportOptions{Format: format, Exact: call.Args.Bool("exact")},
 	})
 	if err != nil {
-		return result.Reply{}, err
+		return result.Reply{}, call.Catalog.Explain(call.Call, call.Args.String("query"), err)
 	}
 	defer engine.RemoveStaged(response.Files)
 	file := response.Files[0]
@@ -85,6 +85,7 @@ func exportFile(call *Call, o Options) (result.Reply, error) {
 		members += fmt.Sprintf(`"escapedCells":%d,`, file.Defused)
 		call.Note("Cells that a spreadsheet would run as formulas start with an added apostrophe; exact: true leaves them as they are.")
 	}
+	call.Note(file.Notice)
 	reply := call.Object(members)
 	reply.Rows = int(file.Rows)
 	return reply, nil
@@ -98,7 +99,7 @@ func fileFormat(output, asked string) (string, error) {
 	case asked == "markdown":
 		return "", engine.Errorf(engine.ValueError, "markdown is for replies, not files.").WithHint("Leave output out, or choose another format.")
 	case asked == "" && named == "":
-		return "", engine.Errorf(engine.ValueError, "The ending of %q names no format.", output).WithHint("End it in .csv, .parquet, .json or .jsonl, or give format.")
+		return "", engine.Errorf(engine.ValueError, "The ending of %q names no format.", output).WithHint("End it in .csv, .parquet, .xlsx, .json or .jsonl, or give format.")
 	case asked != "" && named != "" && asked != named && (asked != "jsonl" || named != "json"):
 		return "", engine.Errorf(engine.ValueError, "The format %s does not match the ending %s.", asked, ending)
 	}

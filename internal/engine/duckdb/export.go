@@ -71,6 +71,9 @@ const defusedCounter = "duckgate_defused"
 
 func (x *execution) export(ctx context.Context, statement check.Statement) error {
 	options := x.request.Export
+	if options.Format == "xlsx" {
+		return x.exportWorkbook(ctx, statement)
+	}
 	columns, subquery, err := x.columnsOf(ctx, statement)
 	if err != nil {
 		return err

@@ -73,26 +73,38 @@ func appendChunk(table *engine.Table, chunk *capi.Chunk, budget engine.Budget) e
 		table.More = rows > 0
 		return nil
 	}
-	encoders := make([]encoder, len(table.Columns))
-	for i := range encoders {
-		vector, err := chunk.Column(i)
-		if err != nil {
-			return err
-		}
-		if encoders[i], err = newEncoder(vector); err != nil {
-			return err
-		}
+	encoders, err := newEncoders(chunk, len(table.Columns))
+	if err != nil {
+		return err
 	}
 	for row := range rows {
 		if full() {
 			table.More = true
 			break
 		}
-		for i := range encoders {
-			table.Data = append(encoders[i].appendCell(table.Data, row, budget.CellBytes), engine.CellSeparator)
-		}
-		table.Data[len(table.Data)-1] = engine.RowEnd
-		table.RowCount++
+		appendRow(table, encoders, row, budget.CellBytes)
 	}
 	return nil
+}
+
+func newEncoders(chunk *capi.Chunk, columns int) ([]encoder, error) {
+	encoders := make([]encoder, columns)
+	for i := range encoders {
+		vector, err := chunk.Column(i)
+		if err != nil {
+			return nil, err
+		}
+		if encoders[i], err = newEncoder(vector); err != nil {
+			return nil, err
+		}
+	}
+	return encoders, nil
+}
+
+func appendRow(table *engine.Table, encoders []encoder, row, cellBytes int) {
+	for i := range encoders {
+		table.Data = append(encoders[i].appendCell(table.Data, row, cellBytes), engine.CellSeparator)
+	}
+	table.Data[len(table.Data)-1] = engine.RowEnd
+	table.RowCount++
 }
