@@ -62,6 +62,7 @@ func Builtins(o Options) []Builtin {
 		always(listDatabases),
 		always(listTables),
 		always(listColumns),
+		always(chartTool),
 		{Tool: databaseInfo, Served: "by name"},
 		{Tool: exportTool(o), Served: "with `--export-dir`, or by name", byDefault: o.Export != nil},
 		{Tool: switchDatabase(o), Served: "with `--allow-switch-databases`", byDefault: o.Open != nil, lacks: unless(o.Open != nil, "--allow-switch-databases")},
