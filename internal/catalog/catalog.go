@@ -28,7 +28,7 @@ type Table struct {
 	Database, Schema, Name string
 	View                   bool
 	Comment                string
-	// Rows is an estimate, which still counts deleted rows.
+	// Rows is an estimate, which still counts deleted rows; see Snapshot.RowsOf.
 	Rows int64
 	// File is nil unless the table is made from a data file.
 	File *engine.DataFile
@@ -64,7 +64,7 @@ type ForeignKey struct {
 	TargetColumns []string
 }
 
-// Snapshot is the catalog at one version. It is never modified.
+// Snapshot is the catalog at one version. It is safe for concurrent use.
 type Snapshot struct {
 	// Database and Schema are the current ones.
 	Database, Schema string
@@ -81,6 +81,8 @@ type Snapshot struct {
 	// The indexes are built when first needed.
 	words func() *wordIndex
 	keys  func() keyIndex
+
+	facts facts
 }
 
 // Cache holds one caller's latest snapshot.
@@ -114,6 +116,7 @@ func (c *Cache) Get(call *gate.Call, need Need) (*Snapshot, error) {
 	s := newSnapshot(response)
 	s.words = sync.OnceValue(func() *wordIndex { return newWordIndex(s.Tables) })
 	s.keys = sync.OnceValue(func() keyIndex { return newKeyIndex(s.Tables) })
+	s.facts.counts, s.facts.values = map[*Table]int64{}, map[*Column]FewValues{}
 	c.latest.Store(s)
 	return s, nil
 }

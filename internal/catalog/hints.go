@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	maxHintTables  = 6
+	maxHintTables  = 8
 	maxHintColumns = 40
 )
 
@@ -23,34 +23,57 @@ var sqlName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(part + `(?:\.` + part + `)*`)
 })
 
+// missingColumn finds the name in DuckDB's ways of saying that there is no such column.
+var missingColumn = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)column (?:named |with name )?"(.+?)"(?:$| not found| does not exist| in \w+ list not found)`)
+})
+
 // Explain adds to a failure of some SQL what it takes to put it right: the
 // tables that a missing one may be, or the columns that there are.
 func (c *Cache) Explain(call *gate.Call, sql string, err error) error {
 	failure := engine.AsError(err)
-	missing, isMissing := failure.MissingTable()
-	wrongColumn := failure.Type == engine.BinderException && strings.Contains(strings.ToLower(firstLine(failure.Message)), "column")
-	if failure.Hint != "" || (!isMissing && !wrongColumn) {
+	table, lacksTable := failure.MissingTable()
+	column := missingColumn().FindStringSubmatch(firstLine(failure.Message))
+	lacksColumn := failure.Type == engine.BinderException && column != nil
+	if failure.Hint != "" || (!lacksTable && !lacksColumn) {
 		return err
 	}
-	s, catalogErr := c.Get(call, Need{Columns: wrongColumn})
-	if catalogErr != nil {
-		return err
-	}
-	if isMissing {
-		if near := s.NearTables(missing); len(near) > 0 {
-			failure.Message, failure.Hint = firstLine(failure.Message), "Nearest tables: "+strings.Join(near, ", ")+"."
-		}
-		return err
-	}
-	var lists []string
-	for _, table := range s.mentionedIn(sql) {
-		lists = append(lists, s.Reference(table)+"("+columnNames(table, failure.Message)+")")
-	}
-	if len(lists) > 0 {
-		// DuckDB's few candidates and its quotation of the SQL would only repeat things.
-		failure.Message, failure.Hint = firstLine(failure.Message), "Columns: "+strings.Join(lists, "; ")+"."
+	s, catalogErr := c.Get(call, Need{Columns: lacksColumn})
+	switch {
+	case catalogErr != nil:
+	case lacksColumn:
+		s.explainColumn(failure, column[1], s.mentionedIn(sql))
+	case len(s.Tables) > 0:
+		failure.Message, failure.Hint = firstLine(failure.Message), "Nearest tables: "+strings.Join(s.NearTables(table), ", ")+"."
 	}
 	return err
+}
+
+func (s *Snapshot) explainColumn(failure *engine.Error, name string, tables []*Table) {
+	if len(tables) == 0 {
+		return
+	}
+	var lists []string
+	for _, table := range tables {
+		lists = append(lists, s.Reference(table)+"("+columnNames(table, name)+")")
+	}
+	failure.Hint = "Columns: " + strings.Join(lists, "; ") + "."
+	has := func(name string) func(*Table) bool {
+		return func(t *Table) bool { return slices.ContainsFunc(t.Columns, func(c Column) bool { return sameName(c.Name, name) }) }
+	}
+	others := slices.DeleteFunc(slices.Clone(s.Tables), func(t *Table) bool { return !has(name)(t) })
+	if len(others) > 0 && len(others) <= maxSuggestions && !slices.ContainsFunc(tables, has(name)) {
+		failure.Hint += fmt.Sprintf(" %s is in %s.", sqltext.NameIfNeeded(name), strings.Join(s.references(others), ", "))
+	}
+	// DuckDB's few candidates only repeat these, unless they come from a subquery or an alias.
+	_, candidates, _ := strings.Cut(failure.Message, "Candidate bindings:")
+	failure.Message, candidates = firstLine(failure.Message), firstLine(candidates)
+	for _, candidate := range sqlName().FindAllString(candidates, -1) {
+		if !slices.ContainsFunc(tables, has(sqltext.Unquote(candidate))) {
+			failure.Message += " Candidates:" + candidates
+			return
+		}
+	}
 }
 
 func firstLine(text string) string {
@@ -73,12 +96,11 @@ func (s *Snapshot) mentionedIn(sql string) []*Table {
 }
 
 // columnNames lists all of a table's columns or, of very many, those most like
-// the last name that the message quotes.
-func columnNames(table *Table, message string) string {
+// a name.
+func columnNames(table *Table, like string) string {
 	columns, rest := table.Columns, ""
 	if len(columns) > maxHintColumns {
-		quoted := strings.Split(firstLine(message), `"`)
-		columns = nearest(quoted[max(len(quoted)-2, 0)], columns, func(c Column) string { return c.Name })
+		columns = nearest(like, columns, func(c Column) string { return c.Name })
 		rest = fmt.Sprintf(", and %d more", len(table.Columns)-len(columns))
 	}
 	names := make([]string, len(columns))

@@ -19,6 +19,9 @@ type Join struct {
 type key struct {
 	table  *Table
 	column Column
+	// named says that the table is named after it, as customers is after
+	// customer_id and customer_settings is not.
+	named bool
 }
 
 // keyIndex maps the names that a column would have, if it referred to a key, to that key.
@@ -34,23 +37,34 @@ func keyName(column string) string {
 	return squash(column)
 }
 
+// looksLikeKey tells a column that refers to rows from one that holds codes or amounts.
+func looksLikeKey(column string) bool {
+	words := wordsOf(column)
+	return len(words) > 0 && (words[len(words)-1] == "id" || strings.HasSuffix(words[len(words)-1], "key"))
+}
+
+// layerWords start a table's name to tell its part in a warehouse, not its content.
+var layerWords = []string{"dim", "fact", "fct", "stg", "raw", "tbl"}
+
 func newKeyIndex(tables []*Table) keyIndex {
 	index := keyIndex{}
 	for _, table := range tables {
-		if table.View || len(table.Columns) == 0 || len(table.PrimaryKey) > 1 {
+		words := wordsOf(table.Name)
+		if table.View || len(table.Columns) == 0 || len(table.PrimaryKey) > 1 || len(words) == 0 {
 			continue
 		}
-		at := max(slices.IndexFunc(table.Columns, func(c Column) bool { return slices.Contains(table.PrimaryKey, c.Name) }), 0)
-		k := key{table, table.Columns[at]}
-		name, words := keyName(k.column.Name), wordsOf(table.Name)
+		if len(words) > 1 && slices.Contains(layerWords, words[0]) {
+			words = words[1:]
+		}
+		column := table.Columns[max(slices.IndexFunc(table.Columns, func(c Column) bool { return slices.Contains(table.PrimaryKey, c.Name) }), 0)]
 		for _, word := range keyWords {
+			name := keyName(column.Name)
 			stem, isKey := strings.CutSuffix(name, word)
-			switch {
-			case !isKey || len(words) == 0:
-			case stem == "": // customers.id is met as customer_id
-				index[squash(table.Name)+word] = append(index[squash(table.Name)+word], k)
-			case table.PrimaryKey != nil || isNamedFor(words, stem):
-				index[name] = append(index[name], k)
+			if stem == "" { // customers.id is met as customer_id
+				name = strings.Join(words, "") + word
+			}
+			if named := stem == "" || isNamedFor(words, stem); isKey && (named || table.PrimaryKey != nil) {
+				index[name] = append(index[name], key{table, column, named})
 			}
 		}
 	}
@@ -73,28 +87,39 @@ func (s *Snapshot) JoinOf(table *Table, column Column) (Join, bool) {
 			return Join{To: to(foreign.Target, foreign.TargetColumns[at])}, true
 		}
 	}
-	candidates := s.keys()[keyName(column.Name)]
-	if slices.ContainsFunc(candidates, func(k key) bool { return k.table == table }) {
-		return Join{}, false // it is the key
-	}
-	for _, closeEnough := range []func(*Table) bool{
-		func(t *Table) bool { return t.Database == table.Database && t.Schema == table.Schema },
-		func(t *Table) bool { return t.Database == table.Database },
-		func(*Table) bool { return true },
-	} {
-		near := slices.DeleteFunc(slices.Clone(candidates), func(k key) bool { return !closeEnough(k.table) || !canJoin(k.column.Type, column.Type) })
-		if len(near) > 1 { // such as partkey, which both part and partsupp start with
-			stem := func(k key) bool { return strings.HasPrefix(keyName(column.Name), squash(k.table.Name)) }
-			near = slices.DeleteFunc(near, func(k key) bool { return !stem(k) })
-			if len(near) != 1 {
-				return Join{}, false
-			}
-		}
-		if len(near) == 1 {
-			return Join{To: to(near[0].table, near[0].column.Name), Guess: true}, true
-		}
+	if k, ok := s.likelyKey(table, column); ok {
+		return Join{To: to(k.table, k.column.Name), Guess: true}, true
 	}
 	return Join{}, false
+}
+
+// likelyKey returns the one key that a column's name and type point to. Where
+// several are equally likely, it guesses none.
+func (s *Snapshot) likelyKey(table *Table, column Column) (key, bool) {
+	name := keyName(column.Name)
+	candidates := s.keys()[name]
+	// A role may come first, as in billing_address_id.
+	for words := wordsOf(column.Name); len(candidates) == 0 && len(words) > 2; words = words[1:] {
+		name = strings.Join(words[1:], "")
+		candidates = s.keys()[name]
+	}
+	candidates = slices.DeleteFunc(slices.Clone(candidates), func(k key) bool { return !canJoin(k.column.Type, column.Type) })
+	for _, preferred := range []func(key) bool{
+		func(k key) bool { return k.named },
+		func(k key) bool { return k.table.Database == table.Database },
+		func(k key) bool { return k.table.Schema == table.Schema },
+		func(k key) bool { return k.table.PrimaryKey != nil },
+		// Both part and partsupp start with partkey.
+		func(k key) bool { return strings.HasPrefix(name, squash(k.table.Name)) },
+	} {
+		if len(candidates) > 1 && slices.ContainsFunc(candidates, preferred) {
+			candidates = slices.DeleteFunc(candidates, func(k key) bool { return !preferred(k) })
+		}
+	}
+	if len(candidates) != 1 || (candidates[0].table == table && candidates[0].column.Name == column.Name) {
+		return key{}, false
+	}
+	return candidates[0], true
 }
 
 func canJoin(a, b string) bool { return a == b || (isInteger(a) && isInteger(b)) }

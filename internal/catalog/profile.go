@@ -15,17 +15,18 @@ import (
 )
 
 const (
-	// sampleRows is about how many rows of a large table are looked at.
-	sampleRows = 100_000
+	// sampleRows is about how many rows of a large table are looked at. A table
+	// of up to twice as many is read whole.
+	sampleRows = 50_000
 	// maxProfiled bounds the work on a very wide table.
 	maxProfiled = 200
 	// fewValues is the most distinct values that are listed. Up to three times
 	// as many, approx_top_k counts exactly.
 	fewValues = 25
+	// fewCodes is the same for whole numbers, of which more are a range and not a set of codes.
+	fewCodes = 10
 	// valueChars is how much of a value is worth showing.
 	valueChars = 60
-	// stepTime is how long each query of a profile may take.
-	stepTime = time.Second
 )
 
 // Profile is what a look at a table's data showed.
@@ -34,6 +35,9 @@ type Profile struct {
 	Rows int64
 	// Note says what the statistics rest on, where that is not every row and column.
 	Note string
+	// SampledValues and SampledRanges say which statistics rest on only some of
+	// the rows. The shares of NULLs go with the ranges.
+	SampledValues, SampledRanges bool
 	// Columns has an entry for each of the first columns that was looked at.
 	Columns []ColumnProfile
 }
@@ -54,123 +58,145 @@ func hasRange(sqlType string) bool {
 		slices.Contains([]string{"DECIMAL", "DOUBLE", "FLOAT", "DATE", "INTERVAL"}, name))
 }
 
-func hasValues(sqlType string) bool {
+func isText(sqlType string) bool {
 	return sqlType == "VARCHAR" || sqlType == "JSON" || (strings.HasPrefix(sqlType, "ENUM(") && strings.HasSuffix(sqlType, ")"))
 }
 
 // profiler runs the queries of one profile.
 type profiler struct {
-	call    *gate.Call
-	table   *Table
-	columns []Column
-	profile Profile
-	notes   []string
+	call     *gate.Call
+	table    *Table
+	columns  []Column
+	stepTime time.Duration
+	profile  Profile
+	notes    []string
 }
 
-// ProfileOf looks at a table's data. It gives up, with a note, on one that is slow or fails.
-func ProfileOf(call *gate.Call, table *Table, columns []Column) Profile {
-	p := profiler{call: call, table: table, columns: columns[:min(len(columns), maxProfiled)], profile: Profile{Rows: UnknownRows}}
+// ProfileOf looks at a table's data, in up to three queries that each get
+// stepTime. It gives up, with a note, on a table that is slow or fails.
+func ProfileOf(call *gate.Call, table *Table, columns []Column, stepTime time.Duration) Profile {
+	p := profiler{call: call, table: table, columns: columns[:min(len(columns), maxProfiled)], stepTime: stepTime, profile: Profile{Rows: UnknownRows}}
+	p.profile.Columns = make([]ColumnProfile, len(p.columns))
 	if len(columns) > maxProfiled {
 		p.notes = append(p.notes, fmt.Sprintf("Statistics cover the first %d columns.", maxProfiled))
 	}
-	if err := p.run(); err != nil {
-		p.profile.Columns, p.notes = nil, []string{"No statistics: " + engine.AsError(err).Message}
+	run := p.runOnTable
+	if table.View {
+		run = p.runOnView
+	}
+	if err := run(); err != nil {
+		p.profile.Columns, p.notes = nil, []string{"No statistics: " + firstLine(engine.AsError(err).Message)}
 	}
 	p.profile.Note = strings.Join(p.notes, " ")
 	return p.profile
 }
 
-func (p *profiler) run() error {
-	from := p.table.SQL()
-	if p.table.View {
-		// A view may be endless or slow, so it is never counted to its end.
-		seen, err := p.look(fmt.Sprintf("(FROM %s LIMIT %d)", from, sampleRows+1))
-		if err == nil && seen <= sampleRows {
-			p.profile.Rows = seen
-		} else {
-			p.notes = append(p.notes, fmt.Sprintf("Statistics are from a sample: the first %d rows.", sampleRows))
-		}
-		return err
-	}
-	count, err := p.row("system.main.count(*)", from)
-	if err != nil {
-		return err
-	}
-	p.profile.Rows, _ = strconv.ParseInt(string(count[0]), 10, 64)
-	if p.profile.Rows <= 2*sampleRows {
-		_, err = p.look(from)
-		return err
-	}
-	seen, err := p.look(fmt.Sprintf("(FROM %s USING SAMPLE %.9f PERCENT (system, 1))", from, 100*sampleRows/float64(p.profile.Rows)))
-	if err != nil {
-		return err
-	}
-	sampled := "Null shares and values are"
-	if p.exactRanges(from) != nil {
-		sampled = "Statistics are"
-	}
-	p.notes = append(p.notes, fmt.Sprintf("%s from a sample of %d rows.", sampled, seen))
-	return nil
-}
-
-func (p *profiler) row(outputs, from string) ([][]byte, error) {
-	response, err := p.call.RunWithin(stepTime, engine.Request{SQL: "SELECT " + outputs + " FROM " + from, Budget: engine.Whole})
-	if err != nil {
-		return nil, err
-	}
-	for row := range response.Last().Rows(0) {
-		return row, nil
-	}
-	return nil, engine.Errorf(engine.InternalException, "an aggregate returned no row")
-}
-
-func rangeOf(column Column) string {
-	if !hasRange(column.Type) {
-		return "NULL, NULL"
-	}
-	return fmt.Sprintf("system.main.min(%[1]s), system.main.max(%[1]s)", sqltext.Name(column.Name))
-}
-
-// look fills in every statistic in one pass, and returns how many rows it saw.
-func (p *profiler) look(from string) (int64, error) {
-	outputs := []string{"system.main.count(*)"}
-	for _, column := range p.columns {
-		name, values := sqltext.Name(column.Name), "NULL"
-		if hasValues(column.Type) {
-			values = fmt.Sprintf("system.main.approx_top_k(system.main.left(%s::VARCHAR, %d), %d)", name, valueChars+1, fewValues+1)
-		}
-		outputs = append(outputs, "system.main.count("+name+")", rangeOf(column), values)
-	}
-	row, err := p.row(strings.Join(outputs, ", "), from)
-	if err != nil {
-		return 0, err
-	}
-	seen, _ := strconv.ParseInt(string(row[0]), 10, 64)
-	for cells := range slices.Chunk(row[1:], 4) {
-		column := ColumnProfile{Min: orNil(cells[1]), Max: orNil(cells[2])}
-		if filled, _ := strconv.ParseInt(string(cells[0]), 10, 64); seen > 0 {
-			column.NullShare = float64(seen-filled) / float64(seen)
-		}
-		column.setValues(texts(cells[3]))
-		p.profile.Columns = append(p.profile.Columns, column)
-	}
-	return seen, nil
-}
-
-// exactRanges is usually answered from the table's metadata.
-func (p *profiler) exactRanges(from string) error {
-	outputs := make([]string, len(p.columns))
-	for i, column := range p.columns {
-		outputs[i] = rangeOf(column)
-	}
-	row, err := p.row(strings.Join(outputs, ", "), from)
-	for i := range len(row) / 2 {
-		p.profile.Columns[i].Min, p.profile.Columns[i].Max = orNil(row[2*i]), orNil(row[2*i+1])
+// runOnView never counts to the end, since a view may have none.
+func (p *profiler) runOnView() error {
+	seen, err := p.look(fmt.Sprintf("(FROM %s LIMIT %d)", p.table.SQL(), 2*sampleRows), true, true)
+	switch {
+	case err != nil:
+	case seen < 2*sampleRows:
+		p.profile.Rows = seen
+	default:
+		p.profile.SampledValues, p.profile.SampledRanges = true, true
+		p.notes = append(p.notes, fmt.Sprintf("Statistics are from a sample: the first %d rows.", seen))
 	}
 	return err
 }
 
-func (c *ColumnProfile) setValues(common []string) {
+func (p *profiler) runOnTable() error {
+	from := p.table.SQL()
+	counts, err := countRows(p.call, []*Table{p.table}, p.stepTime)
+	if err != nil {
+		return err
+	}
+	if p.profile.Rows = counts[0]; p.profile.Rows <= 2*sampleRows {
+		_, err = p.look(from, true, true)
+		return err
+	}
+	// Ranges and NULLs are cheap enough to get exactly: the table's metadata often has them.
+	_, err = p.look(from, true, false)
+	p.profile.SampledValues, p.profile.SampledRanges = true, err != nil
+	sample := fmt.Sprintf("(FROM %s USING SAMPLE %.9f PERCENT (system, 1))", from, 100*sampleRows/float64(p.profile.Rows))
+	seen, err := p.look(sample, p.profile.SampledRanges, true)
+	switch {
+	case p.profile.SampledRanges:
+		p.notes = append(p.notes, fmt.Sprintf("Statistics are from a sample of %d rows.", seen))
+		return err
+	case err != nil:
+		p.notes = append(p.notes, "Values could not be sampled.")
+	default:
+		p.notes = append(p.notes, fmt.Sprintf("Values are from a sample of %d rows; rare ones may be missing.", seen))
+	}
+	return nil
+}
+
+// countRows returns the exact size of each table.
+func countRows(call *gate.Call, tables []*Table, limit time.Duration) ([]int64, error) {
+	selects := make([]string, len(tables))
+	for i, table := range tables {
+		selects[i] = fmt.Sprintf("SELECT %d, system.main.count(*) FROM %s", i, table.SQL())
+	}
+	response, err := call.RunWithin(limit, engine.Request{SQL: strings.Join(selects, " UNION ALL "), Budget: engine.Whole})
+	if err != nil {
+		return nil, err
+	}
+	counts := make([]int64, len(tables))
+	for row := range response.Last().Rows(0) {
+		counts[number(row[0])] = number(row[1])
+	}
+	return counts, nil
+}
+
+func number(cell []byte) int64 {
+	n, _ := strconv.ParseInt(text(cell), 10, 64) // the engine wrote it
+	return n
+}
+
+// look fills in ranges with the shares of NULLs, or values, or both, in one
+// pass. It returns how many rows it saw.
+func (p *profiler) look(from string, ranges, values bool) (int64, error) {
+	outputs := []string{"system.main.count(*)"}
+	for _, column := range p.columns {
+		name, filled, bounds, common := sqltext.Name(column.Name), "NULL", "NULL, NULL", "NULL"
+		if ranges {
+			filled = "system.main.count(" + name + ")"
+		}
+		if ranges && hasRange(column.Type) {
+			bounds = fmt.Sprintf("system.main.min(%[1]s), system.main.max(%[1]s)", name)
+		}
+		switch {
+		case values && isText(column.Type):
+			common = fmt.Sprintf("system.main.approx_top_k(system.main.left(%s::VARCHAR, %d), %d)", name, valueChars+1, fewValues+1)
+		case values && (column.Type == "BOOLEAN" || (isInteger(column.Type) && !looksLikeKey(column.Name))):
+			common = fmt.Sprintf("system.main.approx_top_k(%s, %d)", name, fewCodes+1)
+		}
+		outputs = append(outputs, filled, bounds, common)
+	}
+	response, err := p.call.RunWithin(p.stepTime, engine.Request{SQL: "SELECT " + strings.Join(outputs, ", ") + " FROM " + from, Budget: engine.Whole})
+	if err != nil {
+		return 0, err
+	}
+	var seen int64
+	for row := range response.Last().Rows(0) {
+		seen = number(row[0])
+		for i, column := range p.columns {
+			cells, stats := row[1+4*i:], &p.profile.Columns[i]
+			if ranges && seen > 0 {
+				stats.NullShare, stats.Min, stats.Max = float64(seen-number(cells[0]))/float64(seen), orNil(cells[1]), orNil(cells[2])
+			}
+			if isText(column.Type) {
+				stats.setTexts(texts(cells[3]))
+			} else {
+				stats.setCodes(cells[3], seen)
+			}
+		}
+	}
+	return seen, nil
+}
+
+func (c *ColumnProfile) setTexts(common []string) {
 	isLong := func(value string) bool { return len([]rune(value)) > valueChars }
 	switch {
 	case len(common) == 0:
@@ -180,6 +206,14 @@ func (c *ColumnProfile) setValues(common []string) {
 		c.Example = jsontext.AppendString(nil, string([]rune(common[0])[:valueChars])+"…")
 	default:
 		c.Example = jsontext.AppendString(nil, common[0])
+	}
+}
+
+// setCodes keeps a list of numbers or booleans if they are few and repeat.
+func (c *ColumnProfile) setCodes(list []byte, rows int64) {
+	var codes []json.RawMessage
+	if json.Unmarshal(list, &codes) == nil && len(codes) > 0 && len(codes) <= fewCodes && rows >= 2*int64(len(codes)) {
+		c.Values = list
 	}
 }
 

@@ -87,6 +87,10 @@ func singular(word string) string {
 	switch {
 	case len(word) > 4 && strings.HasSuffix(word, "ies"):
 		return word[:len(word)-3] + "y"
+	case len(word) > 3 && strings.HasSuffix(word, "ie"): // movie goes with movies
+		return word[:len(word)-2] + "y"
+	case strings.HasSuffix(word, "tuses"): // and statuses with status
+		return word[:len(word)-3]
 	case strings.HasSuffix(word, "sses"), strings.HasSuffix(word, "xes"), strings.HasSuffix(word, "ches"):
 		return word[:len(word)-2]
 	case len(word) > 3 && strings.HasSuffix(word, "s") && !strings.HasSuffix(word, "ss"):
@@ -96,7 +100,7 @@ func singular(word string) string {
 }
 
 // likeness is 1 for the same word, less for a part of it or a typo, and 0 otherwise.
-func likeness(term, word string) float64 {
+func likeness(term, word string, typos bool) float64 {
 	switch gap := len(word) - len(term); {
 	case term == word:
 		return 1
@@ -104,7 +108,7 @@ func likeness(term, word string) float64 {
 		return 0.6
 	case (len(term) >= 4 || term[0] >= 0x80) && strings.Contains(word, term):
 		return 0.4
-	case len(term) < 4 || gap < -2 || gap > 2 || unicode.IsDigit(rune(term[len(term)-1])):
+	case !typos || len(term) < 4 || gap < -2 || gap > 2 || unicode.IsDigit(rune(term[len(term)-1])):
 		return 0
 	}
 	switch distance := levenshtein.ComputeDistance(term, word); {
@@ -126,7 +130,9 @@ type Match struct {
 	Table *Table
 	// Columns are the indexes of its columns that matched.
 	Columns []int
-	score   float64
+	// Leads says that no table is a better match for one of the query's words.
+	Leads bool
+	score float64
 }
 
 const (
@@ -135,37 +141,74 @@ const (
 	weakest = 0.2
 )
 
-// Search ranks tables by how well their names, columns and comments match the
-// words of a query. The snapshot must have columns.
-func (s *Snapshot) Search(query string) []Match {
-	terms := wordsOf(query)
+// fillers are the words of a question that say nothing about tables.
+var fillers = wordsOf("a all an and are by each for from how in is many much of on or per the to what which who with")
+
+// termsOf returns a query's words and, since they may be one name, its
+// neighbouring words and its dotted or underscored names run together.
+func termsOf(query string) []string {
+	words := wordsOf(query)
+	words = words[:min(len(words), maxTerms)]
+	candidates := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return len(words) > 1 && slices.Contains(fillers, word) })
 	for field := range strings.FieldsSeq(strings.ReplaceAll(query, ",", " ")) {
-		terms = append(terms, squash(field[strings.LastIndexByte(field, '.')+1:]))
+		if name := wordsOf(field[strings.LastIndexByte(field, '.')+1:]); len(name) > 1 {
+			candidates = append(candidates, strings.Join(name, ""))
+		}
 	}
-	terms = slices.DeleteFunc(append(terms, squash(query)), func(term string) bool { return term == "" || len(term) > 100 })
-	terms = terms[:min(len(terms), maxTerms)]
-	slices.Sort(terms)
+	candidates = append(candidates, strings.Join(words, ""))
+	for i := 1; i < len(words); i++ {
+		candidates = append(candidates, words[i-1]+words[i])
+	}
+	var terms []string
+	for _, term := range candidates {
+		if term != "" && len(term) <= 100 && len(terms) < 2*maxTerms && !slices.Contains(terms, term) {
+			terms = append(terms, term)
+		}
+	}
+	return terms
+}
+
+// Search ranks tables by how well their names, columns and comments match the
+// words of a query. The best match for each word comes ahead of the rest, so
+// one query can find several tables. The snapshot must have columns.
+func (s *Snapshot) Search(query string) []Match {
 	matches := make([]Match, len(s.Tables))
-	for _, term := range slices.Compact(terms) {
-		s.words().score(term, matches)
-	}
 	for i := range matches {
 		matches[i].Table = s.Tables[i]
 	}
-	matches = slices.DeleteFunc(matches, func(m Match) bool { return m.score == 0 })
-	slices.SortStableFunc(matches, func(a, b Match) int { return cmp.Compare(b.score, a.score) })
-	if weak := slices.IndexFunc(matches, func(m Match) bool { return m.score < weakest*matches[0].score }); weak >= 0 {
-		matches = matches[:weak]
+	var bestByTerm [][]int
+	for _, term := range termsOf(query) {
+		if best := s.words().score(term, matches); len(best) > 0 {
+			bestByTerm = append(bestByTerm, best)
+		}
 	}
+	top := 0.0
+	for _, best := range bestByTerm {
+		leader := &matches[slices.MaxFunc(best, func(a, b int) int { return cmp.Compare(matches[a].score, matches[b].score) })]
+		leader.Leads, top = true, max(top, leader.score)
+	}
+	matches = slices.DeleteFunc(matches, func(m Match) bool { return !m.Leads && m.score <= weakest*top })
+	slices.SortStableFunc(matches, func(a, b Match) int {
+		switch {
+		case a.Leads == b.Leads:
+			return cmp.Compare(b.score, a.score)
+		case a.Leads:
+			return -1
+		}
+		return 1
+	})
 	return matches
 }
 
-// score adds each table's best mention of a term. A term that many tables have counts for less.
-func (index *wordIndex) score(term string, matches []Match) {
+// score adds each table's best mention of a term, and returns the tables with
+// the best of all. A term that many tables have counts for less.
+func (index *wordIndex) score(term string, matches []Match) (leaders []int) {
 	best := make([]float64, len(matches))
-	found := 0
+	found, top := 0, 0.0
+	// A word that exists is no typo, so "store" does not find "score".
+	forgiving := index.mentions[term] == nil
 	for _, word := range index.words {
-		like := likeness(term, word)
+		like := likeness(term, word, forgiving)
 		if like == 0 {
 			continue
 		}
@@ -174,6 +217,7 @@ func (index *wordIndex) score(term string, matches []Match) {
 				found++
 			}
 			best[m.table] = max(best[m.table], like*float64(m.weight))
+			top = max(top, best[m.table])
 			if m.column >= 0 {
 				matches[m.table].Columns = append(matches[m.table].Columns, int(m.column))
 			}
@@ -183,6 +227,10 @@ func (index *wordIndex) score(term string, matches []Match) {
 	for i, score := range best {
 		if score > 0 {
 			matches[i].score += score * rarity
+			if score == top {
+				leaders = append(leaders, i)
+			}
 		}
 	}
+	return leaders
 }

@@ -12,8 +12,12 @@ import (
 	"github.com/duckgate/duckgate/internal/result"
 )
 
-// profileTime is how long one call spends on statistics before it leaves them out.
-const profileTime = 3 * time.Second
+const (
+	// profileTime is how long one call spends on statistics before it leaves them out.
+	profileTime = 5 * time.Second
+	// stepTime is how long each query for them may take.
+	stepTime = 2 * time.Second
+)
 
 var describe = Tool{
 	Name:        "describe",
@@ -78,7 +82,7 @@ func describeTables(call *Call, names []string) (result.Reply, error) {
 		}
 		d.profile = catalog.Profile{Rows: catalog.UnknownRows, Note: "No statistics: describe fewer tables at once."}
 		if time.Now().Before(until) {
-			d.profile = catalog.ProfileOf(call.Call, table, columns)
+			d.profile = catalog.ProfileOf(call.Call, table, columns, stepTime)
 		}
 		items := make([]string, len(columns))
 		for i, column := range columns {
@@ -162,16 +166,32 @@ func (d *description) column(index int, column catalog.Column) string {
 	}
 	members += d.text("comment", column.Comment)
 	if index < len(d.profile.Columns) {
-		stats := d.profile.Columns[index]
-		if stats.NullShare > 0 {
-			members += result.Member("nulls", percent(stats.NullShare))
-		}
-		members += raw("min", stats.Min) + raw("max", stats.Max) + raw("example", stats.Example)
-		if len(stats.Values) <= 3*d.textChars {
-			members += raw("values", stats.Values)
-		}
+		members += d.statistics(d.profile.Columns[index])
 	}
 	return "{" + strings.TrimSuffix(members, ",") + "}"
+}
+
+// statistics gives what rests on a sample a name of its own, so that it is never taken for exact.
+func (d *description) statistics(stats catalog.ColumnProfile) (members string) {
+	nulls, low, high := "nulls", "min", "max"
+	if d.profile.SampledRanges {
+		nulls, low, high = "sampleNulls", "sampleMin", "sampleMax"
+	}
+	if stats.NullShare > 0 {
+		members += result.Member(nulls, percent(stats.NullShare))
+	}
+	members += raw(low, stats.Min) + raw(high, stats.Max) + raw("example", stats.Example)
+	if len(stats.Values) <= 3*d.textChars {
+		members += raw(valuesName(d.profile.SampledValues), stats.Values)
+	}
+	return members
+}
+
+func valuesName(sampled bool) string {
+	if sampled {
+		return "sampleValues"
+	}
+	return "values"
 }
 
 // percent never rounds some to none, or most to all.

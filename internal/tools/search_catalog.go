@@ -13,15 +13,20 @@ import (
 )
 
 const (
-	matchesShown = 10
-	matchesKept  = 200
+	// runnersUp is how many matches the first page shows besides the best for each word.
+	runnersUp   = 3
+	matchesKept = 50
 	// columnsShown is the most columns listed with a match.
 	columnsShown = 30
+	// valuesShown is the most columns of the best match whose values are listed.
+	valuesShown = 3
+	// commentChars is the most of a column's comment that is shown with a match.
+	commentChars = 80
 )
 
 var searchCatalog = Tool{
 	Name:        "search_catalog",
-	Description: "Start here. Find tables by keywords in names, columns and comments; shows their columns and joins. Without query, lists all tables with row counts.",
+	Description: "Start here. Find tables by keywords (several at once) in names, columns and comments; shows their columns and joins, and values of columns you name. Without query, lists all tables with row counts.",
 	Params:      []Param{{Name: "query", Type: String}},
 	Run: func(call *Call) (result.Reply, error) {
 		query := strings.TrimSpace(call.Args.String("query"))
@@ -38,36 +43,49 @@ var searchCatalog = Tool{
 }
 
 func overview(call *Call, snapshot *catalog.Snapshot) (result.Reply, error) {
+	snapshot.Count(call.Call, snapshot.Tables)
+	type schema struct {
+		head    string
+		members []string
+	}
+	var schemas []schema
+	views, size := 0, 0
+	for _, table := range snapshot.Tables {
+		head := result.Member("schema", table.Schema)
+		if table.Database != snapshot.Database {
+			head = result.Member("database", table.Database) + head
+		}
+		if len(schemas) == 0 || schemas[len(schemas)-1].head != head {
+			schemas, size = append(schemas, schema{head: head}), size+len(head)+len(`{"tables":{}},`)
+		}
+		last, member := &schemas[len(schemas)-1], string(textCell(table.Name))+":"+rowsOrState(snapshot, table)
+		last.members, size = append(last.members, member), size+len(member)+1
+		if table.View {
+			views++
+		}
+	}
 	entries := newEntries(call)
-	views, schemas := 0, 0
-	for start, end := 0, 0; start < len(snapshot.Tables); start = end {
-		first := snapshot.Tables[start]
-		var members []string
-		for ; end < len(snapshot.Tables) && snapshot.Tables[end].Schema == first.Schema && snapshot.Tables[end].Database == first.Database; end++ {
-			table := snapshot.Tables[end]
-			members = append(members, string(textCell(table.Name))+":"+rowsOrState(table))
-			if table.View {
-				views++
-			}
+	if size > entries.room && len(schemas) > 1 { // the first page should still show every schema
+		for _, s := range schemas {
+			entries.table.AppendRow(fmt.Appendf(nil, `{%s"tableCount":%d}`, s.head, len(s.members)))
 		}
-		schemas++
-		head := result.Member("schema", first.Schema)
-		if first.Database != snapshot.Database {
-			head = result.Member("database", first.Database) + head
-		}
-		entries.add(head, head, `"tables":{`, members, "}")
+	}
+	for _, s := range schemas {
+		entries.add(s.head, s.head, `"tables":{`, s.members, "}")
 	}
 	return call.List(entries.table, result.Listing{
 		Before: result.Member("database", snapshot.Database), Array: "schemas", Whole: true,
-		After: fmt.Sprintf(`,"schemaCount":%d,"tableCount":%d,"viewCount":%d,"rowCounts":"estimated"`, schemas, len(snapshot.Tables)-views, views),
+		After: fmt.Sprintf(`,"schemaCount":%d,"tableCount":%d,"viewCount":%d`, len(schemas), len(snapshot.Tables)-views, views),
 	})
 }
 
 // rowsOrState is a table's row count as JSON, or why there is none.
-func rowsOrState(table *catalog.Table) string {
-	switch {
-	case table.Rows != catalog.UnknownRows:
-		return strconv.FormatInt(table.Rows, 10)
+func rowsOrState(snapshot *catalog.Snapshot, table *catalog.Table) string {
+	switch rows, exact := snapshot.RowsOf(table); {
+	case exact:
+		return strconv.FormatInt(rows, 10)
+	case rows != catalog.UnknownRows:
+		return fmt.Sprintf(`"~%d"`, rows)
 	case table.View:
 		return `"view"`
 	case table.File != nil && table.File.Problem != "":
@@ -87,18 +105,51 @@ func search(call *Call, snapshot *catalog.Snapshot, query string) (result.Reply,
 	if len(matches) == 0 {
 		call.Note("Nothing matches. Call search_catalog without query to see every table.")
 	}
+	var firstPage []*catalog.Table
+	for i, match := range matches {
+		if i < runnersUp || matches[i-runnersUp].Leads {
+			firstPage = append(firstPage, match.Table)
+		}
+	}
+	snapshot.Count(call.Call, firstPage)
+	after := fmt.Sprintf(`,"matchCount":%d`, len(matches))
+	if len(matches) > matchesKept {
+		after += fmt.Sprintf(`,"listed":"the best %d"`, matchesKept)
+	}
 	rows := &engine.Table{Columns: make([]engine.Column, 1)}
 	room := entryChars(call)
-	for _, match := range matches[:min(len(matches), matchesKept)] {
+	for i, match := range matches[:min(len(matches), matchesKept)] {
 		table := match.Table
-		entry := "{" + result.Member("table", snapshot.Reference(table)) + `"rows":` + rowsOrState(table) + ","
+		entry := "{" + result.Member("table", snapshot.Reference(table)) + `"rows":` + rowsOrState(snapshot, table) + ","
 		if table.Comment != "" && table.File == nil {
 			entry += result.Member("comment", result.Shorten(table.Comment, min(result.MinCellChars, room/4)))
 		}
-		entry += `"columns":` + string(textCell(result.Shorten(columnSummary(snapshot, match), room/2))) + "}"
-		rows.AppendRow([]byte(entry))
+		entry += result.Member("columns", result.Shorten(columnSummary(snapshot, match), room/2))
+		if i == 0 {
+			if values := matchedValues(call, snapshot, match); len(entry)+len(values) < room {
+				entry += values
+			}
+		}
+		rows.AppendRow([]byte(strings.TrimSuffix(entry, ",") + "}"))
 	}
-	return call.ListFirst(matchesShown, rows, result.Listing{Array: "matches", Whole: true, After: fmt.Sprintf(`,"matchCount":%d`, len(matches))})
+	return call.ListFirst(max(len(firstPage), 1), rows, result.Listing{Array: "matches", Whole: true, After: after})
+}
+
+// matchedValues returns a member with the values of the columns that the query
+// named, which are usually the ones that it will filter on.
+func matchedValues(call *Call, snapshot *catalog.Snapshot, match catalog.Match) string {
+	var members []string
+	sampled := false
+	columns := slices.Compact(slices.Sorted(slices.Values(match.Columns)))
+	for _, i := range columns[:min(len(columns), valuesShown)] {
+		if values := snapshot.ValuesOf(call.Call, match.Table, i); values.List != nil {
+			members, sampled = append(members, string(textCell(match.Table.Columns[i].Name))+":"+string(values.List)), values.Sampled
+		}
+	}
+	if members == nil {
+		return ""
+	}
+	return raw(valuesName(sampled), []byte("{"+strings.Join(members, ",")+"}"))
 }
 
 func countUnread(snapshot *catalog.Snapshot) (unread int) {
@@ -133,6 +184,10 @@ func columnSummary(snapshot *catalog.Snapshot, match catalog.Match) string {
 			if part += " -> " + join.To; join.Guess {
 				part += " (guess)"
 			}
+		}
+		// A comment shows why a column matched. A file's tells how a column was read, which a query must heed.
+		if comment := columns[i].Comment; comment != "" && (match.Table.File != nil || slices.Contains(match.Columns, i)) {
+			part += " (" + result.Shorten(comment, commentChars) + ")"
 		}
 		parts = append(parts, part)
 	}
