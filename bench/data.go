@@ -19,19 +19,18 @@ type dataset struct {
 const smallRows = 50_000
 
 var (
-	small = dataset{"small", func() string { return salesSQL(smallRows) }}
+	small = dataset{"small", func() string { return "CREATE TABLE sales AS " + salesRows(smallRows) }}
 	tpch  = dataset{"tpch", func() string { return "CALL dbgen(sf = 1)" }}
 	many  = dataset{"many", func() string { return tablesSQL(2000) }}
 )
 
-func salesSQL(rows int) string {
-	return fmt.Sprintf(`CREATE TABLE sales AS
-		SELECT i AS id, 'customer ' || i * 7919 %% 50021 AS customer, 'region ' || i %% 8 AS region,
+func salesRows(rows int) string {
+	return fmt.Sprintf(`SELECT i AS id, 'customer ' || i * 7919 %% 50021 AS customer, 'region ' || i %% 8 AS region,
 			DATE '2024-01-01' + (i * 31 %% 730)::INTEGER AS day, (i * 104729 %% 100000 / 100)::DECIMAL(10, 2) AS amount
 		FROM range(%d) AS numbers (i)`, rows)
 }
 
-// customerOf is the customer that salesSQL gives a row.
+// customerOf is the customer that salesRows gives a row.
 func customerOf(id int) string { return fmt.Sprint("customer ", id*7919%50021) }
 
 func tablesSQL(count int) string {

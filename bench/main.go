@@ -1,7 +1,8 @@
 // Command bench times MCP servers side by side, from outside.
 //
 // It builds its databases, gives each server a copy, and runs every piece of
-// work on all servers in turns. Ratios are against the first server.
+// work on all servers in turns. Ratios are against the first server. It then
+// counts the calls and tokens of five scripted jobs (-only jobs).
 //
 //	go run ./bench -server 'duckgate=./duckgate {db}' -server 'other=other-server --db-path {db}'
 package main
@@ -10,6 +11,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -45,6 +47,7 @@ func run() error {
 	dir := flag.String("data", filepath.Join(os.TempDir(), "duckgate-bench"), "`folder` that keeps the generated data between runs")
 	only := flag.String("only", "", "run only the work whose name matches this `regexp`")
 	scale := flag.Float64("rounds", 1, "multiply the number of rounds by this `factor`")
+	transcript := flag.Bool("transcript", false, "print the scripted jobs' calls and replies on stderr")
 	flag.Parse()
 	wanted, err := regexp.Compile("(?i)" + *only)
 	if err != nil {
@@ -55,7 +58,7 @@ func run() error {
 	}
 	fmt.Printf("Medians on %s/%s, %d cores.\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	printHeader(servers)
-	for _, w := range allWork() {
+	for _, w := range append(allWork(), exploringWork()...) {
 		if !wanted.MatchString(w.name) {
 			continue
 		}
@@ -65,7 +68,13 @@ func run() error {
 		}
 		printRow(w, medians)
 	}
-	return nil
+	switch {
+	case !wanted.MatchString("jobs"):
+		return nil
+	case *transcript:
+		return runJobs(servers, *dir, os.Stderr)
+	}
+	return runJobs(servers, *dir, io.Discard)
 }
 
 // measure returns each server's median, or zero where it cannot do the work.
@@ -108,7 +117,11 @@ func measure(w work, servers []server, dir string, rounds int) ([]float64, error
 
 // prepare starts a server for a piece of work. It returns nil if the server lacks what that needs.
 func prepare(w work, s server, dir string) (*client, error) {
-	db, err := w.data.copyFor(dir, s.name)
+	source := w.source
+	if source == nil {
+		source = func(dir string) (string, error) { return w.data.copyFor(dir, s.name) }
+	}
+	db, err := source(dir)
 	if err != nil {
 		return nil, err
 	}

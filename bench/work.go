@@ -15,6 +15,8 @@ type work struct {
 	data   dataset
 	unit   string
 	rounds int
+	// source stands in for data: it returns a path that servers share.
+	source func(dir string) (string, error)
 	// flags are added to the command, and needs says whether the server then has
 	// what the work takes. Without them, every server runs with its defaults.
 	flags func(db string) []string

@@ -59,7 +59,9 @@ func (s *Snapshot) explainColumn(failure *engine.Error, name string, tables []*T
 	}
 	failure.Hint = "Columns: " + strings.Join(lists, "; ") + "."
 	has := func(name string) func(*Table) bool {
-		return func(t *Table) bool { return slices.ContainsFunc(t.Columns, func(c Column) bool { return sameName(c.Name, name) }) }
+		return func(t *Table) bool {
+			return slices.ContainsFunc(t.Columns, func(c Column) bool { return sameName(c.Name, name) })
+		}
 	}
 	others := slices.DeleteFunc(slices.Clone(s.Tables), func(t *Table) bool { return !has(name)(t) })
 	if len(others) > 0 && len(others) <= maxSuggestions && !slices.ContainsFunc(tables, has(name)) {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/duckgate/duckgate/internal/config"
+	"github.com/duckgate/duckgate/internal/tools"
 	"github.com/duckgate/duckgate/internal/transport"
 )
 
@@ -40,7 +41,7 @@ func serve(ctx context.Context, c *config.Config) error {
 	if isTerminal(os.Stdin) {
 		fmt.Fprint(os.Stderr, connectHelp)
 	}
-	return transport.ServeStdio(ctx, transport.Info{Version: version(), Instructions: c.Instructions}, a.onlyClient(), os.Stdin, os.Stdout)
+	return transport.ServeStdio(ctx, transport.Info{Version: version(), Instructions: tools.Instructions(a.tools, c.Instructions)}, a.onlyClient(), os.Stdin, os.Stdout)
 }
 
 // cancelWhenOrphaned notices a client that died while another process still
