@@ -60,13 +60,13 @@ func (s *Snapshot) RowsOf(table *Table) (rows int64, exact bool) {
 	return table.Rows, table.File != nil && table.Rows != UnknownRows
 }
 
-// ValuesOf spends a moment on finding the values of a table's text column. Views are never run for it.
+// ValuesOf spends a moment on finding the values of a table's column. Views are never run for it.
 func (s *Snapshot) ValuesOf(call *gate.Call, table *Table, index int) FewValues {
 	column := &table.Columns[index]
 	s.facts.mu.Lock()
 	values, known := s.facts.values[column]
 	s.facts.mu.Unlock()
-	if known || table.Rows == UnknownRows || !isText(column.Type) {
+	if known || table.Rows == UnknownRows {
 		return values
 	}
 	if profile := ProfileOf(call, table, []Column{*column}, glanceTime); profile.Columns != nil {

@@ -58,8 +58,9 @@ func hasRange(sqlType string) bool {
 		slices.Contains([]string{"DECIMAL", "DOUBLE", "FLOAT", "DATE", "INTERVAL"}, name))
 }
 
-func isText(sqlType string) bool {
-	return sqlType == "VARCHAR" || sqlType == "JSON" || (strings.HasPrefix(sqlType, "ENUM(") && strings.HasSuffix(sqlType, ")"))
+// IsText reports whether the column's values are strings.
+func (c Column) IsText() bool {
+	return c.Type == "VARCHAR" || c.Type == "JSON" || (strings.HasPrefix(c.Type, "ENUM(") && strings.HasSuffix(c.Type, ")"))
 }
 
 // profiler runs the queries of one profile.
@@ -167,7 +168,7 @@ func (p *profiler) look(from string, ranges, values bool) (int64, error) {
 			bounds = fmt.Sprintf("system.main.min(%[1]s), system.main.max(%[1]s)", name)
 		}
 		switch {
-		case values && isText(column.Type):
+		case values && column.IsText():
 			common = fmt.Sprintf("system.main.approx_top_k(system.main.left(%s::VARCHAR, %d), %d)", name, valueChars+1, fewValues+1)
 		case values && (column.Type == "BOOLEAN" || (isInteger(column.Type) && !looksLikeKey(column.Name))):
 			common = fmt.Sprintf("system.main.approx_top_k(%s, %d)", name, fewCodes+1)
@@ -186,7 +187,7 @@ func (p *profiler) look(from string, ranges, values bool) (int64, error) {
 			if ranges && seen > 0 {
 				stats.NullShare, stats.Min, stats.Max = float64(seen-number(cells[0]))/float64(seen), orNil(cells[1]), orNil(cells[2])
 			}
-			if isText(column.Type) {
+			if column.IsText() {
 				stats.setTexts(texts(cells[3]))
 			} else {
 				stats.setCodes(cells[3], seen)

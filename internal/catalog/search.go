@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -101,14 +102,26 @@ func singular(word string) string {
 
 // likeness is 1 for the same word, less for a part of it or a typo, and 0 otherwise.
 func likeness(term, word string, typos bool) float64 {
-	switch gap := len(word) - len(term); {
+	covered := float64(len(term)) / float64(len(word))
+	switch {
 	case term == word:
 		return 1
 	case len(term) >= 3 && strings.HasPrefix(word, term):
-		return 0.6
+		return 0.4 + 0.3*covered
 	case (len(term) >= 4 || term[0] >= 0x80) && strings.Contains(word, term):
-		return 0.4
-	case !typos || len(term) < 4 || gap < -2 || gap > 2 || unicode.IsDigit(rune(term[len(term)-1])):
+		return 0.2 + 0.3*covered
+	case !typos:
+		return 0
+	}
+	// A typo in "ies" keeps it from being made singular.
+	if stem, isY := strings.CutSuffix(word, "y"); isY {
+		return max(typoLikeness(term, word), typoLikeness(term, stem+"ie"))
+	}
+	return typoLikeness(term, word)
+}
+
+func typoLikeness(term, word string) float64 {
+	if gap := len(word) - len(term); len(term) < 4 || gap < -2 || gap > 2 || unicode.IsDigit(rune(term[len(term)-1])) {
 		return 0
 	}
 	switch distance := levenshtein.ComputeDistance(term, word); {
@@ -128,11 +141,20 @@ func sameLetters(a, b string) bool {
 // Match is a table that a search found.
 type Match struct {
 	Table *Table
-	// Columns are the indexes of its columns that matched.
-	Columns []int
 	// Leads says that no table is a better match for one of the query's words.
 	Leads bool
 	score float64
+	// hits are the mentions in its columns, weighted by their likeness.
+	hits []mention
+}
+
+// Columns returns the indexes of the columns that matched, the best first.
+func (m Match) Columns() []int {
+	scores := map[int]float32{}
+	for _, hit := range m.hits {
+		scores[int(hit.column)] += hit.weight
+	}
+	return slices.SortedFunc(maps.Keys(scores), func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b)) })
 }
 
 const (
@@ -219,7 +241,8 @@ func (index *wordIndex) score(term string, matches []Match) (leaders []int) {
 			best[m.table] = max(best[m.table], like*float64(m.weight))
 			top = max(top, best[m.table])
 			if m.column >= 0 {
-				matches[m.table].Columns = append(matches[m.table].Columns, int(m.column))
+				m.weight *= float32(like)
+				matches[m.table].hits = append(matches[m.table].hits, m)
 			}
 		}
 	}

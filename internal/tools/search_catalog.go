@@ -2,6 +2,7 @@ package tools
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -124,7 +125,7 @@ func search(call *Call, snapshot *catalog.Snapshot, query string) (result.Reply,
 		if table.Comment != "" && table.File == nil {
 			entry += result.Member("comment", result.Shorten(table.Comment, min(result.MinCellChars, room/4)))
 		}
-		entry += result.Member("columns", result.Shorten(columnSummary(snapshot, match), room/2))
+		entry += result.Member("columns", columnSummary(snapshot, match, room/2))
 		if i == 0 {
 			if values := matchedValues(call, snapshot, match); len(entry)+len(values) < room {
 				entry += values
@@ -140,7 +141,7 @@ func search(call *Call, snapshot *catalog.Snapshot, query string) (result.Reply,
 func matchedValues(call *Call, snapshot *catalog.Snapshot, match catalog.Match) string {
 	var members []string
 	sampled := false
-	columns := slices.Compact(slices.Sorted(slices.Values(match.Columns)))
+	columns := slices.DeleteFunc(match.Columns(), func(i int) bool { return !match.Table.Columns[i].IsText() })
 	for _, i := range columns[:min(len(columns), valuesShown)] {
 		if values := snapshot.ValuesOf(call.Call, match.Table, i); values.List != nil {
 			members, sampled = append(members, string(textCell(match.Table.Columns[i].Name))+":"+string(values.List)), values.Sampled
@@ -163,22 +164,19 @@ func countUnread(snapshot *catalog.Snapshot) (unread int) {
 
 // columnSummary lists a table's columns with what they refer to, so that a
 // query can often be written without a call to describe.
-func columnSummary(snapshot *catalog.Snapshot, match catalog.Match) string {
-	columns := match.Table.Columns
-	shown := slices.Clone(match.Columns)
-	for i := range min(len(columns), columnsShown) {
-		shown = append(shown, i)
-	}
+func columnSummary(snapshot *catalog.Snapshot, match catalog.Match, room int) string {
+	columns, matched := match.Table.Columns, match.Columns()
 	// The matching columns come first in being kept, and all go in their own order.
-	var kept []int
-	for _, i := range shown {
-		if len(kept) < columnsShown && !slices.Contains(kept, i) {
-			kept = append(kept, i)
-		}
+	wanted := slices.Clone(matched)
+	for i := range min(len(columns), columnsShown) {
+		wanted = append(wanted, i)
 	}
-	slices.Sort(kept)
-	var parts []string
-	for _, i := range kept {
+	room -= len("and 100000 more")
+	kept := map[int]string{}
+	for _, i := range wanted {
+		if kept[i] != "" {
+			continue
+		}
 		part := sqltext.NameIfNeeded(columns[i].Name)
 		if join, ok := snapshot.JoinOf(match.Table, columns[i]); ok {
 			if part += " -> " + join.To; join.Guess {
@@ -186,10 +184,17 @@ func columnSummary(snapshot *catalog.Snapshot, match catalog.Match) string {
 			}
 		}
 		// A comment shows why a column matched. A file's tells how a column was read, which a query must heed.
-		if comment := columns[i].Comment; comment != "" && (match.Table.File != nil || slices.Contains(match.Columns, i)) {
+		if comment := columns[i].Comment; comment != "" && (match.Table.File != nil || slices.Contains(matched, i)) {
 			part += " (" + result.Shorten(comment, commentChars) + ")"
 		}
-		parts = append(parts, part)
+		if room -= len(textCell(part)); room < 0 || len(kept) == columnsShown {
+			break
+		}
+		kept[i] = part
+	}
+	var parts []string
+	for _, i := range slices.Sorted(maps.Keys(kept)) {
+		parts = append(parts, kept[i])
 	}
 	if more := len(columns) - len(kept); more > 0 {
 		parts = append(parts, fmt.Sprintf("and %d more", more))
