@@ -42,6 +42,19 @@ func TestDescribeSeveralTables(t *testing.T) {
 	s.call(t, "describe", object{"query": "SELECT sum(n) AS total FROM endless"}).wantField("columns", `[{"name":"total","type":"HUGEINT"}]`)
 }
 
+func TestAListOfValuesMissesNone(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	// Each rare value is in one row of 100,000.
+	s.query(t, `CREATE TABLE t AS SELECT if(range % 4000 = 3999 AND range < 96000, 'v' || range, 'usual') AS of_25,
+		if(range % 4000 = 3999, 'v' || range, 'usual') AS of_26 FROM range(100000)`).wantSuccess()
+	r := s.call(t, "describe", object{"table": "t"})
+	columns := tablesOf(t, r)[0].Columns
+	values := fromJSON[struct{ Values []string }](t, string(columns[0])).Values
+	r.want(len(values) == 25 && values[0] == "usual", "all 25 values, the commonest first")
+	r.want(string(columns[1]) == `{"name":"of_26","type":"VARCHAR","example":"usual"}`, "only an example of 26 values")
+}
+
 func TestDescribeEveryType(t *testing.T) {
 	t.Parallel()
 	s := start(t)

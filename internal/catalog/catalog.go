@@ -128,7 +128,7 @@ func CurrentColumns(call *gate.Call, table *Table) ([]Column, error) {
 	if !table.View && table.Columns != nil {
 		return table.Columns, nil
 	}
-	columns, err := QueryColumns(call, "FROM "+table.SQL())
+	columns, err := QueryColumns(call, "SELECT * FROM "+table.SQL())
 	comments := map[string]string{}
 	for _, stored := range table.Columns {
 		comments[stored.Name] = stored.Comment

@@ -66,12 +66,11 @@ func (s *Snapshot) ValuesOf(call *gate.Call, table *Table, index int) FewValues 
 	s.facts.mu.Lock()
 	values, known := s.facts.values[column]
 	s.facts.mu.Unlock()
-	if known || table.Rows == UnknownRows {
+	rows, _ := s.RowsOf(table)
+	if known || rows == UnknownRows {
 		return values
 	}
-	if profile := ProfileOf(call, table, []Column{*column}, glanceTime); profile.Columns != nil {
-		values = FewValues{profile.Columns[0].Values, profile.SampledValues}
-	}
+	values = fewValuesOf(call, table, rows, *column, glanceTime)
 	s.facts.mu.Lock()
 	defer s.facts.mu.Unlock()
 	s.facts.values[column] = values

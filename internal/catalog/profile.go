@@ -119,8 +119,7 @@ func (p *profiler) runOnTable() error {
 	// Ranges and NULLs are cheap enough to get exactly: the table's metadata often has them.
 	_, err = p.look(from, true, false)
 	p.profile.SampledValues, p.profile.SampledRanges = true, err != nil
-	sample := fmt.Sprintf("(FROM %s USING SAMPLE %.9f PERCENT (system, 1))", from, 100*sampleRows/float64(p.profile.Rows))
-	seen, err := p.look(sample, p.profile.SampledRanges, true)
+	seen, err := p.look(sampleOf(p.table, p.profile.Rows), p.profile.SampledRanges, true)
 	switch {
 	case p.profile.SampledRanges:
 		p.notes = append(p.notes, fmt.Sprintf("Statistics are from a sample of %d rows.", seen))
@@ -131,6 +130,22 @@ func (p *profiler) runOnTable() error {
 		p.notes = append(p.notes, fmt.Sprintf("Values are from a sample of %d rows; rare ones may be missing.", seen))
 	}
 	return nil
+}
+
+// sampleOf picks whole blocks, and so need not read the others.
+func sampleOf(table *Table, rows int64) string {
+	return fmt.Sprintf("(FROM %s USING SAMPLE %.9f PERCENT (system, 1))", table.SQL(), 100*sampleRows/float64(rows))
+}
+
+// fewValuesOf looks at one column of a table of about so many rows, in one query.
+func fewValuesOf(call *gate.Call, table *Table, rows int64, column Column, limit time.Duration) FewValues {
+	p := profiler{call: call, columns: []Column{column}, stepTime: limit, profile: Profile{Columns: make([]ColumnProfile, 1)}}
+	from, sampled := table.SQL(), rows > 2*sampleRows
+	if sampled {
+		from = sampleOf(table, rows)
+	}
+	_, _ = p.look(from, false, true) // a failure leaves the values unknown
+	return FewValues{p.profile.Columns[0].Values, sampled}
 }
 
 // countRows returns the exact size of each table.

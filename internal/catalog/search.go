@@ -206,20 +206,25 @@ func (s *Snapshot) Search(query string) []Match {
 	}
 	top := 0.0
 	for _, best := range bestByTerm {
-		leader := &matches[slices.MaxFunc(best, func(a, b int) int { return cmp.Compare(matches[a].score, matches[b].score) })]
+		leader := &matches[slices.MaxFunc(best, func(a, b int) int { return compareMatches(matches[a], matches[b]) })]
 		leader.Leads, top = true, max(top, leader.score)
 	}
 	matches = slices.DeleteFunc(matches, func(m Match) bool { return !m.Leads && m.score <= weakest*top })
 	slices.SortStableFunc(matches, func(a, b Match) int {
 		switch {
 		case a.Leads == b.Leads:
-			return cmp.Compare(b.score, a.score)
+			return compareMatches(b, a)
 		case a.Leads:
 			return -1
 		}
 		return 1
 	})
 	return matches
+}
+
+// compareMatches breaks ties by size, since a large table is more often the one that is meant.
+func compareMatches(a, b Match) int {
+	return cmp.Or(cmp.Compare(a.score, b.score), cmp.Compare(a.Table.Rows, b.Table.Rows))
 }
 
 // score adds each table's best mention of a term, and returns the tables with
