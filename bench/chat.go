@@ -77,6 +77,19 @@ func (c *chat) call(tool string, arguments object) {
 
 func (c *chat) query(sql string) { c.call("execute_query", object{"sql": sql}) }
 
+// tableFound returns the first table in a search's reply whose name holds a word.
+func (c *chat) tableFound(word string) string {
+	var reply struct{ Matches []struct{ Table string } }
+	_ = json.Unmarshal([]byte(c.reply), &reply) // any other reply has no match
+	for _, match := range reply.Matches {
+		if strings.Contains(match.Table, word) {
+			return match.Table
+		}
+	}
+	c.err = errors.Join(c.err, fmt.Errorf("the search found no %s", word))
+	return word
+}
+
 // learnColumns finds tables and their columns on a server that has no search.
 // The pattern holds the same keywords that a search gets.
 func (c *chat) learnColumns(pattern string, tables ...string) {

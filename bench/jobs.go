@@ -84,7 +84,7 @@ func allJobs() []job {
 		loose:    true,
 		withSearch: func(c *chat, _ string) {
 			c.guess("search_catalog", object{"query": "q1 sales targets"})
-			c.query(fmt.Sprintf(filesSQL, "q1_sales", "targets"))
+			c.query(fmt.Sprintf(filesSQL, c.tableFound("q1"), c.tableFound("targets")))
 		},
 		withLists: func(c *chat, dir string) {
 			c.query("FROM glob('" + dir + "/*')")
@@ -121,7 +121,7 @@ var looseFiles = map[string]string{
 }
 
 // unguessable holds the names and values that the database's catalog does not list.
-var unguessable = strings.Fields("PENDING_CUST q1_sales Sales csv parquet shop takings goal")
+var unguessable = strings.Fields("PENDING_CUST Sales csv parquet shop takings goal")
 
 func salesOfQuarter(start string) string {
 	return "SELECT 'Shop ' || i % 20 AS shop, DATE '" + start + "' + (i // 20)::INTEGER AS sold_on, i * 7919 % 457 AS takings FROM range(1800) AS numbers (i)"

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -181,11 +182,11 @@ func columnSQL(column string, sizes map[string]string) (name, value string) {
 		return column, "DATE '2025-01-01' + " + random("730")
 	case strings.HasPrefix(column, "is_"):
 		return column, random("4") + " > 0"
-	case strings.Contains(" amount price fee rate ", " "+last+" "):
+	case slices.Contains(strings.Fields("amount price fee rate"), last):
 		return column, "(" + random("20000") + " / 100)::DECIMAL(10, 2)"
-	case strings.Contains(" quantity rating score grade position weekday days hours percent order ", " "+last+" "):
+	case slices.Contains(strings.Fields("quantity rating score grade position weekday days hours percent order"), last):
 		return column, "1 + " + random("5")
-	case strings.Contains(" grams ms seconds minutes points clicks searches capacity area ", " "+last+" "):
+	case slices.Contains(strings.Fields("grams ms seconds minutes points clicks searches capacity area"), last):
 		return column, random("5000")
 	default:
 		return column, fmt.Sprintf("'%s ' || (i + 1)", strings.ReplaceAll(column, "_", " "))

@@ -25,9 +25,9 @@ INSERT INTO movies VALUES (1, 'Up', 'family'), (2, 'Heat', 'crime');
 INSERT INTO bookings SELECT range, 1, range % 7, 1, ['PAID', 'PAID', 'NO_SHOW', NULL][1 + range % 4], 100 * range FROM range(100);
 INSERT INTO "Größe ""der"" Säle" VALUES (1, 80);`
 
-func startCinema(t *testing.T, args ...string) *server {
+func startCinema(t *testing.T) *server {
 	t.Helper()
-	return start(t, append(args, newDatabase(t, "cinema.duckdb", cinemaSQL))...)
+	return start(t, newDatabase(t, "cinema.duckdb", cinemaSQL))
 }
 
 type match struct {
