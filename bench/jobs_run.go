@@ -56,7 +56,7 @@ func runJobs(servers []server, dir string, log io.Writer) error {
 			players = append(players, player{server: s}, player{server: s, handwritten: true})
 		}
 	}
-	fmt.Print("\nCalls, and o200k tokens of arguments and replies.\n\n")
+	fmt.Print("\nTool calls / o200k tokens of arguments and replies.\n\n")
 	printCells("Job", players, func(i int) string { return players[i].title() })
 	fmt.Println("|" + strings.Repeat("---|", len(players)+1))
 	totals := make([]cost, len(players))
@@ -73,12 +73,12 @@ func runJobs(servers []server, dir string, log io.Writer) error {
 	}
 	printCells("Total", players, func(i int) string { return totals[i].String() })
 	printCells("The first server's share", players, func(i int) string {
-		return fmt.Sprintf("%.2f of the calls, %.2f of the tokens", float64(totals[0].calls)/float64(totals[i].calls), float64(totals[0].tokens)/float64(totals[i].tokens))
+		return fmt.Sprintf("%.2f / %.2f", float64(totals[0].calls)/float64(totals[i].calls), float64(totals[0].tokens)/float64(totals[i].tokens))
 	})
 	return nil
 }
 
-func (c cost) String() string { return fmt.Sprintf("%d calls, %d tokens", c.calls, c.tokens) }
+func (c cost) String() string { return fmt.Sprintf("%d / %d", c.calls, c.tokens) }
 
 func printCells(first string, players []player, cell func(i int) string) {
 	cells := []string{first}
