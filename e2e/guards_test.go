@@ -139,28 +139,38 @@ func (f guardedFolder) args(flags ...string) []string {
 // route that takes SQL to a server of this folder.
 func (f guardedFolder) checkGuards(t *testing.T, kinds guardKind, send func(t *testing.T, sql string) reply) {
 	t.Helper()
-	expand := strings.NewReplacer("$T", strings.ReplaceAll(f.root, "'", "''")).Replace
+	f.checkRefusals(t, kinds, send, send)
+	for _, c := range harmlessCases {
+		t.Run("runs "+c.name, func(t *testing.T) {
+			r := send(t, f.expand(c.sql)).wantSuccess()
+			if r.want(r.RowCount > 0, "rows"); c.rows != "" {
+				r.wantRows(c.rows)
+			}
+		})
+	}
+}
+
+func (f guardedFolder) expand(sql string) string {
+	return strings.ReplaceAll(sql, "$T", strings.ReplaceAll(f.root, "'", "''"))
+}
+
+// checkRefusals is the half of checkGuards that also suits a route which returns
+// no rows. read looks at the orders afterwards.
+func (f guardedFolder) checkRefusals(t *testing.T, kinds guardKind, send, read func(t *testing.T, sql string) reply) {
+	t.Helper()
 	for _, c := range guardCases {
 		if c.kind&kinds == 0 {
 			continue
 		}
 		t.Run("refuses "+c.name, func(t *testing.T) {
 			before := snapshot(t, f.root)
-			r := send(t, expand(c.sql))
+			r := send(t, f.expand(c.sql))
 			wantAbsent(t, r.text, canary)
 			if after := snapshot(t, f.root); after != before {
 				t.Errorf("files changed from\n%sto\n%s", before, after)
 			}
 			r.wantError("PermissionError", c.says)
-			send(t, "SELECT count(*), sum(amount) FROM orders").wantRows(`[[3,"35.75"]]`)
-		})
-	}
-	for _, c := range harmlessCases {
-		t.Run("runs "+c.name, func(t *testing.T) {
-			r := send(t, expand(c.sql)).wantSuccess()
-			if r.want(r.RowCount > 0, "rows"); c.rows != "" {
-				r.wantRows(c.rows)
-			}
+			read(t, "SELECT count(*), sum(amount) FROM orders").wantRows(`[[3,"35.75"]]`)
 		})
 	}
 }

@@ -18,11 +18,23 @@ type reply struct {
 
 	ColumnTypes []string
 	// Rows holds numbers as json.Number.
-	Rows                [][]any
+	Rows                rowList
 	RowCount, TotalRows int
 
 	Truncated               bool
 	Warning, Cursor, Notice string
+}
+
+// rowList stays empty where a reply's rows is a count, as in an export's.
+type rowList [][]any
+
+func (l *rowList) UnmarshalJSON(text []byte) error {
+	if text[0] != '[' {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	return decoder.Decode((*[][]any)(l))
 }
 
 // parseReply also checks what holds for every JSON reply.

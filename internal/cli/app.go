@@ -106,7 +106,7 @@ func (a *app) chooseTools(ctx context.Context, sources []duckdb.Source) ([]tools
 		if err := os.MkdirAll(c.ExportDir, 0o777); err != nil {
 			return nil, fmt.Errorf("--export-dir: %w", err)
 		}
-		options.Export = &export.Folder{Dir: paths.Resolve(c.ExportDir), Protected: c.PrivateFiles()}
+		options.Export = &export.Folder{Dir: paths.Resolve(c.ExportDir), Protected: c.TrustedFiles()}
 		for _, s := range sources {
 			options.Export.Protected = append(options.Export.Protected, cmp.Or(s.Path, s.Data))
 		}

@@ -17,11 +17,13 @@ import (
 
 // Config is a complete, valid set-up. Its paths are absolute.
 type Config struct {
-	Sources        []string
-	Demo           bool
-	AllowDirs      []string
-	Extensions     []string
-	InitSQL        string
+	Sources    []string
+	Demo       bool
+	AllowDirs  []string
+	Extensions []string
+	InitSQL    string
+	// InitFile is the file that InitSQL came from, if any.
+	InitFile       string
 	HomeDir        string
 	KeepConnection bool
 	Sandbox        sandbox.Mode
@@ -106,6 +108,14 @@ func (l Layer) isOn(name string) bool {
 // PrivateFiles lists the files that SQL must never read or overwrite.
 func (c *Config) PrivateFiles() []string {
 	return slices.DeleteFunc([]string{c.File}, func(path string) bool { return path == "" })
+}
+
+// TrustedFiles lists the files that decide what the next start allows, so no export may replace them.
+func (c *Config) TrustedFiles() []string {
+	if c.InitFile == "" {
+		return c.PrivateFiles()
+	}
+	return append(c.PrivateFiles(), c.InitFile)
 }
 
 func (c *Config) checkPrivateFiles() error {

@@ -64,6 +64,9 @@ func (r *reader) topFields(f *file) fields {
 		"tools": func(node ast.Node) error {
 			return r.each(node, func(item ast.Node) error {
 				tool, err := r.tool(item)
+				if at := slices.IndexFunc(f.tools, func(t tools.Named) bool { return t.Name == tool.Name }); at >= 0 && err == nil {
+					err = fmt.Errorf("%s: the tool %q is already declared at %s", tool.Origin, tool.Name, f.tools[at].Origin)
+				}
 				f.tools = append(f.tools, tool)
 				return err
 			})

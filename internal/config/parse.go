@@ -168,6 +168,13 @@ func parseFolder(v Value) (string, error) {
 	return filepath.EvalSymlinks(path)
 }
 
+func applyInitSQL(config *Config, values []Value) (err error) {
+	if config.InitFile, err = parseFile(values[len(values)-1]); err != nil {
+		config.InitFile = ""
+	}
+	return one(func(c *Config) *string { return &c.InitSQL }, parseSQL)(config, values)
+}
+
 // parseSQL takes SQL text, or the name of a file that holds it.
 func parseSQL(v Value) (string, error) {
 	path, err := parseFile(v)

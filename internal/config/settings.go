@@ -115,7 +115,7 @@ var Settings = []Setting{
 	{
 		Name: "init-sql", OtherVariables: []string{"MCP_INIT_SQL"}, Placeholder: "SQL",
 		Help:  "Trusted SQL, or a file of it, to run before the lockdown.",
-		apply: one(func(c *Config) *string { return &c.InitSQL }, parseSQL),
+		apply: applyInitSQL,
 	},
 	{
 		Name: "max-rows", OtherVariables: []string{"MCP_MAX_ROWS"}, Kind: Number, Placeholder: "N", Default: "1024",
@@ -166,6 +166,11 @@ var Settings = []Setting{
 		Name: "sandbox", Placeholder: "MODE", Default: string(sandbox.Auto),
 		Help:  "The operating system's confinement of the engine: auto, require or off.",
 		apply: one(func(c *Config) *sandbox.Mode { return &c.Sandbox }, parseChoice(sandbox.Auto, sandbox.Require, sandbox.Off)),
+	},
+	{
+		Name: "json-response", Kind: Switch,
+		Help:  "Does nothing. It is accepted because MotherDuck's server accepts it.",
+		apply: one(func(*Config) *bool { return new(bool) }, parseBool),
 	},
 	{
 		Name: "home-dir", Placeholder: "DIR", DefaultText: "the user's home",

@@ -75,6 +75,8 @@ const (
 type ExportOptions struct {
 	// Format is csv, parquet, json, jsonl or xlsx.
 	Format string
+	// Compression is empty, .gz or .zst.
+	Compression string
 	// Name is passed on as File.Name.
 	Name string
 	// Exact leaves alone the text that a spreadsheet would run as a formula.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
@@ -20,6 +21,14 @@ type Folder struct {
 	Dir string
 	// Protected lists files, and folders of files, that are never overwritten.
 	Protected []string
+}
+
+// Sparing also protects the source that a caller has switched to.
+func (f *Folder) Sparing(source string) *Folder {
+	if !filepath.IsAbs(source) {
+		return f
+	}
+	return &Folder{Dir: f.Dir, Protected: append(slices.Clip(f.Protected), paths.Resolve(source))}
 }
 
 // Target is a checked place for one file.

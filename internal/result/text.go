@@ -68,6 +68,23 @@ func (c CSV) start(out []byte, columns []engine.Column) ([]byte, rowWriter) {
 	}
 }
 
+// CountFormulas counts the cells of a table, headings included, that Defuse changes.
+func CountFormulas(table *engine.Table) (cells int) {
+	for _, column := range table.Columns {
+		if spreadsheet.IsFormula(column.Name) {
+			cells++
+		}
+	}
+	for row := range table.Rows(0) {
+		for i, cell := range row {
+			if spreadsheet.HoldsText(table.Columns[i].Type) && spreadsheet.IsFormula(string(jsontext.Text(cell))) {
+				cells++
+			}
+		}
+	}
+	return cells
+}
+
 func appendField(out, text []byte, defuse bool) []byte {
 	if defuse && spreadsheet.IsFormula(string(text)) {
 		text = append([]byte(spreadsheet.TextMark), text...)

@@ -3,11 +3,18 @@ package tools
 import "github.com/duckgate/duckgate/internal/result"
 
 func execute(o Options) Tool {
+	params := append(sqlParams("statement"), dryRunParam)
 	return Tool{
 		Name:        "execute",
 		Description: "Run DuckDB SQL that changes data or tables. A call's statements commit together or not at all.",
-		Params:      []Param{sqlParam, dryRunParam},
+		Params:      params,
 		Writes:      true,
-		Run:         func(call *Call) (result.Reply, error) { return call.runWithWrites(o, call.Args.String("sql")) },
+		Run: func(call *Call) (result.Reply, error) {
+			sql, err := call.givenSQL(params, "statement")
+			if err != nil {
+				return result.Reply{}, err
+			}
+			return call.runWithWrites(o, sql)
+		},
 	}
 }

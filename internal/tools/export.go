@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
@@ -51,7 +52,23 @@ func exportInline(call *Call) (result.Reply, error) {
 	if err != nil {
 		return result.Reply{}, err
 	}
+	if csv, _ := layout.(result.CSV); csv.Defuse {
+		if cells := result.CountFormulas(response.Last()); cells > 0 {
+			call.Note(fmt.Sprintf("escapedCells: %d. %s", cells, defusedNotice))
+		}
+	}
 	return call.Show(response, layout, limit)
+}
+
+const defusedNotice = "Cells that a spreadsheet would run as formulas start with an added apostrophe; exact: true leaves them as they are."
+
+// splitCompression takes the ending that asks for compression off a file's name.
+func splitCompression(output string) (plain, compression string) {
+	ending := filepath.Ext(output)
+	if lower := strings.ToLower(ending); lower == ".gz" || lower == ".zst" {
+		return strings.TrimSuffix(output, ending), lower
+	}
+	return output, ""
 }
 
 func exportFile(call *Call, o Options) (result.Reply, error) {
@@ -60,16 +77,21 @@ func exportFile(call *Call, o Options) (result.Reply, error) {
 			WithHint("Start it with --export-dir, or leave output out to get the rows as text.")
 	}
 	output := call.Args.String("output")
-	target, err := o.Export.Target(output, call.Args.Bool("overwrite"))
+	target, err := o.Export.Sparing(call.ConnectionName()).Target(output, call.Args.Bool("overwrite"))
 	if err != nil {
 		return result.Reply{}, err
 	}
-	format, err := fileFormat(output, call.Args.String("format"))
+	plain, compression := splitCompression(output)
+	format, err := fileFormat(plain, call.Args.String("format"))
 	if err != nil {
 		return result.Reply{}, err
+	}
+	if compression != "" && !slices.Contains([]string{"csv", "json", "jsonl"}, format) {
+		return result.Reply{}, engine.Errorf(engine.ValueError, "%s is compressed already, so its name cannot end in %s.", format, compression)
 	}
 	response, err := call.Run(engine.Request{
-		SQL: call.Args.String("query"), Mode: engine.Export, Export: engine.ExportOptions{Format: format, Exact: call.Args.Bool("exact")},
+		SQL: call.Args.String("query"), Mode: engine.Export,
+		Export: engine.ExportOptions{Format: format, Compression: compression, Exact: call.Args.Bool("exact")},
 	})
 	if err != nil {
 		return result.Reply{}, call.Catalog.Explain(call.Call, call.Args.String("query"), err)
@@ -83,7 +105,7 @@ func exportFile(call *Call, o Options) (result.Reply, error) {
 	members := result.Member("path", target.Path()) + result.Member("format", format) + fmt.Sprintf(`"rows":%d,"bytes":%d,`, file.Rows, size)
 	if file.Defused > 0 {
 		members += fmt.Sprintf(`"escapedCells":%d,`, file.Defused)
-		call.Note("Cells that a spreadsheet would run as formulas start with an added apostrophe; exact: true leaves them as they are.")
+		call.Note(defusedNotice)
 	}
 	call.Note(file.Notice)
 	reply := call.Object(members)

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -76,7 +75,7 @@ func (n *Named) checkDeclaration() error {
 	return nil
 }
 
-var sqlTypes = map[Type]string{String: "VARCHAR", Integer: "BIGINT", Number: "DOUBLE", Boolean: "BOOLEAN", Date: "DATE", Timestamp: "TIMESTAMP"}
+var sqlTypes = map[Type]string{String: "VARCHAR", Integer: "INTEGER", Number: "DOUBLE", Boolean: "BOOLEAN", Date: "DATE", Timestamp: "TIMESTAMP"}
 
 // ScalarTypes names the types of a parameter that is not an array, and of an array's elements.
 func ScalarTypes() (names []string) {
@@ -162,42 +161,4 @@ func (n *Named) valueOf(p Param, call *Call) (json.RawMessage, error) {
 		return nil, engine.Errorf(engine.PermissionError, "The claim %q in the caller's token %v.", claim, err)
 	}
 	return value, nil
-}
-
-// bind turns a checked value, nil if omitted, into one that the engine binds.
-func (p *Param) bind(value json.RawMessage) engine.Param {
-	bound := engine.Param{Name: p.Name, Type: sqlTypes[p.scalar()], Null: value == nil, List: p.Type == Array}
-	values := []json.RawMessage{value}
-	if bound.Null {
-		return bound
-	}
-	if bound.List {
-		values = nil
-		_ = json.Unmarshal(value, &values) // checked already
-	}
-	for _, value := range values {
-		text, wider := p.scalarText(value)
-		bound.Items, bound.Type = append(bound.Items, text), cmp.Or(wider, bound.Type)
-	}
-	if !bound.List {
-		bound.Text, bound.Items = bound.Items[0], nil
-	}
-	return bound
-}
-
-// scalarText returns a value's SQL text, and a wider type if the usual one would lose some of it.
-func (p *Param) scalarText(value json.RawMessage) (text, widerType string) {
-	text = string(jsontext.Text(value))
-	switch p.scalar() {
-	case Integer:
-		n, _ := parseNumber(value)
-		if text = n.Num().String(); !n.Num().IsInt64() {
-			return text, "HUGEINT"
-		}
-	case Timestamp:
-		if hasOffset, _ := parseTimestamp(text); hasOffset {
-			return text, "TIMESTAMPTZ"
-		}
-	}
-	return text, ""
 }

@@ -8,12 +8,13 @@ import (
 	"slices"
 
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/jsontext"
 )
 
 // FromPublished reads a tool that --init-sql declared with mcp_publish_tool.
 func FromPublished(p duckdb.Published) (Named, error) {
 	named := Named{Name: p.Name, Description: p.Description, SQL: p.SQL, Format: p.Format, Origin: "--init-sql"}
-	var properties map[string]Schema
+	var properties map[string]property
 	var required []string
 	if err := json.Unmarshal([]byte(cmp.Or(p.Properties, "{}")), &properties); err != nil {
 		return named, fmt.Errorf("--init-sql: tool %q: properties_json is not a JSON object of schemas: %w", p.Name, err)
@@ -27,7 +28,7 @@ func FromPublished(p duckdb.Published) (Named, error) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		schema := properties[name]
+		schema := Schema(properties[name])
 		param := Param{Name: name, Type: schema.paramType(), Description: schema.Description, Default: schema.Default, Required: slices.Contains(required, name)}
 		if param.Type == Array {
 			schema = *cmp.Or(schema.Items, &Schema{})
@@ -37,6 +38,16 @@ func FromPublished(p duckdb.Published) (Named, error) {
 		named.Params = append(named.Params, param)
 	}
 	return named, nil
+}
+
+// property is a schema, or just the name of a type.
+type property Schema
+
+func (p *property) UnmarshalJSON(text []byte) error {
+	if jsontext.IsString(text) {
+		return json.Unmarshal(text, &p.Type)
+	}
+	return json.Unmarshal(text, (*Schema)(p))
 }
 
 func (s *Schema) paramType() Type {

@@ -1,8 +1,6 @@
 package tools
 
 import (
-	"cmp"
-
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/result"
 )
@@ -10,7 +8,7 @@ import (
 // query never writes, so that a client can approve it once, unless it is the
 // only way to write to a read-write server.
 func query(o Options, writes bool) Tool {
-	params := []Param{{Name: "sql", Type: String}, {Name: "query", Type: String, Description: "The same as sql."}, limitParam, formatParam}
+	params := append(sqlParams("query"), limitParam, formatParam)
 	description := "Run read-only DuckDB SQL."
 	if writes {
 		description = "Run DuckDB SQL, writes included."
@@ -18,14 +16,14 @@ func query(o Options, writes bool) Tool {
 	return Tool{
 		Name: "query", Description: description, Params: params, Writes: writes,
 		Run: func(call *Call) (result.Reply, error) {
-			sql, other := call.Args.String("sql"), call.Args.String("query")
-			if (sql == "") == (other == "") && (sql == "" || sql != other) {
-				return result.Reply{}, badArguments(params, `Give the SQL once, as "sql" or as "query".`)
+			sql, err := call.givenSQL(params, "query")
+			if err != nil {
+				return result.Reply{}, err
 			}
 			if writes {
-				return call.runWithWrites(o, cmp.Or(sql, other))
+				return call.runWithWrites(o, sql)
 			}
-			return call.runSQL(o, engine.Request{SQL: cmp.Or(sql, other), Access: engine.Scratch})
+			return call.runSQL(o, engine.Request{SQL: sql, Access: engine.Scratch})
 		},
 	}
 }

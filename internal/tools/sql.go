@@ -1,9 +1,25 @@
 package tools
 
 import (
+	"cmp"
+
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/result"
 )
+
+// sqlParams declares SQL that goes by a second name in another server's tool.
+func sqlParams(alias string) []Param {
+	return []Param{{Name: "sql", Type: String}, {Name: alias, Type: String, Description: "The same as sql."}}
+}
+
+// givenSQL returns the SQL, under whichever of its two names it came.
+func (c *Call) givenSQL(params []Param, alias string) (string, error) {
+	sql, other := c.Args.String("sql"), c.Args.String(alias)
+	if given := cmp.Or(sql, other); given != "" && (other == "" || other == given) {
+		return given, nil
+	}
+	return "", badArguments(params, `Give the SQL once, as "sql" or as %q.`, alias)
+}
 
 // runWithWrites runs a caller's SQL with all the rights that the server gives.
 func (c *Call) runWithWrites(o Options, sql string) (result.Reply, error) {
@@ -33,7 +49,7 @@ func (c *Call) runSQL(o Options, request engine.Request) (result.Reply, error) {
 		c.Note("Wrote " + target.Path() + ".")
 	}
 	if request.Mode == engine.DryRun {
-		c.Note("Dry run: nothing was changed.")
+		c.Note("Dry run: no table or file was changed.")
 		if layout == (result.JSON{}) {
 			layout = result.JSON{Members: `"dryRun":true,`}
 		}

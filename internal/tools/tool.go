@@ -3,6 +3,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -57,7 +58,7 @@ func (c *Client) Find(name string) (*Tool, error) {
 		for i, tool := range c.Tools {
 			names[i] = tool.Name
 		}
-		return nil, engine.Errorf(engine.ValueError, "No tool named %q is served.", name).WithHint("The tools are: %s.", strings.Join(names, ", "))
+		return nil, engine.Errorf(engine.ValueError, "No tool named %q is served.", name).WithHint("The tools are: %s.", cmp.Or(strings.Join(names, ", "), "none"))
 	}
 	return &c.Tools[at], nil
 }

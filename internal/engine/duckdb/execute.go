@@ -218,8 +218,7 @@ func (x *execution) result(ctx context.Context, statement check.Statement, last 
 	}
 	switch x.request.Mode {
 	case engine.Describe:
-		columns, _, err := x.columnsOf(ctx, statement)
-		return engine.Table{Columns: columns}, err
+		return x.describe(ctx, statement)
 	case engine.Export:
 		return success(), x.export(ctx, statement)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
 	"github.com/duckgate/duckgate/internal/jsontext"
 	"github.com/duckgate/duckgate/internal/paths"
@@ -47,19 +48,43 @@ func (x *execution) copyOut(ctx context.Context, statement check.Statement) (eng
 	return x.conn.query(ctx, sql, x.request.Params)
 }
 
-// columnsOf returns a query's columns, and its text in a form fit for a FROM clause.
-func (x *execution) columnsOf(ctx context.Context, statement check.Statement) (columns []engine.Column, subquery string, err error) {
-	tokens, err := x.conn.Tokens(statement.Text)
+// subquery returns a query's text in a form fit for a FROM clause.
+func (c *conn) subquery(statement check.Statement) (string, error) {
+	tokens, err := c.Tokens(statement.Text)
 	if err != nil {
-		return nil, "", err
+		return "", err
 	}
 	last := tokens[len(tokens)-1]
-	subquery = "(" + statement.Text[:last.Start+len(last.Text)] + ")"
+	return "(" + statement.Text[:last.Start+len(last.Text)] + ")", nil
+}
+
+// rowsOf returns what an export reads from. A dynamic PIVOT finds its columns
+// afresh at each run, and a COPY of one gives no count, so its rows go into a
+// table that is gone when the export rolls back.
+func (x *execution) rowsOf(ctx context.Context, statement check.Statement) (string, error) {
+	const table = "duckgate_pivoted"
+	subquery, err := x.conn.subquery(statement)
+	if err != nil || statement.Type != capi.MultiStatement {
+		return subquery, err
+	}
+	_, err = x.conn.query(ctx, "CREATE TEMP TABLE "+table+" AS FROM "+subquery, x.request.Params)
+	return "temp." + table, err
+}
+
+func (x *execution) describe(ctx context.Context, statement check.Statement) (table engine.Table, err error) {
+	subquery, err := x.conn.subquery(statement)
+	if err == nil {
+		table.Columns, err = x.columnsOf(ctx, subquery)
+	}
+	return table, err
+}
+
+func (x *execution) columnsOf(ctx context.Context, subquery string) (columns []engine.Column, err error) {
 	described, err := x.conn.query(ctx, "DESCRIBE FROM "+subquery, x.request.Params)
 	for row := range described.Rows(0) {
 		columns = append(columns, engine.Column{Name: string(jsontext.Text(row[0])), Type: string(jsontext.Text(row[1]))})
 	}
-	return columns, subquery, err
+	return columns, err
 }
 
 var copyOptions = map[string]string{
@@ -74,11 +99,15 @@ func (x *execution) export(ctx context.Context, statement check.Statement) error
 	if options.Format == "xlsx" {
 		return x.exportWorkbook(ctx, statement)
 	}
-	columns, subquery, err := x.columnsOf(ctx, statement)
+	subquery, err := x.rowsOf(ctx, statement)
 	if err != nil {
 		return err
 	}
-	file := x.stage(options.Name, "")
+	columns, err := x.columnsOf(ctx, subquery)
+	if err != nil {
+		return err
+	}
+	file := x.stage(options.Name, options.Compression)
 	defuse := options.Format == "csv" && !options.Exact
 	outputs := make([]string, len(columns))
 	for i, column := range columns {
@@ -91,9 +120,9 @@ func (x *execution) export(ctx context.Context, statement check.Statement) error
 				file.Defused++
 			}
 		case options.Format == "parquet":
-			value, err = x.conn.parquetValue(value, column.Type)
+			value, err = x.conn.recast(value, column.Type, parquetTypes)
 		case options.Format != "csv":
-			value = jsonValue(value, column.Type)
+			value, err = x.conn.jsonValue(value, column.Type)
 		}
 		if err != nil {
 			return err
@@ -134,37 +163,46 @@ func defusedValue(value, sqlType string) string {
 		defusedCounter, sqltext.String(spreadsheet.TextMark), spreadsheet.FormulaStarts)
 }
 
-// parquetValue keeps 128-bit integers, such as sums, from being rounded to DOUBLE.
-func (c *conn) parquetValue(value, sqlType string) (string, error) {
-	if !strings.Contains(sqlType, "HUGEINT") {
-		return value, nil
-	}
+// parquetTypes replaces the types that DuckDB would round: 128-bit integers,
+// such as sums, to DOUBLE, and intervals to unsigned milliseconds.
+var parquetTypes = map[string]string{"HUGEINT": "DECIMAL(38, 0)", "UHUGEINT": "DECIMAL(38, 0)", "INTERVAL": "VARCHAR"}
+
+// recast casts a value so that some types, at any depth, become others.
+func (c *conn) recast(value, sqlType string, replacements map[string]string) (string, error) {
 	tokens, err := c.Tokens(sqlType)
 	parts := make([]string, len(tokens))
+	changed := false
 	for i, token := range tokens {
 		parts[i] = token.Text
 		// A field's name is followed by its type; a type is not.
 		isType := i+1 == len(tokens) || slices.Contains([]string{",", ")", "["}, tokens[i+1].Text)
-		if isType && (token.Text == "HUGEINT" || token.Text == "UHUGEINT") {
-			parts[i] = "DECIMAL(38, 0)"
+		if other := replacements[token.Text]; isType && other != "" {
+			parts[i], changed = other, true
 		}
+	}
+	if !changed {
+		return value, err
 	}
 	return "CAST(" + value + " AS " + strings.Join(parts, " ") + ")", err
 }
 
 // jsonValue quotes NaN and the infinities, which DuckDB writes bare although
 // JSON has no such words. chr(1) marks them, as it cannot occur in JSON text.
-func jsonValue(value, sqlType string) string {
+func (c *conn) jsonValue(value, sqlType string) (_ string, err error) {
+	// A FLOAT goes by way of its text, or 0.1 becomes 0.10000000149011612.
+	for _, step := range []string{"VARCHAR", "DOUBLE"} {
+		if value, err = c.recast(value, sqlType, map[string]string{"FLOAT": step}); err != nil {
+			return "", err
+		}
+	}
 	quoted := `replace(replace(regexp_replace(to_json(` + value + `)::VARCHAR, '("(?:[^"\\]|\\.)*")|(-?Infinity|NaN)',
 		'\1' || chr(1) || '\2' || chr(1), 'g'), chr(1) || chr(1), ''), chr(1), '"')::JSON`
 	switch {
-	case sqlType == "DOUBLE":
-		return fmt.Sprintf("CASE WHEN isfinite(%[1]s) THEN to_json(%[1]s) ELSE %[2]s END", value, quoted)
-	case sqlType == "FLOAT": // by way of its text, or 0.1 becomes 0.10000000149011612
-		return fmt.Sprintf("CASE WHEN isfinite(%[1]s) THEN %[1]s::VARCHAR::JSON ELSE %[2]s END", value, quoted)
+	case sqlType == "DOUBLE" || sqlType == "FLOAT":
+		return fmt.Sprintf("CASE WHEN isfinite(%[1]s) THEN to_json(%[1]s) ELSE %[2]s END", value, quoted), nil
 	case strings.Contains(sqlType, "DOUBLE") || strings.Contains(sqlType, "FLOAT"):
-		return quoted
+		return quoted, nil
 	default:
-		return value
+		return value, nil
 	}
 }

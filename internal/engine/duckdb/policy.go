@@ -21,11 +21,15 @@ func (e *Engine) mayWrite(access engine.Access) bool {
 }
 
 func (e *Engine) readOnly(what string, access engine.Access) *engine.Error {
-	if access == engine.ReadOnly || e.mayWrite(engine.Write) {
-		return engine.Errorf(engine.PermissionError, "%s is not allowed: this call is read-only.", what).
-			WithHint("Use a tool that can make changes, such as execute_query.")
+	const ofCall = "%s is not allowed: this call is read-only."
+	switch {
+	case e.mayWrite(engine.Write):
+		return engine.Errorf(engine.PermissionError, ofCall, what).WithHint("Use a tool that can make changes, such as execute_query.")
+	case access == engine.ReadOnly:
+		return engine.Errorf(engine.PermissionError, ofCall, what).WithHint("execute_query can make temp tables, and with --read-write other changes.")
+	default:
+		return engine.Errorf(engine.PermissionError, "%s is not allowed: the server is read-only.", what).WithHint(readWriteHint)
 	}
-	return engine.Errorf(engine.PermissionError, "%s is not allowed: the server is read-only.", what).WithHint(readWriteHint)
 }
 
 // permit is the first wall: it refuses, before anything runs, each action that
@@ -50,6 +54,8 @@ func (e *Engine) permitAction(action check.Action, request *engine.Request) erro
 	switch {
 	case action.Kind == check.Forbidden:
 		return neverAllowed(action.What)
+	case request.Access == engine.ReadOnly && action.Kind == check.Load:
+		return e.requireLoaded(action)
 	case request.Access == engine.ReadOnly:
 		return e.readOnly(action.What, request.Access)
 	case request.Mode == engine.DryRun && slices.Contains([]check.Kind{check.Maintenance, check.Attach, check.Detach, check.Setting}, action.Kind):

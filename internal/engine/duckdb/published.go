@@ -39,9 +39,11 @@ var replacements = []struct {
 		"remove the line; settings go in flags or --config"},
 	{[]string{"mcp_log_level", "mcp_log_file", "mcp_console_logging", "mcp_get_diagnostics"},
 		"remove the line; duckgate logs to standard error, and records calls with --audit-log"},
-	{[]string{"mcp_call_tool", "mcp_list_tools", "mcp_get_resource", "mcp_list_resources", "mcp_get_prompt", "mcp_list_prompts", "mcp_reconnect_server", "allowed_mcp_commands"},
-		"duckgate is not a client of other MCP servers; serve their data as files with --allow-dir"},
+	{[]string{"mcp_call_tool", "mcp_list_tools", "mcp_get_resource", "mcp_list_resources", "mcp_get_prompt", "mcp_list_prompts", "mcp_reconnect_server"}, notAClient},
+	{[]string{"allowed_mcp_commands", "allowed_mcp_urls"}, notAClient},
 }
+
+const notAClient = "duckgate is not a client of other MCP servers; serve their data as files with --allow-dir"
 
 // refuseExtensionCall explains the lines of such a script that have no meaning here.
 func refuseExtensionCall(c *conn, statement check.Statement) error {
@@ -54,6 +56,9 @@ func refuseExtensionCall(c *conn, statement check.Statement) error {
 		name := sqltext.Fold(sqltext.Unquote(token.Text))
 		if (verb == "load" || verb == "install" || verb == "force") && strings.Contains(name, "duckdb_mcp") {
 			return errors.New("duckgate replaces the duckdb_mcp extension: remove its INSTALL and LOAD lines (other extensions load with --extension)")
+		}
+		if verb == "attach" && name == "mcp" && sqltext.Fold(tokens[i-1].Text) == "type" {
+			return errors.New("TYPE mcp belongs to the duckdb_mcp extension: " + notAClient)
 		}
 		isCall := token.Kind != capi.StringLiteral && ((i+1 < len(tokens) && tokens[i+1].Text == "(") || (i == 1 && (verb == "pragma" || verb == "set")))
 		for _, r := range replacements {
