@@ -46,7 +46,7 @@ func widen(low, high float64) (float64, float64) {
 	size := max(math.Abs(low), math.Abs(high))
 	switch {
 	case size < 1/maxValue:
-		return 0, 1
+		return min(low, 0), 1
 	case high-low < size*1e-13:
 		return low - size/100, high + size/100
 	}
@@ -81,7 +81,7 @@ func tickLabel(value, step, largest float64) string {
 	case largest >= 1e15 || largest < 1e-5:
 		return strconv.FormatFloat(value, 'g', max(exponent(largest)-exponent(step), 0)+1, 64)
 	case step >= 1e5 && largest >= 1e6:
-		thousands := min(exponent(largest), exponent(step)+1) / 3
+		thousands := min(exponent(largest), exponent(step)+1, 12) / 3
 		unit := math.Pow10(3 * thousands)
 		return tickLabel(value/unit, step/unit, largest/unit) + []string{"M", "B", "T"}[thousands-2]
 	case step >= 1 && largest >= 1e4:

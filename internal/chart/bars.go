@@ -74,7 +74,7 @@ func (d *data) leastGap() float64 {
 func drawBars(d *data, title string) *canvas {
 	if all, keep := len(d.categories), min(maxCategories, maxBars/len(d.series)); all > keep {
 		d.keepLargest(keep)
-		d.note("Only the %d largest of %s categories are drawn.", keep, count(all))
+		d.note("Only the %d of %s categories with the largest values, positive or negative, are drawn.", keep, count(all))
 	}
 	gap := d.leastGap()
 	d.thin()
@@ -84,6 +84,10 @@ func drawBars(d *data, title string) *canvas {
 		for i, label := range d.categories {
 			places.ticks = append(places.ticks, tick{at: float64(i), label: label})
 		}
+	}
+	thickness := gap * barShare / float64(len(d.series))
+	if len(d.series) > 1 && thickness < (places.high-places.low)/slots {
+		d.note("The bars are thinner than a pixel, so later series hide earlier ones; a line chart shows all.")
 	}
 	c := newCanvas(d, title, defaultHeight)
 	// Labels that do not fit under their bars go beside bars that lie on their side.
@@ -99,7 +103,6 @@ func drawBars(d *data, title string) *canvas {
 		c.legend(d)
 		c.axes(&places, &values, d.xName(), d.valueName())
 	}
-	thickness := gap * barShare / float64(len(d.series))
 	labelled := len(d.series) == 1 && (sideways || len(d.series[0].points) <= 12 && d.xKind == engine.Text)
 	for i, s := range d.series {
 		for _, p := range s.points {

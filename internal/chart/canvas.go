@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-analyze/charts"
+	"github.com/go-analyze/charts/chartdraw/drawing"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/duckgate/duckgate/internal/result"
@@ -21,6 +22,15 @@ const (
 	edge, lineHeight     = 20, 20
 	textSize, titleSize  = 11, 15
 )
+
+// font has Latin, Greek and Cyrillic letters; the library's default lacks Cyrillic.
+const font = charts.FontFamilyNotoSans
+
+// lacksGlyph asks the fonts in which the painter looks for a letter.
+func lacksGlyph(r rune) bool {
+	has := func(name string) bool { return charts.GetFont(name).Index(r) != 0 }
+	return !has(font) && !slices.ContainsFunc(drawing.FallbackFonts, has)
+}
 
 func rgb(code uint32) charts.Color {
 	return charts.Color{R: uint8(code >> 16), G: uint8(code >> 8), B: uint8(code), A: 255}
@@ -52,7 +62,7 @@ type canvas struct {
 func newCanvas(d *data, title string, height int) *canvas {
 	height += len(d.Notes) * lineHeight
 	c := &canvas{
-		Painter: charts.NewPainter(charts.PainterOptions{OutputFormat: charts.ChartOutputPNG, Width: width, Height: height}),
+		Painter: charts.NewPainter(charts.PainterOptions{OutputFormat: charts.ChartOutputPNG, Width: width, Height: height, Font: charts.GetFont(font)}),
 		summary: &d.Summary, top: edge + 2*lineHeight, bottom: height - edge/2 - len(d.Notes)*lineHeight, standIns: map[string]string{},
 	}
 	c.rectangle(0, 0, width, height, charts.ColorWhite)
@@ -90,8 +100,7 @@ func (c *canvas) write(text string, x, y int, anchor align, color charts.Color) 
 func (c *canvas) fit(text string, room int, size float64) string {
 	const longest = 200
 	letters := []rune(norm.NFC.String(strings.Join(strings.Fields(text), " ")))
-	font := charts.GetDefaultFont()
-	if slices.ContainsFunc(letters, func(r rune) bool { return font.Index(r) == 0 }) {
+	if slices.ContainsFunc(letters, lacksGlyph) {
 		return c.standIn(text)
 	}
 	for keep := min(len(letters), longest); ; keep-- {

@@ -71,6 +71,8 @@ func number(cell []byte) float64 {
 	return value
 }
 
+func different(xs []float64) int { return len(slices.Compact(slices.Sorted(slices.Values(xs)))) }
+
 func load(table *engine.Table, r roles) (*data, error) {
 	x := table.Columns[r.x]
 	d := &data{Summary: Summary{Type: r.chartType, X: x.Name, RowsRead: table.RowCount}, xKind: x.Kind(), wholeValues: true}
@@ -81,6 +83,9 @@ func load(table *engine.Table, r roles) (*data, error) {
 	groups, names, err := d.split(table, r, xs)
 	if err != nil {
 		return nil, err
+	}
+	if d.xKind == engine.Text && len(names) > 1 {
+		d.mergeOrders(xs, groups, len(names))
 	}
 	if err := d.collect(table, r.y, xs, groups, names); err != nil {
 		return nil, err
@@ -96,7 +101,7 @@ func (d *data) places(table *engine.Table, r roles) []float64 {
 			xs = append(xs, d.place(row[r.x]))
 		}
 		// Numbers under bars are names, such as ids, unless there is a long run of them.
-		if d.Type != Bar || d.xKind.IsTime() || (slices.IsSorted(xs) && len(slices.Compact(slices.Clone(xs))) > maxCategories) {
+		if d.Type != Bar || d.xKind.IsTime() || (slices.IsSorted(xs) && different(xs) > maxCategories) {
 			return xs
 		}
 	}
@@ -124,33 +129,56 @@ func (d *data) place(cell []byte) float64 {
 }
 
 // split returns each row's group and the groups' names. A spare column makes
-// groups only where x repeats, or where it can colour a scatter plot.
+// groups where x repeats, or where it holds a few names.
 func (d *data) split(table *engine.Table, r roles, xs []float64) (groups []int, names []string, err error) {
 	ungrouped := func() ([]int, []string, error) { return make([]int, len(xs)), []string{""}, nil }
 	if r.split < 0 {
 		return ungrouped()
 	}
 	column := table.Columns[r.split]
-	sorted := slices.Sorted(slices.Values(xs))
-	repeats := len(slices.Compact(sorted)) < len(xs)
+	repeats := different(xs) < len(xs)
 	mayScatter := d.Type == Scatter || (d.Type == "" && d.xKind.IsNumber())
-	if !repeats && (!mayScatter || column.Kind().IsNumber()) && (d.xKind == engine.Text || column.Kind() != engine.Text) {
+	// Series need not share any x: two sensors report at different times.
+	namesSeries := (d.xKind != engine.Text && column.Kind() == engine.Text) || (mayScatter && !column.Kind().IsNumber())
+	if !repeats && !namesSeries {
 		return ungrouped()
 	}
 	var values distinct
 	for row := range table.Rows(0) {
 		groups = append(groups, values.of(row[r.split]))
 	}
-	count := len(values.labels) * len(r.y)
+	made := len(values.labels) * len(r.y)
 	switch {
-	case !repeats && len(values.labels) == len(xs), count > len(palette) && (mayScatter || !repeats):
+	case !repeats && len(values.labels) == len(xs):
 		return ungrouped()
-	case count > len(palette):
-		return nil, nil, refuse("The column %q makes %d series; at most %d can be told apart.", column.Name, count, len(palette)).
+	case made > len(palette) && (mayScatter || !repeats):
+		d.note("A further column has too many values to make series of, so its rows are drawn together.")
+		return ungrouped()
+	case made > len(palette):
+		return nil, nil, refuse("The column %q makes %d series; at most %d can be told apart.", column.Name, made, len(palette)).
 			WithHint("Keep the largest with WHERE, put the rest together with CASE, or leave the column out and aggregate.")
 	}
 	d.SeriesBy = column.Name
 	return groups, values.labels, nil
+}
+
+// mergeOrders sorts the categories if each group has them sorted. Otherwise a
+// month that the first group lacks would come after all the others.
+func (d *data) mergeOrders(xs []float64, groups []int, groupCount int) {
+	last := make([]string, groupCount)
+	for row, x := range xs {
+		label := d.categories[int(x)]
+		if label < last[groups[row]] {
+			return
+		}
+		last[groups[row]] = label
+	}
+	sorted := slices.Sorted(slices.Values(d.categories))
+	for row, x := range xs {
+		at, _ := slices.BinarySearch(sorted, d.categories[int(x)])
+		xs[row] = float64(at)
+	}
+	d.categories = sorted
 }
 
 // collect makes a series of each group and y column.
@@ -216,7 +244,7 @@ func (d *data) settleType(xs []float64) error {
 	case d.Type != "":
 	case d.xKind == engine.Text:
 		d.Type = Bar
-	case repeats || (d.xKind.IsNumber() && !slices.IsSorted(xs) && len(slices.Compact(slices.Sorted(slices.Values(xs)))) > len(xs)/2):
+	case repeats || (d.xKind.IsNumber() && !slices.IsSorted(xs) && different(xs) > len(xs)/2):
 		d.Type = Scatter
 	default:
 		d.Type = Line
@@ -228,7 +256,7 @@ func (d *data) settleType(xs []float64) error {
 	case d.Type == Pie && (d.Min < 0 || d.Max == 0):
 		return refuse("A pie cannot show negative values, or only zeros.").WithHint("Use type bar.")
 	case d.xKind == engine.Text && (d.Type == Line || d.Type == Scatter):
-		d.note("x is text, so it is spaced evenly, in the order of the rows.")
+		d.note("x is text, so it is spaced evenly; cast it to a date or a number for a true scale.")
 	}
 	return nil
 }
