@@ -1,19 +1,20 @@
 // Package datafile finds the data files of a source and reads them into tables.
+//
+// A Scanner lists tables without reading them. Import turns a CSV file, a JSON
+// file or a sheet into rows of text, sees every value before it gives a column a
+// type, and hands DuckDB the values in one plain spelling.
 package datafile
 
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
-
-	"github.com/duckgate/duckgate/internal/sqltext"
 )
 
-// Table is a file that is served as a table.
+// Table is a file, a sheet or a folder of Parquet parts that is served as a table.
 type Table struct {
 	Name string
 	// Files are absolute paths, and Display is what replies call them.
@@ -24,15 +25,31 @@ type Table struct {
 	Signature string
 	// Problem says why the table cannot be read.
 	Problem error
+
+	format format
+	sheet  sheet
+	// folder holds the parts of a Parquet table that has several.
+	folder string
 }
+
+// IsView reports whether Import makes a view over the files, and not a copy.
+func (t Table) IsView() bool { return t.format == parquetFormat }
 
 // Report tells how a table was read.
 type Report struct {
 	Rows int64
-	// Notes are sentences on how it was read, and Warnings on what was left out.
+	// Notes are sentences on how it was read, and Warnings on what could change an answer.
 	Notes, Warnings []string
 	// Columns holds a note for each column that needs one.
 	Columns map[string]string
+}
+
+func (r *Report) note(format string, args ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
+}
+
+func (r *Report) warn(format string, args ...any) {
+	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
 }
 
 // DB runs SQL, and returns the last result as text.
@@ -40,53 +57,85 @@ type DB interface {
 	Query(ctx context.Context, sql string) ([][]string, error)
 }
 
-var readers = map[string]string{".csv": "read_csv", ".tsv": "read_csv", ".parquet": "read_parquet", ".json": "read_json", ".jsonl": "read_json"}
+// Destination is where Import works.
+type Destination struct {
+	DB DB
+	// Name is the quoted name of the table or view to create.
+	Name string
+	// Scratch is a folder for working files, which the caller removes. None grows past ScratchBytes.
+	Scratch      string
+	ScratchBytes int64
+}
+
+type format int
+
+const (
+	notData format = iota
+	csvFormat
+	jsonFormat
+	jsonLinesFormat
+	parquetFormat
+	workbookFormat
+)
+
+var formats = map[string]format{
+	".csv": csvFormat, ".tsv": csvFormat, ".json": jsonFormat, ".jsonl": jsonLinesFormat, ".ndjson": jsonLinesFormat,
+	".csv.gz": csvFormat, ".tsv.gz": csvFormat, ".json.gz": jsonFormat, ".jsonl.gz": jsonLinesFormat, ".ndjson.gz": jsonLinesFormat,
+	".parquet": parquetFormat, ".xlsx": workbookFormat, ".xlsm": workbookFormat,
+}
+
+func isGzip(name string) bool { return strings.EqualFold(filepath.Ext(name), ".gz") }
+
+// extension includes a ".gz" after it, and keeps its case.
+func extension(name string) string {
+	if isGzip(name) {
+		stem := name[:len(name)-len(".gz")]
+		return filepath.Ext(stem) + name[len(stem):]
+	}
+	return filepath.Ext(name)
+}
+
+func formatOf(name string) format {
+	if strings.HasPrefix(name, "~$") { // Office's lock on an open workbook
+		return notData
+	}
+	return formats[strings.ToLower(extension(name))]
+}
 
 // IsDataFile reports whether a file's name says that it holds a table.
-func IsDataFile(name string) bool { return readers[strings.ToLower(filepath.Ext(name))] != "" }
+func IsDataFile(name string) bool { return formatOf(name) != notData }
 
-// Scanner lists the tables of one file or folder.
-type Scanner struct {
-	root string
-	open func(string) (*os.File, error)
+// job is one import.
+type job struct {
+	Destination
+	table  Table
+	open   func(string) (*os.File, error)
+	report Report
 }
 
-// NewScanner returns a scanner that reads files with open.
-func NewScanner(root string, open func(string) (*os.File, error)) *Scanner {
-	return &Scanner{root: root, open: open}
-}
-
-// Scan lists the tables as they are now.
-func (s *Scanner) Scan() ([]Table, error) {
-	var tables []Table
-	err := filepath.WalkDir(s.root, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case path != s.root && entry.IsDir():
-			return fs.SkipDir
-		case !entry.Type().IsRegular() || entry.Name()[0] == '.' || !IsDataFile(path):
-			return nil
-		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
-		}
-		tables = append(tables, Table{
-			Name: strings.ToLower(strings.TrimSuffix(entry.Name(), filepath.Ext(path))), Files: []string{path}, Display: entry.Name(),
-			Bytes: info.Size(), Signature: fmt.Sprint(info.Size(), info.ModTime()),
-		})
-		return nil
-	})
-	return tables, err
-}
-
-// Import creates target, a quoted name, from a table's file.
-func (s *Scanner) Import(ctx context.Context, db DB, t Table, target, _ string) (isView bool, report Report, err error) {
-	reader := readers[strings.ToLower(filepath.Ext(t.Files[0]))]
-	rows, err := db.Query(ctx, fmt.Sprintf("CREATE TABLE %s AS FROM %s(%s)", target, reader, sqltext.String(t.Files[0])))
-	if err == nil {
-		report.Rows, err = strconv.ParseInt(rows[0][0], 10, 64)
+// Import creates a table, or a view, from a table's files. Several may run at once.
+func (s *Scanner) Import(ctx context.Context, t Table, to Destination) (Report, error) {
+	s.watch(t.Files)
+	j := &job{Destination: to, table: t, open: s.open}
+	var err error
+	switch t.format {
+	case parquetFormat:
+		err = j.importParquet(ctx)
+	case workbookFormat:
+		err = j.importSheet(ctx)
+	case jsonFormat, jsonLinesFormat:
+		err = j.importJSON(ctx)
+	default:
+		err = j.importCSV(ctx)
 	}
-	return false, report, err
+	return j.report, err
+}
+
+// create runs SQL whose last result is the number of rows.
+func (j *job) create(ctx context.Context, sql string) error {
+	result, err := j.DB.Query(ctx, sql)
+	if err == nil {
+		j.report.Rows, err = strconv.ParseInt(result[0][0], 10, 64)
+	}
+	return err
 }

@@ -61,12 +61,16 @@ func (d *dataFiles) prepareFor(ctx context.Context, c *conn, sql string) (words 
 
 // warningsFor repeats, with each use of a table, what was left out of it.
 func (d *dataFiles) warningsFor(words map[string]bool) (warnings []string) {
-	d.find(func(t *dataTable) bool {
-		if words[t.Name] && len(t.report.Warnings) > 0 {
-			warnings = append(warnings, t.Name+": "+strings.Join(t.report.Warnings, " "))
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, source := range d.sources {
+		for word := range words {
+			if t := source.tables[word]; t != nil && len(t.report.Warnings) > 0 {
+				warnings = append(warnings, t.Name+": "+strings.Join(t.report.Warnings, " "))
+			}
 		}
-		return false
-	})
+	}
+	slices.Sort(warnings)
 	return warnings
 }
 

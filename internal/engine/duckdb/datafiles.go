@@ -24,6 +24,8 @@ import (
 type dataFiles struct {
 	instance *capi.Instance
 	spillDir string
+	// spillBytes bounds each working file of an import.
+	spillBytes int64
 	// changed is called after the tables have changed.
 	changed func()
 	sources []*dataSource
@@ -73,21 +75,20 @@ func (d *dataFiles) refresh() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, source := range d.sources {
-		found, err := source.scanner.Scan()
+		found, changed, err := source.scanner.Scan()
 		if err != nil {
 			return engine.Errorf(engine.IOException, "Cannot list the data files: %v", err)
 		}
+		if !changed {
+			continue
+		}
 		current := make(map[string]*dataTable, len(found))
-		changed := len(found) != len(source.tables)
 		for _, table := range found {
 			known := source.tables[table.Name]
 			if known == nil || known.Signature != table.Signature {
-				known, changed = &dataTable{Table: table, source: source}, true
+				known = &dataTable{Table: table, source: source}
 			}
 			current[table.Name] = known
-		}
-		if !changed {
-			continue
 		}
 		for name, old := range source.tables {
 			if current[name] != old {
@@ -181,16 +182,16 @@ func (d *dataFiles) importOn(ctx context.Context, c *conn, t *dataTable) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(scratch) }() // Import leaves it empty
+	defer func() { _ = os.RemoveAll(scratch) }() // only space is at stake
 	for _, path := range t.Files {
 		d.instance.AllowPath(path)
 	}
 	building := sqltext.Name(t.source.database, "main", engine.ReadingPrefix+filepath.Base(scratch))
 	stop := c.interruptOn(ctx)
-	isView, report, err := t.source.scanner.Import(ctx, importConn{c}, t.Table, building, scratch)
+	report, err := t.source.scanner.Import(ctx, t.Table, datafile.Destination{DB: importConn{c}, Name: building, Scratch: scratch, ScratchBytes: d.spillBytes})
 	stop()
 	kind := "TABLE"
-	if isView {
+	if t.IsView() {
 		kind = "VIEW"
 	}
 	defer func() { _ = c.exec("DROP " + kind + " IF EXISTS " + building) }() // only space is at stake

@@ -62,7 +62,7 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	e.version.Store(rand.Uint64()>>1 | 1)
 	changed := func() { e.version.Add(1) }
 	e.files = newFiles(instance, options, changed)
-	e.data = &dataFiles{instance: instance, spillDir: options.SpillDir, changed: changed, importers: make(chan struct{}, 2)}
+	e.data = &dataFiles{instance: instance, spillDir: options.SpillDir, spillBytes: options.MaxTempSize, changed: changed, importers: make(chan struct{}, 2)}
 	if err := e.setUp(ctx); err != nil {
 		e.Close()
 		return nil, translate(err)

@@ -1,0 +1,246 @@
+package datafile
+
+import (
+	"errors"
+	"slices"
+	"strings"
+)
+
+// headRows is how many rows decide where a table starts.
+const headRows = 100
+
+// layout is where the table lies among a file's rows.
+type layout struct {
+	headings []string
+	// header is the row that gave the headings, if one did.
+	header row
+	// bodyLine is the first line that can be data.
+	bodyLine int
+	// typed marks the columns whose first values are mostly numbers or dates.
+	typed   []bool
+	isSheet bool
+}
+
+// unit is what messages call a position in the file.
+func (l layout) unit() string {
+	if l.isSheet {
+		return "row"
+	}
+	return "line"
+}
+
+type cellKind int
+
+const (
+	blankCell cellKind = iota
+	textCell
+	numberCell
+	// yearCell and dateCell can head a column of numbers.
+	yearCell
+	dateCell
+)
+
+func kindOf(cell string) cellKind {
+	cell = strings.TrimSpace(cell)
+	text := untagged(cell)
+	if text == "" || isMissing(text) {
+		return blankCell
+	}
+	if strings.Trim(text, "0123456789") == "" {
+		if len(text) == 4 && text >= "1800" && text < "2200" {
+			return yearCell
+		}
+		return numberCell
+	}
+	for _, r := range readings {
+		if _, ok := r.parse(cell); ok && r.family == dates {
+			return dateCell
+		} else if ok {
+			return numberCell
+		}
+	}
+	return textCell
+}
+
+// opening is the first rows that hold anything.
+type opening []openingRow
+
+type openingRow struct {
+	row
+	count    int
+	afterGap bool
+	kinds    []cellKind
+}
+
+func newOpening(head []row) (o opening) {
+	gap := false
+	for _, r := range head {
+		count, first := r.filled()
+		if count == 0 || isRule(r, first) {
+			gap = true
+			continue
+		}
+		o, gap = append(o, openingRow{row: r, count: count, afterGap: gap}), false
+	}
+	return o
+}
+
+func (o opening) kind(at, column int) cellKind {
+	r := &o[at]
+	if r.kinds == nil {
+		for _, cell := range r.cells {
+			r.kinds = append(r.kinds, kindOf(cell))
+		}
+	}
+	if column >= len(r.kinds) {
+		return blankCell
+	}
+	return r.kinds[column]
+}
+
+// kindBelow is the commonest kind of value in the next rows of a column.
+func (o opening) kindBelow(at, column int) cellKind {
+	var counts [dateCell + 1]int
+	for below := at + 1; below < min(len(o), at+11); below++ {
+		counts[o.kind(below, column)]++
+	}
+	counts[blankCell] = 0
+	if counts[numberCell] > 0 {
+		counts[numberCell], counts[yearCell] = counts[numberCell]+counts[yearCell], 0
+	}
+	commonest := blankCell
+	for kind := textCell; kind <= dateCell; kind++ {
+		if counts[kind] > 0 && counts[kind] >= counts[commonest] {
+			commonest = kind
+		}
+	}
+	return commonest
+}
+
+// evidence counts a row's cells that read as headings of the values below, and those that read as more of them.
+func (o opening) evidence(at int) (headings, values int) {
+	for column := range o[at].cells {
+		switch kind, below := o.kind(at, column), o.kindBelow(at, column); {
+		case kind == textCell && below > textCell, kind >= yearCell && below == numberCell:
+			headings++
+		case kind > textCell:
+			values++
+		}
+	}
+	return headings, values
+}
+
+func (o opening) canBeHeader(at int) bool {
+	headings, values := o.evidence(at)
+	return values == 0 || headings >= values
+}
+
+// start finds the table's first row, below any titles and lines about the export.
+func (o opening) start() int {
+	counts := make([]int, len(o))
+	for i, r := range o {
+		counts[i] = r.count
+	}
+	slices.Sort(counts)
+	usual := counts[len(counts)/2]
+	start := slices.IndexFunc(o, func(r openingRow) bool { return r.count*2 > usual })
+	widest := o[start].count
+	for at := start + 1; at < min(len(o)-1, 40); at++ {
+		r := o[at]
+		if r.count < widest || (r.count == widest && !r.afterGap) {
+			continue
+		}
+		headings, values := o.evidence(at)
+		above, _ := o.evidence(start)
+		switch {
+		case values > 0:
+			return start
+		case r.count == widest && headings > 0 && (above == 0 || !o.canBeHeader(start)),
+			r.count > widest && (r.afterGap || widest == 1 || (headings > 0 && (at > start+1 || len(r.cells) > len(o[start].cells)))):
+			start = at
+		}
+		widest = r.count
+	}
+	return start
+}
+
+// continuesHeader reports whether the row below a header holds units or the second half of its names.
+func (o opening) continuesHeader(at int) bool {
+	if at+2 >= len(o) || o[at+1].afterGap {
+		return false
+	}
+	header, next := o[at], o[at+1]
+	headings, values := o.evidence(at + 1)
+	distinct := map[string]bool{}
+	for column, cell := range next.cells {
+		if o.kind(at+1, column) == textCell && o.kindBelow(at+1, column) > textCell {
+			distinct[cell] = true
+		}
+	}
+	onlyOverValues := headings == next.count && len(header.cells) > next.count
+	return values == 0 && len(distinct) > 0 && (onlyOverValues || len(distinct) > 1 || header.count < next.count)
+}
+
+// findLayout finds the header. A sheet gives its width; a CSV file's is its header's.
+func findLayout(head []row, sheetWidth int, report *Report) (layout, error) {
+	o := newOpening(head)
+	if len(o) == 0 {
+		return layout{}, errors.New("it is empty")
+	}
+	l := layout{isSheet: sheetWidth > 0}
+	at := o.start()
+	hasHeader := o.canBeHeader(at)
+	if !hasHeader && at > 0 && !o[at].afterGap && (l.isSheet || len(o[at-1].cells) == len(o[at].cells) || at == 1) {
+		at, hasHeader = at-1, true // a header with few names
+	}
+	l.noteTitles(o[:at], report)
+	l.headings, l.bodyLine = make([]string, max(sheetWidth, len(o[at].cells))), o[at].line
+	if hasHeader {
+		l.header, l.bodyLine = o[at].row, o[at].line+1
+		for i, cell := range l.header.cells {
+			l.headings[i] = untagged(cell)
+		}
+		if o.continuesHeader(at) {
+			l.addSecondHeader(o[at+1], o[at].count < o[at+1].count, report)
+			at++
+		}
+	} else {
+		report.warn("It seems to have no header, so %s %d (%s) is data and the columns are numbered.", l.unit(), l.bodyLine, o[at].row)
+	}
+	for column := range l.headings {
+		l.typed = append(l.typed, o.kindBelow(at, column) > textCell)
+	}
+	return l, nil
+}
+
+func (l *layout) noteTitles(titles opening, report *Report) {
+	if len(titles) == 0 {
+		return
+	}
+	say := report.note
+	if slices.ContainsFunc(titles, func(r openingRow) bool { return r.count > 2 }) {
+		say = report.warn // these look less like a title than like data
+	}
+	var left tally
+	for _, title := range titles {
+		left.add(title.row)
+	}
+	say("Left out above the table: %s.", left.describe(l.unit()))
+}
+
+// addSecondHeader takes a row of units, or of names below headings that span several columns.
+func (l *layout) addSecondHeader(second openingRow, holdsNames bool, report *Report) {
+	l.bodyLine = second.line + 1
+	report.warn("Taken as part of the header, not as data: %s %d (%s).", l.unit(), second.line, second.row)
+	if !holdsNames {
+		return
+	}
+	group := ""
+	for i, heading := range l.headings {
+		name := untagged(second.cell(i))
+		if heading != "" || name == "" {
+			group = heading
+		}
+		l.headings[i] = group + " " + name
+	}
+}

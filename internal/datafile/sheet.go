@@ -1,0 +1,200 @@
+package datafile
+
+import (
+	"context"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// maxSheetCells counts the empty cells left of a value too, since they cost as much to load.
+const maxSheetCells = 200_000_000
+
+var errTooManyCells = fmt.Errorf("the sheet spans more than %d million cells; save it as CSV", maxSheetCells/1_000_000)
+
+func (j *job) importSheet(ctx context.Context) error {
+	w, err := openWorkbook(j.open, j.table.Files[0])
+	if err != nil {
+		return err
+	}
+	defer w.close()
+	s := sheetReader{from1904: w.from1904}
+	if s.texts, err = w.sharedStrings(ctx); err != nil {
+		return err
+	}
+	if s.formats, err = w.cellFormats(); err != nil {
+		return err
+	}
+	all, width, err := j.spool(ctx, func(visit func(row) error) error {
+		s.visit = visit
+		return w.read(j.table.sheet.part, maxSheetBytes, func(r io.Reader) error { return readElements(ctx, r, "worksheet", s.start, s.end) })
+	})
+	if err != nil {
+		return err
+	}
+	head, err := all.head(headRows)
+	if err != nil {
+		return err
+	}
+	l, err := findLayout(head, width, &j.report)
+	if err != nil {
+		return err
+	}
+	s.explain(l.bodyLine, &j.report)
+	return j.load(ctx, l.grid(all))
+}
+
+// sheetReader turns a worksheet's XML into rows.
+type sheetReader struct {
+	texts    []string
+	formats  []cellFormat
+	from1904 bool
+	visit    func(row) error
+
+	row             row
+	rowBytes        int
+	lastLine        int
+	rows, width     int
+	hidden          bool
+	column, style   int
+	cellType        string
+	formula, stored bool
+
+	hiddenRows, uncalculated, errorCells int
+	// lastMerge is the lowest range of cells merged across rows, which ends in lastMergeLine.
+	lastMerge     string
+	lastMergeLine int
+}
+
+func attribute(element xml.StartElement, name string) string {
+	for _, a := range element.Attr {
+		if a.Name.Local == name {
+			return a.Value
+		}
+	}
+	return ""
+}
+
+// position reads a reference such as C7; the first column is 1.
+func position(reference string) (column, line int) {
+	digits := strings.TrimLeft(reference, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+	for _, letter := range reference[:len(reference)-len(digits)] {
+		column = min(column*26+int(letter-'A')+1, maxColumns+1)
+	}
+	return column, number(digits)
+}
+
+func (s *sheetReader) start(element xml.StartElement) error {
+	switch element.Name.Local {
+	case "row":
+		s.row, s.column, s.rowBytes = row{line: max(number(attribute(element, "r")), s.row.line+1)}, 0, 0
+		hidden := attribute(element, "hidden")
+		s.hidden = hidden == "1" || hidden == "true"
+	case "c":
+		if column, _ := position(attribute(element, "r")); column > 0 {
+			s.column = column
+		} else {
+			s.column++
+		}
+		s.cellType, s.style, s.formula, s.stored = attribute(element, "t"), 0, false, false
+		if style := attribute(element, "s"); style != "" {
+			s.style = number(style)
+		}
+		if s.column > maxColumns {
+			return errTooWide
+		}
+	case "f":
+		s.formula = true
+	case "v":
+		s.stored = true
+	case "mergeCell":
+		reference := attribute(element, "ref")
+		from, to, _ := strings.Cut(reference, ":")
+		_, top := position(from)
+		if _, bottom := position(to); bottom > top && bottom > s.lastMergeLine {
+			s.lastMerge, s.lastMergeLine = reference, bottom
+		}
+	}
+	return nil
+}
+
+func (s *sheetReader) end(name string, text *[]byte) error {
+	switch {
+	case name == "c" && s.column > 0:
+		cell, err := s.cell(string(*text))
+		*text = (*text)[:0]
+		if err != nil {
+			return fmt.Errorf("row %d, column %d: %w", s.row.line, s.column, err)
+		}
+		if cell != "" {
+			s.row.cells = append(s.row.cells, make([]string, max(0, s.column-len(s.row.cells)))...)
+			s.row.cells[s.column-1] = cell
+		}
+		if s.rowBytes += len(cell); s.rowBytes > maxRowBytes {
+			return errLongCell
+		}
+	case name == "row" && len(s.row.cells) > 0:
+		if s.rows, s.width = s.rows+1, max(s.width, len(s.row.cells)); s.rows*s.width > maxSheetCells {
+			return errTooManyCells
+		}
+		if s.hidden {
+			s.hiddenRows++
+		}
+		if s.row.line > s.lastLine+1 {
+			if err := s.visit(row{line: s.lastLine + 1}); err != nil {
+				return err
+			}
+		}
+		s.lastLine = s.row.line
+		return s.visit(s.row)
+	}
+	return nil
+}
+
+func (s *sheetReader) cell(text string) (string, error) {
+	if text == "" {
+		if s.formula && (!s.stored || s.cellType != "str") {
+			s.uncalculated++
+		}
+		return "", nil
+	}
+	switch s.cellType {
+	case "s":
+		at, err := strconv.Atoi(strings.TrimSpace(text))
+		if err != nil || at < 0 || at >= len(s.texts) {
+			return "", fmt.Errorf("there is no shared text %s", quote(text))
+		}
+		return s.texts[at], nil
+	case "b":
+		return strconv.FormatBool(text == "1" || text == "true"), nil
+	case "e":
+		s.errorCells++
+		return text, nil
+	case "d":
+		return strings.TrimSuffix(strings.TrimSuffix(text, "Z"), "T00:00:00"), nil
+	case "", "n":
+		var format cellFormat
+		if s.style >= 0 && s.style < len(s.formats) {
+			format = s.formats[s.style]
+		}
+		return format.cell(strings.TrimSpace(text), s.from1904)
+	}
+	return unescape(text), nil
+}
+
+func (s *sheetReader) explain(bodyLine int, report *Report) {
+	if s.hiddenRows > 0 {
+		report.note("Rows that the sheet hides or filters out are included (%d).", s.hiddenRows)
+	}
+	if s.uncalculated > 0 {
+		report.warn("Formulas with no saved result are NULL (%d); open and save the workbook in a spreadsheet program.", s.uncalculated)
+	}
+	if s.errorCells > 0 {
+		report.warn("Cells that hold an error such as #N/A are NULL among numbers and dates (%d).", s.errorCells)
+	}
+	if s.lastMergeLine >= bodyLine {
+		report.warn("Merged cells such as %s have their value in the first row only, and NULL below.", quote(s.lastMerge))
+	}
+}
