@@ -58,7 +58,7 @@ func run() error {
 	}
 	fmt.Printf("Medians on %s/%s, %d cores.\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	printHeader(servers)
-	for _, w := range append(allWork(), exploringWork()...) {
+	for _, w := range slices.Concat(allWork(), writingWork(), exploringWork()) {
 		if !wanted.MatchString(w.name) {
 			continue
 		}

@@ -44,7 +44,7 @@ func TestACursorServesOnlyItsOwnerAndItsRows(t *testing.T) {
 		}
 	}
 	first, err := cursors.Next(owner, cursor, oneRow)
-	if again, _ := cursors.Next(owner, cursor, oneRow); again != first || string(decode(t, first, err).Rows[0][0]) != "1" {
+	if again, _ := cursors.Next(owner, cursor, oneRow); again.Text != first.Text || string(decode(t, first, err).Rows[0][0]) != "1" {
 		t.Errorf("asking twice gave %s and then %s", first.Text, again.Text)
 	}
 }

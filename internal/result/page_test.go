@@ -67,7 +67,7 @@ func TestAnExactFitIsNotCut(t *testing.T) {
 			t.Fatalf("cut with room to spare: %s", whole.Text)
 		}
 		exact := budget(max(table.RowCount, 1), chars(whole.Text))
-		if got, err := page(table, exact).Render(); got != whole {
+		if got, err := page(table, exact).Render(); got.Text != whole.Text {
 			t.Fatalf("in exactly its own size, got %s (%v)", got.Text, err)
 		}
 		if got, err := page(table, budget(exact.Rows, exact.Chars-1)).Render(); err == nil && !decode(t, got, nil).Truncated {
@@ -181,7 +181,7 @@ func TestSeveralResultsThatFitAreNotCut(t *testing.T) {
 				t.Fatalf("exactly the most rows were cut: %s", whole.Text)
 			}
 			p.Budget = budget(maxRows, chars(whole.Text))
-			if got, err := p.Render(); got != whole {
+			if got, err := p.Render(); got.Text != whole.Text {
 				t.Errorf("in exactly its own size, got %s (%v)", got.Text, err)
 			}
 		})
