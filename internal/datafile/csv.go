@@ -104,11 +104,20 @@ func sniff(ctx context.Context, content text) (dialect, error) {
 		if !strings.ContainsRune(start, separator) {
 			continue
 		}
-		d := dialect{separator: separator, returnsOnly: best.returnsOnly, looseQuotes: true}
-		// An error only ends the sample here; the full read reports it.
-		head, _ := d.rows(ctx, func(read func(io.Reader) error) error { return read(strings.NewReader(start)) }).head(headRows)
-		if score, padded := splitScore(head); score > bestScore {
-			bestScore, best.separator, best.padded = score, separator, padded && separator != '\t'
+		for _, loose := range []bool{false, true} {
+			d := dialect{separator: separator, returnsOnly: best.returnsOnly, looseQuotes: loose}
+			// An error only ends the sample here; the full read reports it.
+			head, err := d.rows(ctx, func(read func(io.Reader) error) error { return read(strings.NewReader(start)) }).head(headRows)
+			score, padded := splitScore(head)
+			if err == nil && !loose {
+				score += score / 2 // with the right separator, quotation marks are in their places
+			}
+			if score > bestScore {
+				bestScore, best.separator, best.padded = score, separator, padded && separator != '\t'
+			}
+			if err == nil {
+				break
+			}
 		}
 	}
 	return best, nil
@@ -194,5 +203,5 @@ func (d dialect) parse(source *meter, visit func(row) error) error {
 }
 
 func (d dialect) swallowsRows(cell string) bool {
-	return strings.HasSuffix(cell, "\n") || (strings.Contains(cell, "\n") && strings.ContainsRune(cell, d.separator))
+	return strings.HasSuffix(cell, "\n") || (strings.Contains(cell, "\n") && strings.ContainsAny(cell, `"`+string(d.separator)))
 }

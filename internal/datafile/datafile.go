@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -32,8 +33,11 @@ type Table struct {
 	folder string
 }
 
-// IsView reports whether Import makes a view over the files, and not a copy.
-func (t Table) IsView() bool { return t.format == parquetFormat }
+// IsView reports whether Import makes a view over the files, and not a copy. A view
+// over a path that DuckDB takes for a pattern could come to match other files.
+func (t Table) IsView() bool {
+	return t.format == parquetFormat && !slices.ContainsFunc(t.Files, hasWildcard)
+}
 
 // Report tells how a table was read.
 type Report struct {

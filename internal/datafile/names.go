@@ -46,7 +46,7 @@ func tablesOf(root string, files []*file, deltaTables []string) []Table {
 		if folder != "" {
 			folders[folder], t.Display = len(tables), t.Display+"/"
 		}
-		if t.IsView() && slices.ContainsFunc(deltaTables, func(dir string) bool { return paths.In(dir, f.path) }) {
+		if f.format == parquetFormat && slices.ContainsFunc(deltaTables, func(dir string) bool { return paths.In(dir, f.path) }) {
 			t.Problem = errDelta
 		}
 		if len(f.sheets) == 0 {

@@ -16,8 +16,9 @@ import (
 func hasWildcard(path string) bool { return strings.ContainsAny(path, "*?[") }
 
 func (j *job) importParquet(ctx context.Context) error {
-	files := sqltext.List(j.table.Files)
-	if slices.ContainsFunc(j.table.Files, hasWildcard) {
+	files, kind := sqltext.List(j.table.Files), "VIEW"
+	if !j.table.IsView() {
+		kind = "TABLE"
 		found, err := j.DB.Query(ctx, "FROM glob("+files+")")
 		if err != nil || !slices.Equal(slices.Concat(found...), j.table.Files) {
 			return errors.New("DuckDB takes the *, ? or [ in its path for a pattern; rename it")
@@ -31,7 +32,7 @@ func (j *job) importParquet(ctx context.Context) error {
 		options += ", union_by_name = true"
 		j.report.note("One table of %d Parquet files.", len(j.table.Files))
 	}
-	return j.create(ctx, fmt.Sprintf("CREATE VIEW %[1]s AS FROM read_parquet(%s, %s); SELECT count(*) FROM %[1]s", j.Name, files, options))
+	return j.create(ctx, fmt.Sprintf("CREATE %s %s AS FROM read_parquet(%s, %s); SELECT count(*) FROM %[2]s", kind, j.Name, files, options))
 }
 
 // partitionTypes types the key=value folders itself, as DuckDB would read zip=00501 as a number.
