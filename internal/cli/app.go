@@ -9,11 +9,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/duckgate/duckgate/internal/audit"
 	"github.com/duckgate/duckgate/internal/config"
 	"github.com/duckgate/duckgate/internal/demo"
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
-	"github.com/duckgate/duckgate/internal/engine/worker"
 	"github.com/duckgate/duckgate/internal/export"
 	"github.com/duckgate/duckgate/internal/gate"
 	"github.com/duckgate/duckgate/internal/paths"
@@ -24,14 +24,19 @@ import (
 // app is a running set-up.
 type app struct {
 	config *config.Config
-	// engine serves the sources given at start.
-	engine *worker.Engine
-	gate   *gate.Gate
-	tools  []tools.Tool
+	// backend serves the sources given at start.
+	backend     backend
+	gate        *gate.Gate
+	tools       []tools.Tool
+	toolOptions tools.Options
 
-	mu      sync.Mutex
-	engines map[*worker.Engine]bool
+	mu sync.Mutex
+	// switched holds the backends that callers have switched to.
+	switched map[backend]bool
 }
+
+// maxSwitched bounds the processes that switching can start.
+const maxSwitched = 16
 
 // start launches the engine. It waits for it only if there are named tools to check.
 func start(ctx context.Context, c *config.Config) (*app, error) {
@@ -42,9 +47,14 @@ func start(ctx context.Context, c *config.Config) (*app, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &app{config: c, engines: map[*worker.Engine]bool{}}
-	a.engine = a.launch(sources, c.InitSQL)
+	a := &app{config: c, switched: map[backend]bool{}}
 	a.gate = gate.New(gate.Limits{MaxRows: c.MaxRows, MaxChars: c.MaxChars, PreviewChars: c.PreviewChars, Timeout: c.QueryTimeout})
+	if c.AuditLog != "" {
+		if a.gate.Audit, err = audit.Open(c.AuditLog, c.Secrets()); err != nil {
+			return nil, fmt.Errorf("--audit-log: %w", err)
+		}
+	}
+	a.backend = startLocal(c, sources, c.InitSQL, c.HTTP.On)
 	if a.tools, err = a.chooseTools(ctx, sources); err != nil {
 		a.close()
 		return nil, err
@@ -52,45 +62,30 @@ func start(ctx context.Context, c *config.Config) (*app, error) {
 	return a, nil
 }
 
-func (a *app) launch(sources []duckdb.Source, initSQL string) *worker.Engine {
-	c := a.config
-	launched := worker.Start(worker.Options{
-		Sandbox: c.Sandbox,
-		HomeDir: c.HomeDir,
-		Engine: duckdb.Options{
-			Sources: sources, InitSQL: initSQL, Extensions: c.Extensions, KeepConnection: c.KeepConnection,
-			ReadWrite: c.ReadWrite, AllowDirs: c.AllowDirs, AllowAttach: c.AllowAttach, AllowSet: c.AllowSet,
-			MemoryLimit: c.MemoryLimit, MaxTempSize: c.MaxTempSize, Threads: c.Threads,
-		},
-	})
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.engines[launched] = true
-	return launched
-}
-
-// own returns a connection that ends its engine when the caller is done with it.
-func (a *app) own(name string, e *worker.Engine) gate.Connection {
-	return gate.Connection{Name: name, Session: e.NewSession(), Release: func() {
-		e.Close()
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		delete(a.engines, e)
-	}}
-}
-
 // open connects to the source that a caller switches to. --init-sql belongs to
 // the sources given at start, so it does not run.
-func (a *app) open(path string, create bool) (gate.Connection, error) {
+func (a *app) open(who gate.Who, path string, create bool) (gate.Connection, error) {
 	if source.IsData(path) && !paths.InAny(a.config.AllowDirs, paths.Resolve(path)) {
 		return gate.Connection{}, engine.Errorf(engine.PermissionError, "%s is not in an allowed folder.", path).
 			WithHint("Data files and folders can be opened only inside those given with --allow-dir.")
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.switched) >= maxSwitched {
+		return gate.Connection{}, engine.Errorf(engine.TimeoutError, "The server is busy: %d callers are on other databases.", maxSwitched).WithHint("Retry later.")
 	}
 	sources, err := source.Resolve([]string{path}, false, create && a.config.ReadWrite)
 	if err != nil {
 		return gate.Connection{}, err
 	}
-	return a.own(path, a.launch(sources, "")), nil
+	opened := startLocal(a.config, sources, "", false)
+	a.switched[opened] = true
+	return gate.Connection{Name: path, Session: opened.newSession("", who.Name), Release: func() {
+		opened.close()
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		delete(a.switched, opened)
+	}}, nil
 }
 
 func (a *app) chooseTools(ctx context.Context, sources []duckdb.Source) ([]tools.Tool, error) {
@@ -115,6 +110,7 @@ func (a *app) chooseTools(ctx context.Context, sources []duckdb.Source) ([]tools
 	if err != nil {
 		return nil, err
 	}
+	a.toolOptions = options
 	return tools.Served(options, named)
 }
 
@@ -125,7 +121,7 @@ func (a *app) namedTools(ctx context.Context, options tools.Options) ([]tools.To
 	if len(declared) == 0 && !strings.Contains(initSQL, "mcp_") && !strings.Contains(initSQL, "duckdb_mcp") {
 		return nil, nil
 	}
-	published, err := a.engine.Wait(ctx)
+	published, err := a.backend.published(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +132,7 @@ func (a *app) namedTools(ctx context.Context, options tools.Options) ([]tools.To
 		}
 		declared = append(declared, named)
 	}
-	checker := a.gate.NewCaller(gate.Connection{Session: a.engine.NewSession()})
+	checker := a.gate.NewCaller(gate.Who{}, gate.Connection{Session: a.backend.newSession("", "")})
 	defer checker.Close()
 	served := make([]tools.Tool, len(declared))
 	for i := range declared {
@@ -156,15 +152,20 @@ func (a *app) sourceName() string {
 	return cmp.Or(strings.Join(a.config.Sources, ", "), source.Memory)
 }
 
-// onlyClient returns the client of a server that has no other.
-func (a *app) onlyClient() *tools.Client {
-	return tools.NewClient(a.gate.NewCaller(a.own(a.sourceName(), a.engine)), a.tools)
+// onlyClient returns the client of a server that has no other, named for how it connects.
+func (a *app) onlyClient(name string) *tools.Client {
+	connection := gate.Connection{Name: a.sourceName(), Session: a.backend.newSession("", ""), Release: a.backend.close}
+	return tools.NewClient(a.gate.NewCaller(gate.Who{Name: name}, connection), a.tools)
 }
 
 func (a *app) close() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for e := range a.engines {
-		e.Close()
+	a.backend.close()
+	for opened := range a.switched {
+		opened.close()
+	}
+	if a.gate.Audit != nil {
+		a.gate.Audit.Close()
 	}
 }

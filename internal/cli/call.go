@@ -28,6 +28,7 @@ func callCommand(settings *settingFlags) *cli.Command {
 			if err != nil {
 				return err
 			}
+			config.HTTP.On = false // a server's config file serves here too
 			a, err := start(ctx, config)
 			if err != nil {
 				return err
@@ -39,7 +40,7 @@ func callCommand(settings *settingFlags) *cli.Command {
 }
 
 func call(ctx context.Context, a *app, name string, pairs []string, imagePath string) error {
-	client := a.onlyClient()
+	client := a.onlyClient("call")
 	arguments := map[string]json.RawMessage{}
 	// An unknown tool gets its error from the call, as a reply like any other.
 	if tool, err := client.Find(name); err == nil {

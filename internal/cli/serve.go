@@ -10,7 +10,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/duckgate/duckgate/internal/config"
-	"github.com/duckgate/duckgate/internal/tools"
 	"github.com/duckgate/duckgate/internal/transport"
 )
 
@@ -25,6 +24,11 @@ To try a tool from here:
 `
 
 func serve(ctx context.Context, c *config.Config) error {
+	if c.HTTP.On {
+		if err := ensureToken(&c.HTTP); err != nil {
+			return err
+		}
+	}
 	a, err := start(ctx, c)
 	if err != nil {
 		return err
@@ -33,15 +37,19 @@ func serve(ctx context.Context, c *config.Config) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
-		if _, err := a.engine.Wait(ctx); err != nil && ctx.Err() == nil {
+		if err := a.backend.ready(ctx); err != nil && ctx.Err() == nil {
 			slog.Error(err.Error())
 		}
 	}()
+	info := transport.Info{Version: version(), Instructions: c.Instructions}
+	if c.HTTP.On {
+		return serveHTTP(ctx, a, info)
+	}
 	go cancelWhenOrphaned(ctx, cancel)
 	if isTerminal(os.Stdin) {
 		fmt.Fprint(os.Stderr, connectHelp)
 	}
-	return transport.ServeStdio(ctx, transport.Info{Version: version(), Instructions: tools.Instructions(a.tools, c.Instructions)}, a.onlyClient(), os.Stdin, os.Stdout)
+	return transport.ServeStdio(ctx, info, a.onlyClient("stdio"), os.Stdin, os.Stdout)
 }
 
 // cancelWhenOrphaned notices a client that died while another process still

@@ -5,10 +5,13 @@ package config
 import (
 	"errors"
 	"fmt"
+	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/duckgate/duckgate/internal/auth"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
 	"github.com/duckgate/duckgate/internal/paths"
 	"github.com/duckgate/duckgate/internal/sandbox"
@@ -27,6 +30,8 @@ type Config struct {
 	HomeDir        string
 	KeepConnection bool
 	Sandbox        sandbox.Mode
+	AuditLog       string
+	HTTP           HTTP
 
 	ReadWrite, AllowAttach, AllowSet, AllowSwitch bool
 	ExportDir                                     string
@@ -77,6 +82,11 @@ func Load(flags Layer, lookupEnv func(string) (string, bool)) (*Config, error) {
 		}
 	}
 	config.Instructions, config.Tools = fromFile.instructions, fromFile.tools
+	for _, token := range fromFile.tokens {
+		value, _ := lookupEnv(token.Variable)
+		token.Secret = strings.TrimSpace(value)
+		config.HTTP.Tokens = append(config.HTTP.Tokens, token)
+	}
 	given := map[string]bool{}
 	for i, layer := range []Layer{defaults(), fromFile.settings, variables, flags} {
 		if layer.isOn("read-only") && layer.isOn("read-write") {
@@ -95,7 +105,7 @@ func Load(flags Layer, lookupEnv func(string) (string, bool)) (*Config, error) {
 		config.PreviewChars = config.MaxChars
 	}
 	config.PreviewChars = min(config.PreviewChars, config.MaxChars)
-	return config, config.checkPrivateFiles()
+	return config, errors.Join(config.HTTP.check(), config.checkPrivateFiles())
 }
 
 func (l Layer) isOn(name string) bool {
@@ -107,7 +117,22 @@ func (l Layer) isOn(name string) bool {
 
 // PrivateFiles lists the files that SQL must never read or overwrite.
 func (c *Config) PrivateFiles() []string {
-	return slices.DeleteFunc([]string{c.File}, func(path string) bool { return path == "" })
+	files := []string{c.File, c.AuditLog, c.HTTP.TLSKey}
+	if path, err := auth.TokenFile(); err == nil {
+		if _, err := os.Stat(path); err == nil || c.HTTP.On {
+			files = append(files, path)
+		}
+	}
+	return slices.DeleteFunc(files, func(path string) bool { return path == "" })
+}
+
+// Secrets lists the credentials that must show in no log.
+func (c *Config) Secrets() []string {
+	secrets := []string{c.HTTP.AuthToken}
+	for _, token := range c.HTTP.Tokens {
+		secrets = append(secrets, token.Secret)
+	}
+	return secrets
 }
 
 // TrustedFiles lists the files that decide what the next start allows, so no export may replace them.
@@ -119,6 +144,9 @@ func (c *Config) TrustedFiles() []string {
 }
 
 func (c *Config) checkPrivateFiles() error {
+	if runtime.GOOS == "linux" && slices.ContainsFunc(c.AllowDirs, func(dir string) bool { return dir == "/" || paths.In("/proc", dir) }) {
+		return errors.New("--allow-dir: SQL could read the server's environment and tokens under /proc; allow a narrower folder")
+	}
 	for _, path := range c.PrivateFiles() {
 		resolved := paths.Resolve(path)
 		if paths.InAny(c.AllowDirs, resolved) {

@@ -18,6 +18,7 @@ type file struct {
 	settings     Layer
 	instructions string
 	tools        []tools.Named
+	tokens       []Token
 }
 
 // reader walks one YAML file. It reads scalars as they were typed, so that YAML
@@ -68,6 +69,13 @@ func (r *reader) topFields(f *file) fields {
 					err = fmt.Errorf("%s: the tool %q is already declared at %s", tool.Origin, tool.Name, f.tools[at].Origin)
 				}
 				f.tools = append(f.tools, tool)
+				return err
+			})
+		},
+		"tokens": func(node ast.Node) error {
+			return r.each(node, func(item ast.Node) error {
+				token, err := r.token(item)
+				f.tokens = append(f.tokens, token)
 				return err
 			})
 		},

@@ -58,7 +58,7 @@ func (s *Setting) splitVariable(text string) (texts []string, err error) {
 	case s.Kind == List && strings.HasPrefix(text, `["`):
 		err = json.Unmarshal([]byte(text), &texts)
 		return texts, err
-	case s.separator != 0 && !strings.Contains(text, "://"):
+	case s.separator == ',' || (s.separator != 0 && !strings.Contains(text, "://")):
 		return strings.FieldsFunc(text, func(r rune) bool { return r == s.separator }), nil
 	default:
 		return []string{text}, nil
@@ -87,8 +87,9 @@ func parseNegatedBool(v Value) (bool, error) {
 	return !on, err
 }
 
-func parseIntFrom(least int) func(Value) (int, error) {
-	const most = 100_000_000
+func parseIntFrom(least int) func(Value) (int, error) { return parseIntIn(least, 100_000_000) }
+
+func parseIntIn(least, most int) func(Value) (int, error) {
 	return func(v Value) (int, error) {
 		n, err := strconv.Atoi(strings.TrimSpace(v.Text))
 		if err != nil || n < least || n > most {
@@ -108,18 +109,26 @@ func parseChoice[T ~string](choices ...T) func(Value) (T, error) {
 }
 
 func parseTimeout(v Value) (time.Duration, error) {
-	text := strings.TrimSpace(v.Text)
-	if text == "-1" {
+	if strings.TrimSpace(v.Text) == "-1" {
 		return 0, nil
 	}
+	timeout, err := parseDuration(v)
+	if err != nil {
+		return 0, fmt.Errorf("%w, or -1 for no limit", err)
+	}
+	return timeout, nil
+}
+
+func parseDuration(v Value) (time.Duration, error) {
+	text := strings.TrimSpace(v.Text)
 	if _, err := strconv.ParseFloat(text, 64); err == nil {
 		text += "s"
 	}
-	timeout, err := time.ParseDuration(text)
-	if err != nil || timeout <= 0 {
-		return 0, fmt.Errorf("%q is not a time: give seconds, a duration such as 2m, or -1 for no limit", v.Text)
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration <= 0 {
+		return 0, fmt.Errorf("%q is not a time: give seconds, or a duration such as 2m", v.Text)
 	}
-	return timeout, nil
+	return duration, nil
 }
 
 func parseSize(v Value) (int64, error) {

@@ -42,6 +42,7 @@ func fileSchema() schema {
 	keys := map[string]schema{
 		"instructions": typed("Text that the client gives to the model when it connects.", "string"),
 		"tools":        listOf("Named tools: fixed SQL with bound parameters.", toolSchema()),
+		"tokens":       listOf("Bearer tokens for HTTP, each with its rights.", tokenSchema()),
 	}
 	for _, setting := range Settings {
 		if setting.InFile() {
@@ -79,6 +80,16 @@ func toolSchema() schema {
 		"writes":      typed("Whether it may write, on a server started with --read-write.", "boolean"),
 		"parameters":  {Description: "Its parameters, by name.", Type: []string{"object"}, Others: paramSchema()},
 	}, "name", "description", "sql")
+}
+
+func tokenSchema() schema {
+	return strictObject(map[string]schema{
+		"name":       typed("What the audit log calls it.", "string"),
+		"token_env":  typed("The environment variable that holds the token.", "string"),
+		"tools":      listOf("The tools that it may use; by default all that are served.", typed("", "string")),
+		"read_write": typed("Whether it may write, on a server started with --read-write.", "boolean"),
+		"claims":     typed("Values for the parameters of named tools.", "object"),
+	}, "name", "token_env")
 }
 
 func paramSchema() schema {

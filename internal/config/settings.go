@@ -46,7 +46,9 @@ const (
 const minChars = 600
 
 // Settings lists every setting, in the order of the reference.
-var Settings = []Setting{
+var Settings = slices.Concat(coreSettings, httpSettings)
+
+var coreSettings = []Setting{
 	{
 		Name: "db-path", OtherVariables: []string{"MCP_DB_PATH"}, Kind: List, Placeholder: "SOURCE", DefaultText: ":memory:",
 		Help:  "A source, the same as a bare argument.",
@@ -168,9 +170,9 @@ var Settings = []Setting{
 		apply: one(func(c *Config) *sandbox.Mode { return &c.Sandbox }, parseChoice(sandbox.Auto, sandbox.Require, sandbox.Off)),
 	},
 	{
-		Name: "json-response", Kind: Switch,
-		Help:  "Does nothing. It is accepted because MotherDuck's server accepts it.",
-		apply: one(func(*Config) *bool { return new(bool) }, parseBool),
+		Name: "audit-log", Placeholder: "FILE",
+		Help:  "A JSON Lines file that gets one record for each call.",
+		apply: one(func(c *Config) *string { return &c.AuditLog }, parsePath),
 	},
 	{
 		Name: "home-dir", Placeholder: "DIR", DefaultText: "the user's home",

@@ -51,6 +51,8 @@ type Request struct {
 	CopyOut bool
 	// Export says how the Export mode writes its file.
 	Export ExportOptions
+	// Transient undoes USE, settings and variables afterwards.
+	Transient bool
 	// KnownVersion skips the SQL if the engine is still at this version.
 	KnownVersion Version
 }

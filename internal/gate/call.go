@@ -19,6 +19,7 @@ type Call struct {
 	parent    context.Context
 	ctx       context.Context
 	stopClock context.CancelFunc
+	ran       bool
 	rerun     bool
 	notice    string
 }
@@ -43,6 +44,7 @@ func (c *Call) Run(request engine.Request) (*engine.Response, error) {
 	if len(request.SQL) > MaxSQLBytes {
 		return nil, engine.Errorf(engine.ValueError, "The SQL is %d bytes long; the limit is 1 MiB.", len(request.SQL))
 	}
+	request.Transient = c.caller.who.Transient
 	response, err := c.link.session.Run(c.ctx, &request)
 	if err != nil && engine.AsError(err).Collateral && !c.rerun {
 		response, err = c.runAgain(request, err)
@@ -74,6 +76,14 @@ func (c *Call) RunWithin(limit time.Duration, request engine.Request) (*engine.R
 // a fresh deadline and no right to write: a write is never repeated.
 func (c *Call) runAgain(request engine.Request, first error) (*engine.Response, error) {
 	c.rerun = true
+	if engine.AsError(first).Type == engine.OutOfMemoryException {
+		select {
+		case c.caller.gate.suspects <- struct{}{}:
+			defer func() { <-c.caller.gate.suspects }()
+		case <-c.parent.Done():
+			return nil, first
+		}
+	}
 	c.stopClock()
 	c.startClock()
 	mayHaveWritten := request.Access == engine.Write && request.Mode == engine.Execute

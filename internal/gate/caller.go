@@ -41,18 +41,28 @@ func (l *link) release() {
 	}
 }
 
+// Who says who a caller is.
+type Who struct {
+	// Token is the same for the callers of one token, and Name is what the audit log calls it.
+	Token, Name string
+	// Transient says that the caller stands for any number of chats, which
+	// therefore keep no settings and cannot switch.
+	Transient bool
+}
+
 // Caller is one client, with scratch state and cursors of its own.
 type Caller struct {
 	gate *Gate
 	id   result.Owner
+	who  Who
 
 	mu   sync.Mutex
 	link *link
 }
 
 // NewCaller returns a caller that owns a connection.
-func (g *Gate) NewCaller(connection Connection) *Caller {
-	return &Caller{gate: g, id: result.Owner(g.lastCaller.Add(1)), link: newLink(connection)}
+func (g *Gate) NewCaller(who Who, connection Connection) *Caller {
+	return &Caller{gate: g, who: who, id: result.Owner(g.lastCaller.Add(1)), link: newLink(connection)}
 }
 
 func (c *Caller) hold() *link {
@@ -78,7 +88,15 @@ func (c *Call) ConnectionName() string { return c.link.name }
 
 // Switch moves the caller to another connection if that answers, and closes
 // whichever one it no longer needs. Calls in flight finish on the old one.
-func (c *Call) Switch(connection Connection) error {
+func (c *Call) Switch(open func(Who) (Connection, error)) error {
+	if c.caller.who.Transient {
+		return engine.Errorf(engine.PermissionError, "Switching is refused: this connection has no session, so other chats with the same token would switch too.").
+			WithHint("Serve each database as a source, or connect with a protocol up to 2025-11-25 and without --stateless-http.")
+	}
+	connection, err := open(c.caller.who)
+	if err != nil {
+		return err
+	}
 	next := newLink(connection)
 	if _, err := next.session.Run(c.ctx, &engine.Request{SQL: "SELECT 1", Budget: engine.Whole}); err != nil {
 		next.release()

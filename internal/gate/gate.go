@@ -1,9 +1,10 @@
 // Package gate is the one path from a tool to an engine. It admits a call,
-// holds it to its deadline, and bounds what it may send and read.
+// holds it to its deadline, bounds what it may send and read, and records it.
 package gate
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -12,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/duckgate/duckgate/internal/audit"
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/result"
 )
@@ -25,8 +27,9 @@ const (
 	aheadBytes = 8 << 20
 	aheadTime  = 50 * time.Millisecond
 
-	maxRunning = 8
-	maxWaiting = 256
+	// How many calls run at once.
+	querySlots   = 8
+	catalogSlots = 4
 )
 
 // Limits bound every call.
@@ -38,15 +41,32 @@ type Limits struct {
 
 // Gate admits calls.
 type Gate struct {
-	limits     Limits
-	cursors    result.Cursors
-	lastCaller atomic.Uint64
-	running    chan struct{}
-	admitted   atomic.Int64
+	// Audit and Observe, where not nil, get the record of every call.
+	Audit   *audit.Log
+	Observe func(audit.Record)
+
+	limits           Limits
+	cursors          result.Cursors
+	lastCaller       atomic.Uint64
+	queries, catalog *queue
+	// suspects lets the calls that were running when memory ran out try again one at a time.
+	suspects chan struct{}
 }
 
 // New returns a gate.
-func New(limits Limits) *Gate { return &Gate{limits: limits, running: make(chan struct{}, maxRunning)} }
+func New(limits Limits) *Gate {
+	return &Gate{limits: limits, queries: newQueue(querySlots), catalog: newQueue(catalogSlots), suspects: make(chan struct{}, 1)}
+}
+
+// Job says what a call is. Duckgate's own calls name no tool, and are not recorded.
+type Job struct {
+	Tool      string
+	Arguments json.RawMessage
+	// Light calls have a queue of their own, so that they answer while queries run.
+	Light bool
+	// Refusal, if not nil, is why the call may not run.
+	Refusal error
+}
 
 // Outcome is the reply to a call, whether it succeeded or not.
 type Outcome struct {
@@ -56,18 +76,27 @@ type Outcome struct {
 }
 
 // Do runs one tool call. Whatever happens in it, a panic included, becomes a reply.
-func (c *Caller) Do(ctx context.Context, work func(*Call) (result.Reply, error)) Outcome {
+func (c *Caller) Do(ctx context.Context, job Job, work func(*Call) (result.Reply, error)) Outcome {
+	started := time.Now()
 	call := &Call{caller: c, parent: ctx, link: c.hold()}
 	defer call.link.release()
 	call.startClock()
 	defer func() { call.stopClock() }()
-	reply, err := call.admit(work)
+	outcome := call.outcome(call.admit(job, work))
+	if err := call.record(job, started, outcome); err != nil {
+		return call.outcome(result.Reply{}, err)
+	}
+	return outcome
+}
+
+func (c *Call) outcome(reply result.Reply, err error) Outcome {
 	if err == nil {
 		return Outcome{Reply: reply}
 	}
-	call.Note(engine.Notice(err))
-	failure := c.gate.explain(err)
-	return Outcome{Reply: result.Reply{Text: result.Failure(failure, call.notice, c.gate.limits.PreviewChars)}, Failure: failure}
+	c.Note(engine.Notice(err))
+	g := c.caller.gate
+	failure := g.explain(err)
+	return Outcome{Reply: result.Reply{Text: result.Failure(failure, c.notice, g.limits.PreviewChars)}, Failure: failure}
 }
 
 func (g *Gate) explain(err error) *engine.Error {
@@ -86,18 +115,24 @@ func (g *Gate) explain(err error) *engine.Error {
 	}
 }
 
-func (c *Call) admit(work func(*Call) (result.Reply, error)) (reply result.Reply, err error) {
+func (c *Call) admit(job Job, work func(*Call) (result.Reply, error)) (reply result.Reply, err error) {
+	if job.Refusal != nil {
+		return reply, job.Refusal
+	}
 	g := c.caller.gate
-	defer g.admitted.Add(-1)
-	if g.admitted.Add(1) > maxRunning+maxWaiting {
-		return reply, engine.Errorf(engine.TimeoutError, "The server is busy: %d calls are already waiting.", maxWaiting).WithHint("Retry in a moment.")
+	line := g.queries
+	if job.Light {
+		line = g.catalog
 	}
-	select {
-	case g.running <- struct{}{}:
-		defer func() { <-g.running }()
-	case <-c.ctx.Done():
-		return reply, fmt.Errorf("%w: it was still waiting behind other calls", c.ctx.Err())
+	leave, err := line.enter(c.ctx, c.caller)
+	if err != nil {
+		return reply, err
 	}
+	defer leave()
+	if err := g.readyToRecord(job); err != nil {
+		return reply, err
+	}
+	c.ran = true
 	defer func() {
 		if cause := recover(); cause != nil {
 			slog.Error("a tool panicked", "cause", cause, "stack", string(debug.Stack()))

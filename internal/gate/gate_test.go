@@ -27,11 +27,11 @@ const timeout = 30 * time.Second
 var limits = gate.Limits{MaxRows: 5, MaxChars: 2000, PreviewChars: 1000, Timeout: timeout}
 
 func newCaller(run fakeengine.Func) *gate.Caller {
-	return gate.New(limits).NewCaller(gate.Connection{Session: run})
+	return gate.New(limits).NewCaller(gate.Who{}, gate.Connection{Session: run})
 }
 
 func query(ctx context.Context, caller *gate.Caller, request engine.Request) gate.Outcome {
-	return caller.Do(ctx, func(call *gate.Call) (result.Reply, error) { return firstPage(call, request) })
+	return caller.Do(ctx, gate.Job{}, func(call *gate.Call) (result.Reply, error) { return firstPage(call, request) })
 }
 
 func firstPage(call *gate.Call, request engine.Request) (result.Reply, error) {
@@ -69,7 +69,7 @@ func takes(needed time.Duration) fakeengine.Func {
 func TestOneDeadlineCoversAllOfACallsRequests(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
-		outcome := newCaller(takes(timeout*2/3)).Do(t.Context(), func(call *gate.Call) (result.Reply, error) {
+		outcome := newCaller(takes(timeout*2/3)).Do(t.Context(), gate.Job{}, func(call *gate.Call) (result.Reply, error) {
 			if _, err := call.Run(engine.Request{}); err != nil {
 				t.Errorf("the first request failed: %v", err)
 			}
@@ -85,7 +85,7 @@ func TestWithoutATimeoutOnlyCancellingStopsACall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		unlimited := limits
 		unlimited.Timeout = 0
-		caller := gate.New(unlimited).NewCaller(gate.Connection{Session: takes(24 * time.Hour)})
+		caller := gate.New(unlimited).NewCaller(gate.Who{}, gate.Connection{Session: takes(24 * time.Hour)})
 		expect(t, query(t.Context(), caller, engine.Request{}), "", "done")
 
 		ctx, cancel := context.WithCancel(t.Context())
@@ -98,7 +98,7 @@ func TestAPanicIsAReplyAndFreesItsPlace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		caller := newCaller(takes(0))
 		for range 300 { // more than may run and wait together
-			outcome := caller.Do(t.Context(), func(*gate.Call) (result.Reply, error) { panic("boom") })
+			outcome := caller.Do(t.Context(), gate.Job{}, func(*gate.Call) (result.Reply, error) { panic("boom") })
 			expect(t, outcome, engine.InternalException, "boom")
 		}
 		expect(t, query(t.Context(), caller, engine.Request{}), "", "done")
@@ -193,7 +193,7 @@ func TestOversizedSQLNeverReachesTheEngine(t *testing.T) {
 }
 
 func TestLimitCannotLiftTheCeilings(t *testing.T) {
-	newCaller(nil).Do(t.Context(), func(call *gate.Call) (result.Reply, error) {
+	newCaller(nil).Do(t.Context(), gate.Job{}, func(call *gate.Call) (result.Reply, error) {
 		for limit, want := range map[int][2]int{0: {5, 1000}, 2: {2, 2000}, 99: {5, 2000}} {
 			if got := call.Budget(limit); got != (result.Budget{Rows: want[0], Chars: want[1], MaxRows: 5, MaxChars: 2000}) {
 				t.Errorf("limit %d gives %+v", limit, got)
@@ -207,10 +207,10 @@ func TestCallersDoNotShareCursors(t *testing.T) {
 	g, connection := gate.New(limits), gate.Connection{Session: fakeengine.Func(func(context.Context, *engine.Request) (*engine.Response, error) {
 		return fakeengine.Rows("a", "b", "c", "d", "e", "last"), nil
 	})}
-	owner, stranger := g.NewCaller(connection), g.NewCaller(connection)
+	owner, stranger := g.NewCaller(gate.Who{}, connection), g.NewCaller(gate.Who{}, connection)
 	_, rest, _ := strings.Cut(query(t.Context(), owner, engine.Request{}).Text, `"cursor":"`)
 	cursor, _, _ := strings.Cut(rest, `"`)
 	more := func(call *gate.Call) (result.Reply, error) { return call.More(cursor, 0) }
-	expect(t, stranger.Do(t.Context(), more), engine.ValueError)
-	expect(t, owner.Do(t.Context(), more), "", `[["last"]]`)
+	expect(t, stranger.Do(t.Context(), gate.Job{}, more), engine.ValueError)
+	expect(t, owner.Do(t.Context(), gate.Job{}, more), "", `[["last"]]`)
 }

@@ -20,17 +20,24 @@ type Options struct {
 	// Export is nil without an export folder.
 	Export *export.Folder
 	// Open is nil unless callers may switch. It connects to a source, creating a missing file if told to.
-	Open func(path string, create bool) (gate.Connection, error)
+	Open func(who gate.Who, path string, create bool) (gate.Connection, error)
 	// Builtin names the built-in tools to serve. Nil means the default ones.
 	Builtin []string
+
+	// guest is a caller who may not write to a server that others can.
+	guest bool
 }
 
 // access is the most that a tool which can write may do.
 func (o Options) access() engine.Access {
-	if o.ReadWrite {
+	switch {
+	case o.guest:
+		return engine.Scratch
+	case o.ReadWrite:
 		return engine.Write
+	default:
+		return engine.Memory
 	}
-	return engine.Memory
 }
 
 // Builtin is a built-in tool and when it is served.
@@ -57,17 +64,22 @@ func Builtins(o Options) []Builtin {
 		always(executeQuery(o)),
 		{Tool: query(o, onlySQLTool && o.ReadWrite), Served: "with `--read-write`, or by name", byDefault: o.ReadWrite},
 		{Tool: execute(o), Served: "by name, with `--read-write`", lacks: unless(o.ReadWrite, "--read-write")},
-		always(searchCatalog),
-		always(describe),
-		always(listDatabases),
-		always(listTables),
-		always(listColumns),
+		always(light(searchCatalog)),
+		always(light(describe)),
+		always(light(listDatabases)),
+		always(light(listTables)),
+		always(light(listColumns)),
 		always(chartTool),
-		{Tool: databaseInfo, Served: "by name"},
+		{Tool: light(databaseInfo), Served: "by name"},
 		{Tool: exportTool(o), Served: "with `--export-dir`, or by name", byDefault: o.Export != nil},
 		{Tool: switchDatabase(o), Served: "with `--allow-switch-databases`", byDefault: o.Open != nil, lacks: unless(o.Open != nil, "--allow-switch-databases")},
 		{Tool: fetchMore, Served: "beside any tool that returns cursors"},
 	}
+}
+
+func light(tool Tool) Tool {
+	tool.Light = true
+	return tool
 }
 
 // Served returns the tools to serve: the chosen built-in ones and the named ones.

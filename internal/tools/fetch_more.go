@@ -6,6 +6,7 @@ var fetchMore = Tool{
 	Name:        "fetch_more",
 	Description: "Get the next rows of a truncated reply, from the same execution.",
 	Params:      []Param{{Name: "cursor", Type: String, Required: true}, {Name: "limit", Type: Integer, Minimum: limitParam.Minimum}},
+	Light:       true,
 	Run: func(call *Call) (result.Reply, error) {
 		return call.More(call.Args.String("cursor"), call.Args.Int("limit"))
 	},

@@ -37,7 +37,7 @@ func (n *Named) Check(ctx context.Context, caller *gate.Caller, o Options) error
 		for _, p := range n.Params {
 			request.Params = append(request.Params, engine.Param{Name: p.Name})
 		}
-		outcome := caller.Do(ctx, func(call *gate.Call) (result.Reply, error) {
+		outcome := caller.Do(ctx, gate.Job{}, func(call *gate.Call) (result.Reply, error) {
 			_, err := call.Run(request)
 			return result.Reply{}, err
 		})
@@ -125,7 +125,7 @@ func (n *Named) request(o Options) engine.Request {
 func (n *Named) Tool(o Options) Tool {
 	shown := slices.DeleteFunc(slices.Clone(n.Params), func(p Param) bool { return n.Claims[p.Name] != "" })
 	return Tool{
-		Name: n.Name, Description: n.Description, Params: shown, Writes: n.Writes && o.ReadWrite,
+		Name: n.Name, Description: n.Description, Params: shown, Writes: n.Writes && o.ReadWrite, named: true,
 		Run: func(call *Call) (result.Reply, error) {
 			if n.Writes && !o.ReadWrite {
 				return result.Reply{}, engine.Errorf(engine.PermissionError, "This tool writes, and the server is read-only.").

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/result"
@@ -27,7 +28,11 @@ func (c *Call) runWithWrites(o Options, sql string) (result.Reply, error) {
 	if c.Args.Bool("dry_run") {
 		request.Mode = engine.DryRun
 	}
-	return c.runSQL(o, request)
+	reply, err := c.runSQL(o, request)
+	if err != nil && o.guest && strings.Contains(err.Error(), "this call is read-only") {
+		engine.AsError(err).Hint = "The caller's token may not write: that takes read_write: true, or the scope duckgate:write."
+	}
+	return reply, err
 }
 
 // runSQL runs a caller's SQL and replies in the format and size that it asked for.

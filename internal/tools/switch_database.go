@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/gate"
 	"github.com/duckgate/duckgate/internal/result"
 	"github.com/duckgate/duckgate/internal/source"
 )
@@ -31,11 +32,7 @@ func switchDatabase(o Options) Tool {
 			previous := call.ConnectionName()
 			// Staying put keeps the caller's state, and cannot meet the server's own lock.
 			if located != previous || located == source.Memory {
-				connection, err := o.Open(located, create)
-				if err == nil {
-					err = call.Switch(connection)
-				}
-				if err != nil {
+				if err := call.Switch(func(who gate.Who) (gate.Connection, error) { return o.Open(who, located, create) }); err != nil {
 					return result.Reply{}, err
 				}
 			}

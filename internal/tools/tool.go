@@ -26,7 +26,11 @@ type Tool struct {
 	OpenWorld bool
 	// NoCursors says that no reply offers a cursor.
 	NoCursors bool
-	Run       func(*Call) (result.Reply, error)
+	// Light says that a call is quick whatever the data.
+	Light bool
+	Run   func(*Call) (result.Reply, error)
+
+	named bool
 }
 
 // Call is what a handler works with.
@@ -42,13 +46,22 @@ type Call struct {
 type Client struct {
 	Tools   []Tool
 	caller  *gate.Caller
-	catalog catalog.Cache
+	catalog *catalog.Cache
+	claims  map[string]json.RawMessage
 }
 
 // NewClient serves tools to a caller.
 func NewClient(caller *gate.Caller, tools []Tool) *Client {
-	return &Client{Tools: tools, caller: caller}
+	return &Client{Tools: tools, caller: caller, catalog: new(catalog.Cache)}
 }
+
+// With returns the same caller with the tools and claims of one request's token.
+func (c *Client) With(tools []Tool, claims map[string]json.RawMessage) *Client {
+	return &Client{Tools: tools, caller: c.caller, catalog: c.catalog, claims: claims}
+}
+
+// Close ends the caller once its calls in flight have. No call may follow.
+func (c *Client) Close() { c.caller.Close() }
 
 // Find returns a served tool.
 func (c *Client) Find(name string) (*Tool, error) {
@@ -65,15 +78,15 @@ func (c *Client) Find(name string) (*Tool, error) {
 
 // Call validates the arguments, a JSON object, and runs a tool through the gate.
 func (c *Client) Call(ctx context.Context, name string, arguments json.RawMessage) gate.Outcome {
-	return c.caller.Do(ctx, func(call *gate.Call) (result.Reply, error) {
-		tool, err := c.Find(name)
-		if err != nil {
-			return result.Reply{}, err
-		}
-		args, err := validate(tool.Params, arguments)
-		if err != nil {
-			return result.Reply{}, err
-		}
-		return tool.Run(&Call{Call: call, Args: args, Catalog: &c.catalog})
+	job := gate.Job{Tool: name, Arguments: arguments}
+	var args Args
+	tool, err := c.Find(name)
+	if err == nil {
+		job.Light = tool.Light
+		args, err = validate(tool.Params, arguments)
+	}
+	job.Refusal = err
+	return c.caller.Do(ctx, job, func(call *gate.Call) (result.Reply, error) {
+		return tool.Run(&Call{Call: call, Args: args, Catalog: c.catalog, Claims: c.claims})
 	})
 }

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
@@ -16,31 +18,76 @@ const progressInterval = time.Second
 
 // Info is what a server says about itself.
 type Info struct {
-	Version      string
+	Version string
+	// Instructions are the operator's, which follow the advice on a caller's tools.
 	Instructions string
 }
 
-func newServer(info Info, client *tools.Client) *mcp.Server {
+// findClient returns who sent a request, and the context to serve it in, until done is called.
+type findClient func(context.Context, mcp.Request) (_ context.Context, _ *tools.Client, done func(), _ error)
+
+// newServer answers for the tools itself: the SDK's registry has one list for
+// all callers, and its typed handlers send each result twice and round large integers.
+func newServer(info Info, find findClient) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "duckgate", Version: info.Version}, &mcp.ServerOptions{
-		Instructions: info.Instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { *c = private },
 	})
-	// A raw handler, since the SDK's typed ones send each result twice and
-	// round large integers.
-	handler := func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		defer reportProgress(ctx, request)()
-		outcome := client.Call(ctx, request.Params.Name, request.Params.Arguments)
-		content := []mcp.Content{&mcp.TextContent{Text: outcome.Text}}
-		if outcome.PNG != nil {
-			content = append(content, &mcp.ImageContent{Data: outcome.PNG, MIMEType: "image/png"})
+	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			if method != "tools/call" && method != "tools/list" && method != "initialize" && method != "server/discover" {
+				return next(ctx, method, request)
+			}
+			ctx, client, done, err := find(ctx, request)
+			if err != nil {
+				return nil, err
+			}
+			defer done()
+			switch request := request.(type) {
+			case *mcp.CallToolRequest:
+				return callTool(ctx, client, request)
+			case *mcp.ListToolsRequest:
+				return listTools(client), nil
+			}
+			greeting, err := next(ctx, method, request)
+			if err != nil {
+				return nil, err
+			}
+			switch greeting := greeting.(type) {
+			case *mcp.InitializeResult:
+				greeting.Instructions = tools.Instructions(client.Tools, info.Instructions)
+			case *mcp.DiscoverResult:
+				greeting.Instructions = tools.Instructions(client.Tools, info.Instructions)
+			}
+			return greeting, nil
 		}
-		return &mcp.CallToolResult{Content: content, IsError: outcome.Failure != nil}, nil
-	}
-	for _, tool := range client.Tools {
-		annotations := &mcp.ToolAnnotations{ReadOnlyHint: !tool.Writes, DestructiveHint: &tool.Writes, OpenWorldHint: &tool.OpenWorld}
-		server.AddTool(&mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema(), Annotations: annotations}, handler)
-	}
+	})
 	return server
+}
+
+// private keeps a proxy from showing one token's tools to another.
+var private = mcp.Cacheable{CacheScope: "private"}
+
+func listTools(client *tools.Client) *mcp.ListToolsResult {
+	list := &mcp.ListToolsResult{Cacheable: private, Tools: make([]*mcp.Tool, len(client.Tools))}
+	for i, tool := range client.Tools {
+		annotations := &mcp.ToolAnnotations{ReadOnlyHint: !tool.Writes, DestructiveHint: &tool.Writes, OpenWorldHint: &tool.OpenWorld}
+		list.Tools[i] = &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema(), Annotations: annotations}
+	}
+	return list
+}
+
+func callTool(ctx context.Context, client *tools.Client, request *mcp.CallToolRequest) (mcp.Result, error) {
+	defer reportProgress(ctx, request)()
+	outcome := client.Call(ctx, request.Params.Name, request.Params.Arguments)
+	if _, err := client.Find(request.Params.Name); err != nil { // only now, so that the attempt is on record
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error() + " " + engine.AsError(err).Hint}
+	}
+	content := []mcp.Content{&mcp.TextContent{Text: outcome.Text}}
+	if outcome.PNG != nil {
+		content = append(content, &mcp.ImageContent{Data: outcome.PNG, MIMEType: "image/png"})
+	}
+	return &mcp.CallToolResult{Content: content, IsError: outcome.Failure != nil}, nil
 }
 
 // reportProgress notifies a client that asked for it until stop is called.

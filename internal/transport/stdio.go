@@ -27,7 +27,10 @@ const (
 // ServeStdio serves one client until its input or the context ends.
 func ServeStdio(ctx context.Context, info Info, client *tools.Client, in io.Reader, out io.Writer) error {
 	conn := &lineConn{in: bufio.NewReaderSize(in, 64<<10), out: out, inFlight: map[jsonrpc.ID]*inFlight{}, closed: make(chan struct{})}
-	if _, err := newServer(info, client).Connect(ctx, conn, nil); err != nil {
+	theOnlyClient := func(ctx context.Context, _ mcp.Request) (context.Context, *tools.Client, func(), error) {
+		return ctx, client, func() {}, nil
+	}
+	if _, err := newServer(info, theOnlyClient).Connect(ctx, conn, nil); err != nil {
 		return err
 	}
 	select {
@@ -191,7 +194,7 @@ func (c *lineConn) DropResponse(id jsonrpc.ID) {
 			Version string `json:"io.modelcontextprotocol/protocolVersion"`
 		} `json:"_meta"`
 	}
-	call.cancelled = json.Unmarshal(call.request.Params, &params) == nil && params.Meta.Version >= "2026-07-28"
+	call.cancelled = json.Unmarshal(call.request.Params, &params) == nil && params.Meta.Version >= sessionless
 }
 
 func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {

@@ -19,6 +19,8 @@ func (e *Engine) permitAttach(action check.Action, access engine.Access) error {
 	switch {
 	case !e.options.AllowAttach:
 		return refuse(action, "the served databases are fixed").WithHint("Name the file as a source, or start the server with --allow-attach.")
+	case e.options.ManyTokens:
+		return refuse(action, "other tokens share this engine, and would see the change").WithHint("Name the file as a source.")
 	case access < engine.Memory:
 		return e.readOnly(action.What, engine.ReadOnly)
 	case action.Kind == check.Attach && action.Literal == nil:

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -34,9 +35,13 @@ type Engine struct {
 	foreign []string
 	// sessionSetup is the part of --init-sql that belongs to a connection.
 	sessionSetup []string
-	// initSetsSession says that other connections may differ from the first.
-	initSetsSession bool
-	published       []Published
+	// sessionSettings is the part of that which makes no object.
+	sessionSettings []string
+	// localSettings names the settings that it changes.
+	localSettings []string
+	// initMakesTemps says that connections hold objects which may differ, and are costly to repeat.
+	initMakesTemps bool
+	published      []Published
 	// loaded names the extensions, with their aliases.
 	loaded []string
 
@@ -53,6 +58,9 @@ type Engine struct {
 
 // Open starts DuckDB, runs the trusted set-up, and locks the engine down.
 func Open(ctx context.Context, options Options) (*Engine, error) {
+	if err := os.MkdirAll(options.readableDir(), 0o700); err != nil {
+		return nil, err
+	}
 	instance, err := capi.Open(startOptions(options))
 	if err != nil {
 		return nil, translate(err)
@@ -62,7 +70,7 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	e.version.Store(rand.Uint64()>>1 | 1)
 	changed := func() { e.version.Add(1) }
 	e.files = newFiles(instance, options, changed)
-	e.data = &dataFiles{instance: instance, spillDir: options.SpillDir, spillBytes: options.MaxTempSize, changed: changed, importers: make(chan struct{}, 2)}
+	e.data = &dataFiles{instance: instance, spillDir: options.readableDir(), spillBytes: options.MaxTempSize, changed: changed, importers: make(chan struct{}, 2)}
 	if err := e.setUp(ctx); err != nil {
 		e.Close()
 		return nil, translate(err)
@@ -73,7 +81,7 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 func startOptions(options Options) []capi.Option {
 	start := []capi.Option{
 		{Name: "allow_persistent_secrets", Value: "false"},
-		{Name: "temp_directory", Value: options.SpillDir},
+		{Name: "temp_directory", Value: options.tempDirectory()},
 		{Name: "max_temp_directory_size", Value: bytesSetting(options.MaxTempSize)},
 	}
 	if options.Threads > 0 {
@@ -145,7 +153,7 @@ func (e *Engine) limitMemory(ctx context.Context, admin *conn) error {
 		if err != nil {
 			return err
 		}
-		e.memoryLimit = initial / 8 * 5
+		e.memoryLimit = initial / 8 * 5 / int64(e.options.Siblings+1)
 	}
 	return admin.exec("SET memory_limit = " + sqltext.String(bytesSetting(e.memoryLimit)))
 }
@@ -173,7 +181,7 @@ func (e *Engine) attachOwnDatabases() error {
 			return err
 		}
 		if source.Fill == "" {
-			e.writableMemory = true
+			e.writableMemory = e.options.ReadWrite || !e.options.ManyTokens
 			continue
 		}
 		filler, err := connect(e.instance)
@@ -263,19 +271,26 @@ func (e *Engine) connectCaller() (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, step := range e.searchPathSetup() {
+		if err := c.exec(step); err != nil {
+			c.close()
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func (e *Engine) searchPathSetup() []string {
 	var searched []string
 	for i, source := range e.options.Sources {
 		if i == 0 || source.Data != "" {
 			searched = append(searched, sqltext.Name(source.Name, "main"))
 		}
 	}
-	if len(searched) > 1 {
-		if err := c.exec("SET search_path = " + sqltext.String(strings.Join(searched, ","))); err != nil {
-			c.close()
-			return nil, err
-		}
+	if len(searched) < 2 {
+		return nil
 	}
-	return c, nil
+	return []string{"SET search_path = " + sqltext.String(strings.Join(searched, ","))}
 }
 
 func (e *Engine) takeIdle() *conn {

@@ -109,7 +109,7 @@ func (x *execution) runWithDataFiles(ctx context.Context, script check.Script) e
 func (x *execution) runBody(ctx context.Context, script check.Script) error {
 	e := x.engine
 	writes := e.mayWrite(x.request.Access) && script.Has(check.Change, check.Sequence, check.Maintenance)
-	if err := e.files.acquire(ctx, writes && x.request.Access == engine.Write); err != nil {
+	if err := e.files.acquireFor(ctx, x.request, writes && x.request.Access == engine.Write); err != nil {
 		return err
 	}
 	defer e.files.release()
@@ -208,6 +208,9 @@ func (x *execution) result(ctx context.Context, statement check.Statement, last 
 	if !x.engine.options.Without.Check {
 		if statement.Has(check.Load) {
 			return success(), x.engine.requireLoaded(statement.Actions[0])
+		}
+		if statement.Has(check.Setting) && x.engine.options.ManyCallers {
+			return success(), x.conn.setForSession(statement.Actions[0])
 		}
 		if err := x.engine.permitTargets(ctx, x.conn, statement, x.request.Access); err != nil {
 			return engine.Table{}, err

@@ -33,6 +33,9 @@ func permitCopyOut(action check.Action, request *engine.Request) error {
 // stage reserves a place for a file. Its ending tells DuckDB the format and compression.
 func (x *execution) stage(name, ending string) *engine.File {
 	staged := filepath.Join(x.engine.options.SpillDir, paths.HiddenName()+ending)
+	if x.engine.options.ManyTokens {
+		x.engine.instance.AllowPath(staged)
+	}
 	x.response.Files = append(x.response.Files, engine.File{Staged: staged, Name: name})
 	return &x.response.Files[len(x.response.Files)-1]
 }

@@ -89,6 +89,14 @@ func (f *files) acquire(ctx context.Context, write bool) error {
 	return f.inTurn(ctx, func() error { return f.tryAcquire(write) })
 }
 
+// acquireFor lets a look at the catalog pass a write that is waiting for long reads to end.
+func (f *files) acquireFor(ctx context.Context, request *engine.Request, write bool) error {
+	if request.About && f.tryAcquire(write) == nil {
+		return nil
+	}
+	return f.acquire(ctx, write)
+}
+
 // inTurn repeats an attempt while running calls, or for a while another process, are in its way.
 func (f *files) inTurn(ctx context.Context, attempt func() error) error {
 	giveUp := time.Now().Add(lockWait)

@@ -90,8 +90,16 @@ func (e *Engine) runInitStatement(ctx context.Context, c *conn, statement check.
 	if ofSession && !lasts {
 		e.sessionSetup = append(e.sessionSetup, statement.Text)
 	}
-	e.initSetsSession = e.initSetsSession || ofSession || statement.Has(check.Setting)
-	return e.data.supplying(ctx, func() error { return c.drain(statement.Statement) })
+	if statement.Has(check.SessionState) {
+		e.sessionSettings = append(e.sessionSettings, statement.Text)
+	} else if ofSession {
+		e.initMakesTemps = true
+	}
+	err := e.data.supplying(ctx, func() error { return c.drain(statement.Statement) })
+	if err == nil && statement.Has(check.Setting) {
+		err = e.keepLocalSetting(ctx, c, statement)
+	}
+	return err
 }
 
 // attachment is a row of duckdb_databases().
@@ -189,8 +197,8 @@ func (e *Engine) restoreLimits(ctx context.Context, c *conn) error {
 		return err
 	}
 	sql := ""
-	if rows[0][0] != e.options.SpillDir {
-		sql += "SET temp_directory = " + sqltext.String(e.options.SpillDir) + ";"
+	if dir := e.options.tempDirectory(); rows[0][0] != dir {
+		sql += "SET temp_directory = " + sqltext.String(dir) + ";"
 	}
 	if e.options.Threads > 0 {
 		sql += fmt.Sprintf("SET threads = %d;", e.options.Threads)

@@ -24,7 +24,7 @@ func (e *Engine) lockDown(ctx context.Context, admin *conn) error {
 	}
 	// The buffer is a setting of each connection, so it must stay open for
 	// those made later. The statement check refuses it to callers.
-	open := []string{"TimeZone", "streaming_buffer_size", "max_streaming_buffer_size"}
+	open := append([]string{"TimeZone", "streaming_buffer_size", "max_streaming_buffer_size"}, e.localSettings...)
 	if e.options.ReadWrite {
 		open = append(open, optimisticWrite)
 	}
@@ -41,7 +41,7 @@ func (e *Engine) lockDown(ctx context.Context, admin *conn) error {
 	settings := []string{
 		"autoinstall_known_extensions = false",
 		"autoload_known_extensions = false",
-		"allowed_directories = " + sqltext.List(e.options.AllowDirs),
+		"allowed_directories = " + sqltext.List(append([]string{e.options.readableDir()}, e.options.AllowDirs...)),
 		"allowed_paths = " + sqltext.List(paths),
 		"allowed_configs = " + sqltext.List(open),
 		"enable_external_access = false",

@@ -23,16 +23,38 @@ type Options struct {
 	InitSQL        string
 	// Restarted says that InitSQL has run before, so its lasting writes are skipped.
 	Restarted bool
+	// ManyCallers keeps each caller's settings to its own connection. ManyTokens
+	// adds that callers may see nothing of each other, so nothing spills.
+	ManyCallers, ManyTokens bool
 	// SpillDir is a private folder for data that does not fit in memory.
 	SpillDir string
 	// MemoryLimit is in bytes. Zero means half of what is available.
 	MemoryLimit int64
+	// Siblings is how many other engines may run, among which that half is divided.
+	Siblings    int
 	MaxTempSize int64
 	// Threads of zero means one a core.
 	Threads int
 	// Without is for tests, which try each wall with the others down. No
 	// setting reaches it.
 	Without Walls
+}
+
+// tempDirectory is where DuckDB spills, if it may.
+func (o Options) tempDirectory() string {
+	if o.ManyTokens {
+		return ""
+	}
+	return o.SpillDir
+}
+
+// readableDir is the part of SpillDir that SQL can read. Between tokens that
+// leaves out the exports that are being staged.
+func (o Options) readableDir() string {
+	if o.ManyTokens {
+		return filepath.Join(o.SpillDir, "data")
+	}
+	return o.SpillDir
 }
 
 // Source is a database to serve.

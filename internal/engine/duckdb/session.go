@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
@@ -16,8 +17,9 @@ type Session struct {
 	// turn is held while conn is in use.
 	turn chan struct{}
 	conn *conn
-	// hasState is set once the caller has done anything but read.
-	hasState atomic.Bool
+	// hasState is set once the caller has done anything but read, and
+	// hasSettings once that includes USE, a setting or a variable.
+	hasState, hasSettings atomic.Bool
 }
 
 // Run implements engine.Session.
@@ -36,6 +38,9 @@ func (s *Session) Run(ctx context.Context, request *engine.Request) (*engine.Res
 // HasState reports whether the caller would lose anything if the engine restarted.
 func (s *Session) HasState() bool { return s.hasState.Load() }
 
+// HasSettings reports whether that loss could change an answer without failing it.
+func (s *Session) HasSettings() bool { return s.hasSettings.Load() }
+
 func (s *Session) run(ctx context.Context, request *engine.Request) (*engine.Response, error) {
 	if strings.ContainsRune(request.SQL, 0) {
 		// DuckDB would stop reading there, and run a DELETE without its WHERE.
@@ -48,7 +53,7 @@ func (s *Session) run(ctx context.Context, request *engine.Request) (*engine.Res
 		s.engine.data.glance(ctx)
 	}
 	if request.KnownVersion != 0 {
-		if err := s.engine.files.acquire(ctx, false); err != nil {
+		if err := s.engine.files.acquireFor(ctx, request, false); err != nil {
 			return nil, err
 		}
 		version := s.engine.currentVersion()
@@ -63,13 +68,8 @@ func (s *Session) run(ctx context.Context, request *engine.Request) (*engine.Res
 	select {
 	case s.turn <- struct{}{}:
 	default:
-		if response, done, err := s.runBeside(ctx, request); done {
+		if response, done, err := s.runBesideOrWait(ctx, request); done {
 			return response, err
-		}
-		select {
-		case s.turn <- struct{}{}:
-		case <-ctx.Done():
-			return nil, ctx.Err()
 		}
 	}
 	defer func() { <-s.turn }()
@@ -84,19 +84,50 @@ func (s *Session) run(ctx context.Context, request *engine.Request) (*engine.Res
 		return nil, err
 	}
 	defer script.Close()
-	if script.Has(check.SessionState, check.CreateTemp, check.Setting, check.Attach) ||
+	settings := changesSettings(script)
+	if (settings && !request.Transient) || script.Has(check.CreateTemp, check.Attach) || prepares(script) ||
 		(script.Has(check.Change) && s.engine.hasMemorySource()) {
 		s.hasState.Store(true)
+	}
+	if settings && request.Transient {
+		return s.runTransient(ctx, script, request)
+	}
+	if settings {
+		s.hasSettings.Store(true)
 	}
 	return s.engine.execute(ctx, s.conn, script, request)
 }
 
-// runBeside runs a read on a spare connection while the session's own is busy,
-// which is sound as long as the caller has no state for the read to miss.
-func (s *Session) runBeside(ctx context.Context, request *engine.Request) (response *engine.Response, done bool, err error) {
-	if s.hasState.Load() || s.engine.initSetsSession {
-		return nil, false, nil
+// catalogPatience is how long a look at the catalog waits for a caller's own query.
+const catalogPatience = 250 * time.Millisecond
+
+// runBesideOrWait answers a request while the session's connection is busy, or
+// else takes the turn. A spare connection will do if there is no state to miss.
+func (s *Session) runBesideOrWait(ctx context.Context, request *engine.Request) (response *engine.Response, done bool, err error) {
+	if !s.hasState.Load() && !s.engine.initMakesTemps {
+		if response, done, err := s.runBeside(ctx, request); done {
+			return response, true, err
+		}
 	}
+	var impatient <-chan time.Time
+	if request.About {
+		impatient = time.After(catalogPatience)
+	}
+	select {
+	case s.turn <- struct{}{}:
+		return nil, false, nil
+	case <-ctx.Done():
+		return nil, true, ctx.Err()
+	case <-impatient:
+		if response, _, err = s.runBeside(ctx, request); err == nil {
+			response.Version, response.Notice = 0, "Another query of this caller is running, so this leaves out its temp tables and its USE."
+		}
+		return response, true, err
+	}
+}
+
+// runBeside runs a request on a spare connection, if it only reads.
+func (s *Session) runBeside(ctx context.Context, request *engine.Request) (response *engine.Response, done bool, err error) {
 	c, err := s.engine.borrow(ctx)
 	if err != nil {
 		return nil, true, err

@@ -51,6 +51,7 @@ type reply struct {
 	Response *engine.Response
 	Error    *engine.Error
 	// Stopped says that the request obeyed a cancel and changed nothing.
-	Stopped  bool
-	HasState bool
+	Stopped bool
+	// HasState and HasSettings say what the session would lose with the worker.
+	HasState, HasSettings bool
 }

@@ -23,6 +23,8 @@ type Engine struct {
 	options Options
 	current *process
 	closed  bool
+	// hello is from the first worker that started well.
+	hello atomic.Pointer[greeting]
 }
 
 // Start launches a worker and returns without waiting for it. Whatever goes
@@ -75,11 +77,14 @@ func (e *Engine) ready(ctx context.Context) (*process, error) {
 // Wait returns the tools that --init-sql declared once the engine has started,
 // or the reason why it cannot.
 func (e *Engine) Wait(ctx context.Context) ([]duckdb.Published, error) {
-	p, err := e.ready(ctx)
-	if err != nil {
-		return nil, err
+	if e.hello.Load() == nil {
+		p, err := e.ready(ctx)
+		if err != nil {
+			return nil, err
+		}
+		e.hello.Store(&p.hello)
 	}
-	return p.hello.Published, nil
+	return e.hello.Load().Published, nil
 }
 
 // NewSession implements engine.Engine.
@@ -101,6 +106,8 @@ type session struct {
 	id     uint64
 	// stateIn is the worker that holds this session's scratch state, if any does.
 	stateIn atomic.Pointer[process]
+	// settingsIn is the one that holds its USE, settings and variables.
+	settingsIn atomic.Pointer[process]
 }
 
 // Run implements engine.Session.
@@ -126,9 +133,14 @@ func (s *session) runOn(ctx context.Context, p *process, request *engine.Request
 	if answer.HasState {
 		s.stateIn.Store(p)
 	}
+	if answer.HasSettings {
+		s.settingsIn.Store(p)
+	}
 	switch {
 	case err != nil:
 		failure := p.failure()
+		// Without them, a rerun could succeed with another answer.
+		failure.Collateral = failure.Collateral && s.settingsIn.Load() != p
 		cause := cmp.Or(ctx.Err(), error(failure))
 		if request.Access == engine.Write && (ctx.Err() != nil || !failure.Collateral) {
 			cause = engine.WithNotice(cause, engine.UnknownOutcome)

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"net/url"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/duckgate/duckgate/internal/auth"
+	"github.com/duckgate/duckgate/internal/config"
+	"github.com/duckgate/duckgate/internal/gate"
+	"github.com/duckgate/duckgate/internal/metrics"
+	"github.com/duckgate/duckgate/internal/tools"
+	"github.com/duckgate/duckgate/internal/transport"
+)
+
+func serveHTTP(ctx context.Context, a *app, info transport.Info) error {
+	c := a.config.HTTP
+	names := make([]string, len(a.tools))
+	for i, tool := range a.tools {
+		names[i] = tool.Name
+	}
+	hostname, _ := os.Hostname()
+	server := &transport.HTTP{
+		Info: info, Hosts: []string{c.Host, hostname}, Origins: c.Origins, Stateless: c.Stateless, JSONResponse: c.JSONResponse,
+		Scopes: []string{auth.ScopeRead}, MaxCallers: c.MaxCallers, IdleTimeout: c.IdleTimeout, Metrics: metrics.New(names), Health: a.backend.ready,
+		Connect: func(who *auth.Identity, transient bool) *tools.Client {
+			connection := gate.Connection{Name: a.sourceName(), Session: a.backend.newSession(who.ID, who.Name)}
+			return tools.NewClient(a.gate.NewCaller(gate.Who{Token: who.ID, Name: who.Name, Transient: transient}, connection), nil)
+		},
+		Tools: func(who *auth.Identity) []tools.Tool {
+			return tools.Restrict(a.tools, a.toolOptions, who.Tools, who.Write)
+		},
+	}
+	a.gate.Observe = server.Metrics.Observe
+	if a.config.ReadWrite {
+		server.Scopes = append(server.Scopes, auth.ScopeWrite)
+	}
+	scheme := "http"
+	if c.TLSCert != "" {
+		certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
+		if err != nil {
+			return fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+		scheme, server.TLS = "https", &tls.Config{Certificates: []tls.Certificate{certificate}}
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(c.Host, strconv.Itoa(c.Port)))
+	if err != nil {
+		return fmt.Errorf("--host and --port: %w", err)
+	}
+	defer func() { _ = listener.Close() }() // serving has usually closed it
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	local := &url.URL{Scheme: scheme, Host: net.JoinHostPort(c.Host, port), Path: "/mcp"}
+	server.URL = cmp.Or(c.PublicURL, local)
+	if server.Auth, err = a.authenticator(server.URL, names); err != nil {
+		return err
+	}
+	switch {
+	case auth.IsLoopback(c.Host):
+	case c.NoAuth:
+		slog.Warn("anyone who can reach this port can use every tool (--no-auth)")
+	case server.URL.Scheme != "https":
+		slog.Warn("tokens and data cross the network unencrypted; use --tls-cert, or a proxy and an https --public-url")
+	}
+	slog.Info("serving MCP", "url", local.String())
+	return server.Serve(ctx, listener)
+}
+
+func (a *app) authenticator(resource *url.URL, served []string) (*auth.Authenticator, error) {
+	c := a.config.HTTP
+	authenticator := &auth.Authenticator{Open: c.NoAuth}
+	for _, token := range c.Tokens {
+		for _, name := range token.Tools {
+			if !slices.Contains(served, name) {
+				return nil, fmt.Errorf("%s: token %q: no tool named %q is served", token.Origin, token.Name, name)
+			}
+		}
+		authenticator.Tokens = append(authenticator.Tokens, token.Token)
+	}
+	if c.AuthToken != "" {
+		owner := auth.Identity{ID: "token " + config.DefaultTokenName, Name: config.DefaultTokenName, Write: true}
+		authenticator.Tokens = append(authenticator.Tokens, auth.Token{Identity: owner, Secret: c.AuthToken})
+	}
+	if c.OAuthIssuer != "" {
+		var bound []string
+		for _, tool := range a.config.Tools {
+			bound = slices.AppendSeq(bound, maps.Values(tool.Claims))
+		}
+		authenticator.OAuth = auth.NewOAuth(c.OAuthIssuer, cmp.Or(c.OAuthAudience, resource.String()), bound)
+	}
+	return authenticator, nil
+}
+
+// ensureToken closes a server for which nothing says who may call it.
+func ensureToken(c *config.HTTP) error {
+	if c.NoAuth || c.AuthToken != "" || c.OAuthIssuer != "" || len(c.Tokens) > 0 {
+		return nil
+	}
+	path, err := auth.TokenFile()
+	if err == nil {
+		c.AuthToken, err = auth.StoredToken(path)
+	}
+	if err != nil {
+		return fmt.Errorf("HTTP needs a token, and none could be kept (give one with DUCKGATE_AUTH_TOKEN): %w", err)
+	}
+	slog.Info("clients must send the bearer token that is in this file", "file", path)
+	return nil
+}

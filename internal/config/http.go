@@ -1,0 +1,219 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/duckgate/duckgate/internal/auth"
+)
+
+// HTTP is how to serve over HTTP.
+type HTTP struct {
+	On                      bool
+	Host                    string
+	Port                    int
+	Stateless, JSONResponse bool
+	PublicURL               *url.URL
+	Origins                 []string
+	TLSCert, TLSKey         string
+	MaxCallers              int
+	IdleTimeout             time.Duration
+
+	NoAuth                     bool
+	AuthToken                  string
+	OAuthIssuer, OAuthAudience string
+	// Tokens come from the config file.
+	Tokens []Token
+}
+
+// Token is an entry of the config file's tokens. Its secret is empty if its variable is unset.
+type Token struct {
+	auth.Token
+	Variable string
+	// Origin says where it was declared, for error messages.
+	Origin string
+}
+
+var httpSettings = []Setting{
+	{
+		Name: "transport", OtherVariables: []string{"MCP_TRANSPORT"}, Placeholder: "NAME", Default: "stdio",
+		Help:  "stdio, or http to serve /mcp, /health and /metrics.",
+		apply: one(func(c *Config) *bool { return &c.HTTP.On }, parseIsHTTP),
+	},
+	{
+		Name: "host", OtherVariables: []string{"MCP_HOST"}, Placeholder: "ADDRESS", Default: "127.0.0.1",
+		Help:  "The address to listen on.",
+		apply: one(func(c *Config) *string { return &c.HTTP.Host }, parseText),
+	},
+	{
+		Name: "port", OtherVariables: []string{"MCP_PORT"}, Kind: Number, Placeholder: "N", Default: "8000",
+		Help:  "The port to listen on; 0 takes a free one.",
+		apply: one(func(c *Config) *int { return &c.HTTP.Port }, parseIntIn(0, 65535)),
+	},
+	{
+		Name: "stateless-http", OtherVariables: []string{"MCP_STATELESS_HTTP"}, Kind: Switch,
+		Help:  "Keep no MCP sessions, so that any replica can answer.",
+		apply: one(func(c *Config) *bool { return &c.HTTP.Stateless }, parseBool),
+	},
+	{
+		Name: "json-response", Kind: Switch,
+		Help:  "Answer with plain JSON instead of an event stream, and so without progress.",
+		apply: one(func(c *Config) *bool { return &c.HTTP.JSONResponse }, parseBool),
+	},
+	{
+		Name: "auth-token", Placeholder: "TOKEN", DefaultText: "one that is made once, and kept in a private file",
+		Help:  "A bearer token with all the rights that the server gives.",
+		apply: one(func(c *Config) *string { return &c.HTTP.AuthToken }, parseText),
+	},
+	{
+		Name: "oauth-issuer", Placeholder: "URL",
+		Help:  "Accept this issuer's JWT access tokens.",
+		apply: one(func(c *Config) *string { return &c.HTTP.OAuthIssuer }, parseIssuer),
+	},
+	{
+		Name: "oauth-audience", Placeholder: "TEXT", DefaultText: "the address of /mcp",
+		Help:  "The audience that those tokens must name.",
+		apply: one(func(c *Config) *string { return &c.HTTP.OAuthAudience }, parseText),
+	},
+	{
+		Name: "no-auth", Kind: Switch,
+		Help:  "Serve HTTP to anyone who can reach the port.",
+		apply: one(func(c *Config) *bool { return &c.HTTP.NoAuth }, parseBool),
+	},
+	{
+		Name: "tls-cert", Placeholder: "FILE",
+		Help:  "A PEM certificate chain, to serve HTTPS.",
+		apply: one(func(c *Config) *string { return &c.HTTP.TLSCert }, parseFile),
+	},
+	{
+		Name: "tls-key", Placeholder: "FILE",
+		Help:  "Its private key.",
+		apply: one(func(c *Config) *string { return &c.HTTP.TLSKey }, parseFile),
+	},
+	{
+		Name: "public-url", Placeholder: "URL",
+		Help:  "The address that clients use, such as https://data.example.com.",
+		apply: one(func(c *Config) **url.URL { return &c.HTTP.PublicURL }, parsePublicURL),
+	},
+	{
+		Name: "allow-origin", Kind: List, Placeholder: "URL", separator: ',',
+		Help:  "A web page's origin that may call the server.",
+		apply: list(func(c *Config) *[]string { return &c.HTTP.Origins }, parseOrigin),
+	},
+	{
+		Name: "max-callers", Kind: Number, Placeholder: "N", Default: "1024",
+		Help:  "The most HTTP callers that hold state at once.",
+		apply: one(func(c *Config) *int { return &c.HTTP.MaxCallers }, parseIntFrom(1)),
+	},
+	{
+		Name: "idle-timeout", Placeholder: "TIME", Default: "30m",
+		Help:  "How long an idle HTTP caller's state lasts.",
+		apply: one(func(c *Config) *time.Duration { return &c.HTTP.IdleTimeout }, parseDuration),
+	},
+}
+
+func parseIsHTTP(v Value) (bool, error) {
+	switch v.Text {
+	case "stdio":
+		return false, nil
+	case "http", "stream": // MotherDuck's server has both names
+		return true, nil
+	}
+	return false, fmt.Errorf("%q is neither stdio nor http", v.Text)
+}
+
+func parseURL(v Value) (*url.URL, error) {
+	address, err := url.Parse(strings.TrimSpace(v.Text))
+	if err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Host == "" ||
+		address.User != nil || address.RawQuery != "" || address.Fragment != "" {
+		return nil, errors.New("the value is not a plain http or https address, such as https://data.example.com")
+	}
+	return address, nil
+}
+
+func parseIssuer(v Value) (string, error) {
+	address, err := parseURL(v)
+	if err != nil {
+		return "", err
+	}
+	return strings.TrimSpace(v.Text), auth.CheckSecure(address)
+}
+
+func parsePublicURL(v Value) (*url.URL, error) {
+	address, err := parseURL(v)
+	if err == nil {
+		address.Path = strings.TrimSuffix(strings.TrimSuffix(address.Path, "/"), "/mcp") + "/mcp"
+	}
+	return address, err
+}
+
+func parseOrigin(v Value) (string, error) {
+	address, err := parseURL(v)
+	if err != nil {
+		return "", err
+	}
+	// Browsers leave out the default port.
+	host := strings.TrimSuffix(address.Host, map[string]string{"http": ":80", "https": ":443"}[address.Scheme])
+	return strings.ToLower(address.Scheme + "://" + host), nil
+}
+
+// token reads one entry of tokens.
+func (r *reader) token(node ast.Node) (Token, error) {
+	token := Token{Origin: r.at(node)}
+	token.Claims = map[string]json.RawMessage{}
+	err := r.mapping(node, fields{
+		"name": r.textInto(&token.Name), "token_env": r.textInto(&token.Variable), "read_write": r.boolInto(&token.Write),
+		"tools": func(list ast.Node) error {
+			token.Tools = []string{}
+			return r.each(list, func(item ast.Node) error {
+				name, err := r.text(item)
+				token.Tools = append(token.Tools, name)
+				return err
+			})
+		},
+		"claims": func(all ast.Node) error {
+			return r.pairs(all, func(name string, _, value ast.Node) (err error) {
+				token.Claims[name], err = r.json(value, false)
+				return err
+			})
+		},
+	})
+	if err == nil && (token.Name == "" || token.Variable == "") {
+		err = r.errorf(node, "a token needs a name and a token_env")
+	}
+	token.ID = "token " + token.Name
+	return token, err
+}
+
+// DefaultTokenName is what the audit log calls the token of --auth-token, or the one that duckgate makes.
+const DefaultTokenName = "default"
+
+func (h *HTTP) check() error {
+	switch {
+	case !h.On:
+		return nil
+	case h.NoAuth && (h.AuthToken != "" || h.OAuthIssuer != "" || len(h.Tokens) > 0):
+		return errors.New("--no-auth contradicts --auth-token, --oauth-issuer and the config file's tokens")
+	case h.OAuthAudience != "" && h.OAuthIssuer == "":
+		return errors.New("--oauth-audience needs --oauth-issuer")
+	case (h.TLSCert == "") != (h.TLSKey == ""):
+		return errors.New("--tls-cert and --tls-key go together")
+	}
+	for i, token := range h.Tokens {
+		twin := slices.ContainsFunc(h.Tokens[:i], func(other Token) bool { return other.Name == token.Name || other.Secret == token.Secret })
+		switch {
+		case token.Secret == "":
+			return fmt.Errorf("%s: token %q: the variable %s is not set", token.Origin, token.Name, token.Variable)
+		case twin || token.Secret == h.AuthToken || (token.Name == DefaultTokenName && h.AuthToken != ""):
+			return fmt.Errorf("%s: token %q has the same name or value as another", token.Origin, token.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,97 @@
+package duckdb
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
+	"github.com/duckgate/duckgate/internal/sqltext"
+)
+
+// What it takes for several callers to share an engine.
+
+const transientNotice = "USE, settings and variables last only for this call, as this connection has no session: repeat them in each call. Temp tables last."
+
+// setForSession confines a caller's SET or RESET to its connection. Many of
+// DuckDB's settings are global unless the statement says otherwise.
+func (c *conn) setForSession(action check.Action) error {
+	sql := "RESET SESSION " + sqltext.Name(action.Name)
+	switch {
+	case action.Literal != nil:
+		sql = "SET SESSION " + sqltext.Name(action.Name) + " = " + action.Literal.Text
+	case !strings.HasPrefix(action.What, "RESET"):
+		return refuse(action, "on a shared server its value must be a constant")
+	}
+	err := c.exec(sql)
+	if err != nil && strings.Contains(err.Error(), "locally") {
+		return refuse(action, "it would affect other callers").WithHint("The server's operator can set it with --init-sql.")
+	}
+	return err
+}
+
+func isPrepared(a check.Action) bool { return a.What == "PREPARE" || a.What == "DEALLOCATE" }
+
+func prepares(script check.Script) bool {
+	return slices.ContainsFunc(script, func(s check.Statement) bool { return slices.ContainsFunc(s.Actions, isPrepared) })
+}
+
+// changesSettings reports whether a script changes the schema, a setting or a variable.
+func changesSettings(script check.Script) bool {
+	return slices.ContainsFunc(script, func(s check.Statement) bool {
+		return s.Has(check.Setting, check.SessionState) && !slices.ContainsFunc(s.Actions, isPrepared)
+	})
+}
+
+// forgetSettings puts back the schema, settings and variables of a fresh connection.
+func (e *Engine) forgetSettings(ctx context.Context, c *conn, script check.Script) error {
+	if err := e.files.acquire(ctx, false); err != nil {
+		return err
+	}
+	defer e.files.release()
+	variables, err := c.texts(ctx, "SELECT name FROM system.main.duckdb_variables()")
+	if err != nil {
+		return err
+	}
+	steps := []string{"RESET search_path", "RESET SESSION TimeZone"}
+	for _, row := range variables {
+		steps = append(steps, "RESET VARIABLE "+sqltext.Name(row[0]))
+	}
+	for _, statement := range script {
+		if statement.Has(check.Setting) {
+			// It fails just where the SET did, which then left nothing.
+			_ = c.exec("RESET SESSION " + sqltext.Name(statement.Actions[0].Name))
+		}
+	}
+	for _, step := range slices.Concat(steps, e.searchPathSetup(), e.sessionSettings) {
+		if err := c.exec(step); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keepLocalSetting arranges for every connection to repeat a SET of --init-sql
+// that took effect only on the first.
+func (e *Engine) keepLocalSetting(ctx context.Context, c *conn, statement check.Statement) error {
+	name := statement.Actions[0].Name
+	rows, err := c.texts(ctx, "SELECT name FROM duckdb_settings() WHERE scope = 'LOCAL' AND list_contains(aliases || [lower(name)], "+sqltext.String(name)+")")
+	if len(rows) > 0 {
+		e.localSettings = append(e.localSettings, name, rows[0][0])
+		e.sessionSetup, e.sessionSettings = append(e.sessionSetup, statement.Text), append(e.sessionSettings, statement.Text)
+	}
+	return err
+}
+
+// runTransient runs a script whose settings must not outlast it.
+func (s *Session) runTransient(ctx context.Context, script check.Script, request *engine.Request) (*engine.Response, error) {
+	response, err := s.engine.execute(ctx, s.conn, script, request)
+	response.Notice = strings.TrimSpace(response.Notice + " " + transientNotice)
+	if resetErr := s.engine.forgetSettings(context.WithoutCancel(ctx), s.conn, script); resetErr != nil {
+		s.conn.close()
+		s.conn = nil
+		response.Notice += " They could not be undone this time, so the temp tables were dropped too."
+	}
+	return response, err
+}

@@ -1,0 +1,154 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/duckgate/duckgate/internal/engine"
+)
+
+const (
+	// A token can always have minWaiting calls waiting, and up to maxWaiting
+	// while all tokens together have fewer than maxWaitingInAll.
+	minWaiting      = 64
+	maxWaiting      = 256
+	maxWaitingInAll = 1024
+)
+
+// queue bounds the calls that run at once. It serves first whoever has the
+// least running, so a flood of calls delays mainly its sender.
+type queue struct {
+	// slots is how many calls run. Half as many again are kept for callers with
+	// none running, and as many as that for tokens with none.
+	slots int
+
+	mu       sync.Mutex
+	running  int
+	byToken  map[string]*load
+	byCaller map[*Caller]*load
+	waiting  []*ticket
+	// turns counts the calls started, as a clock.
+	turns uint64
+}
+
+// load is what one token or caller has in the queue.
+type load struct {
+	running, waiting int
+	lastTurn         uint64
+}
+
+type ticket struct {
+	token, caller *load
+	started       chan struct{}
+}
+
+func newQueue(slots int) *queue {
+	return &queue{slots: slots, byToken: map[string]*load{}, byCaller: map[*Caller]*load{}}
+}
+
+func loadOf[K comparable](loads map[K]*load, key K) *load {
+	if loads[key] == nil {
+		loads[key] = &load{}
+	}
+	return loads[key]
+}
+
+// enter waits for a call's turn, which lasts until leave is called.
+func (q *queue) enter(ctx context.Context, caller *Caller) (leave func(), err error) {
+	t, err := q.join(caller)
+	if err != nil {
+		return nil, err
+	}
+	leave = func() { q.leave(caller, t) }
+	select {
+	case <-t.started:
+		return leave, nil
+	case <-ctx.Done():
+		leave()
+		return nil, fmt.Errorf("%w: it was still waiting behind other calls", ctx.Err())
+	}
+}
+
+func (q *queue) join(caller *Caller) (*ticket, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	token := loadOf(q.byToken, caller.who.Token)
+	if token.waiting >= maxWaiting || (token.waiting >= minWaiting && len(q.waiting) >= maxWaitingInAll) {
+		return nil, engine.Errorf(engine.TimeoutError, "The server is busy: %d calls are already waiting.", token.waiting).WithHint("Retry in a moment.")
+	}
+	t := &ticket{token: token, caller: loadOf(q.byCaller, caller), started: make(chan struct{})}
+	t.token.waiting++
+	t.caller.waiting++
+	q.waiting = append(q.waiting, t)
+	q.dispatch()
+	return t, nil
+}
+
+func (q *queue) leave(caller *Caller, t *ticket) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	select {
+	case <-t.started:
+		q.running--
+		t.token.running--
+		t.caller.running--
+	default:
+		q.unlist(t)
+	}
+	if t.token.running+t.token.waiting == 0 {
+		delete(q.byToken, caller.who.Token)
+	}
+	if t.caller.running+t.caller.waiting == 0 {
+		delete(q.byCaller, caller)
+	}
+	q.dispatch()
+}
+
+func (q *queue) unlist(t *ticket) {
+	at := slices.Index(q.waiting, t)
+	q.waiting = slices.Delete(q.waiting, at, at+1)
+	t.token.waiting--
+	t.caller.waiting--
+}
+
+func (q *queue) dispatch() {
+	for {
+		var next *ticket
+		for _, t := range q.waiting {
+			if q.running < q.slotsFor(t) && (next == nil || t.precedes(next)) {
+				next = t
+			}
+		}
+		if next == nil {
+			return
+		}
+		q.unlist(next)
+		q.running++
+		q.turns++
+		next.token.running++
+		next.caller.running++
+		next.token.lastTurn, next.caller.lastTurn = q.turns, q.turns
+		close(next.started)
+	}
+}
+
+func (q *queue) slotsFor(t *ticket) int {
+	switch {
+	case t.token.running == 0:
+		return 2 * q.slots
+	case t.caller.running == 0:
+		return q.slots + q.slots/2
+	default:
+		return q.slots
+	}
+}
+
+func (t *ticket) precedes(other *ticket) bool {
+	return cmp.Or(
+		cmp.Compare(t.token.running, other.token.running), cmp.Compare(t.token.lastTurn, other.token.lastTurn),
+		cmp.Compare(t.caller.running, other.caller.running), cmp.Compare(t.caller.lastTurn, other.caller.lastTurn),
+	) < 0
+}
