@@ -38,7 +38,7 @@ func tokenOf(name string) string { return "made-up-token-of-" + name }
 
 func startTeam(t *testing.T, flags ...string) *httpServer {
 	t.Helper()
-	s := setup{args: append(flags, "--config", writeFile(t, filepath.Join(t.TempDir(), "team.yaml"), teamConfig), newShop(t))}
+	s := setup{args: append([]string{"--config", writeFile(t, filepath.Join(t.TempDir(), "team.yaml"), teamConfig), newShop(t)}, flags...)}
 	for _, name := range teamNames {
 		s.env = append(s.env, strings.ToUpper(name)+"="+tokenOf(name))
 	}
@@ -94,14 +94,14 @@ func TestGuardsHoldForATokenThatMayNotWrite(t *testing.T) {
 	folder.checkGuards(t, allGuards, s.connectAs(t, "reader").query)
 }
 
-const stateSQL = "SELECT current_schema(), current_setting('TimeZone'), getvariable('v'), (FROM (VALUES (1), (2)) t(n) ORDER BY n LIMIT 1), 7 / 2"
+const stateSQL = "SELECT current_database(), current_setting('TimeZone'), getvariable('v'), (FROM (VALUES (1), (2)) t(n) ORDER BY n LIMIT 1), 7 / 2"
 
 func TestCallersAreApart(t *testing.T) {
 	t.Parallel()
 	for _, mode := range []string{"--read-only", "--read-write"} {
-		s := startTeam(t, mode, "--allow-set", "--allow-switch-databases", "--max-rows", "2", "--init-sql", "SET integer_division = true")
+		s := startTeam(t, mode, "--allow-set", "--allow-switch-databases", "--max-rows", "2", "--init-sql", "SET integer_division = true", ":memory:")
 		first := s.connectAs(t, "writer")
-		first.query(t, "CREATE TEMP TABLE private AS SELECT 'hush' AS word; USE temp; SET TimeZone = 'Asia/Tokyo'; SET VARIABLE v = 1").wantSuccess()
+		first.query(t, "CREATE TEMP TABLE private AS SELECT 'hush' AS word; USE memory; SET TimeZone = 'Asia/Tokyo'; SET VARIABLE v = 1").wantSuccess()
 		first.query(t, "SET integer_division = false").wantSuccess()
 		first.query(t, "SET default_order = 'DESC'") // refused or its own, as DuckDB allows
 		first.query(t, "SET threads = 1").wantError("PermissionError", "other callers")
@@ -109,7 +109,7 @@ func TestCallersAreApart(t *testing.T) {
 		s.connectAs(t, "writer").call(t, "switch_database_connection", object{"path": ":memory:"}).wantSuccess()
 
 		for _, other := range []*httpClient{s.connectAs(t, "writer"), s.connectAs(t, "reader"), s.connect(t, tokenOf("writer"), statelessProtocol)} {
-			other.query(t, stateSQL).wantRows(`[["main","UTC",null,1,3]]`)
+			other.query(t, stateSQL).wantRows(`[["shop","UTC",null,1,3]]`)
 			other.query(t, "SELECT count(*) FROM orders").wantRows(`[[3]]`)
 			other.query(t, "FROM private").wantError("CatalogException")
 			other.call(t, "fetch_more", object{"cursor": cursor}).wantError("ValueError")
@@ -145,13 +145,13 @@ func TestNoTokenCanReadAnothersSpill(t *testing.T) {
 func TestWithoutASessionOnlyTempObjectsLast(t *testing.T) {
 	t.Parallel()
 	for protocol, flags := range map[string][]string{statelessProtocol: {}, defaultProtocol: {"--stateless-http"}} {
-		s := startTeam(t, append(flags, "--allow-set", "--allow-switch-databases", "--max-rows", "2", "--init-sql", "SET VARIABLE v = 5")...)
+		s := startTeam(t, append(flags, "--allow-set", "--allow-switch-databases", "--max-rows", "2", "--init-sql", "SET VARIABLE v = 5", ":memory:")...)
 		chat, otherChat := s.connect(t, tokenOf("reader"), protocol), s.connect(t, tokenOf("reader"), protocol)
-		const change = "USE information_schema; SET TimeZone = 'Asia/Tokyo'; SET VARIABLE v = 1; SET VARIABLE w = 1; SET integer_division = true;"
+		const change = "USE memory; SET TimeZone = 'Asia/Tokyo'; SET VARIABLE v = 1; SET VARIABLE w = 1; SET integer_division = true;"
 		wantContains(t, chat.query(t, "CREATE TEMP TABLE kept AS SELECT 1; SET VARIABLE v = 1; SELECT getvariable('v')").wantRows(`[[1]]`).Notice, "only for this call")
-		for _, sql := range []string{change, change + "SELECT error('stop')"} {
-			chat.query(t, strings.Replace(sql, "information_schema", "temp", 1))
-			otherChat.query(t, stateSQL+", getvariable('w'), current_database()").wantRows(`[["main","UTC",5,1,3.5,null,"shop"]]`)
+		for last, says := range map[string]string{stateSQL: `[["memory","Asia/Tokyo",1,1,`, "SELECT error('stop')": "stop"} {
+			wantContains(t, chat.query(t, change+last).text, says)
+			otherChat.query(t, stateSQL+", getvariable('w')").wantRows(`[["shop","UTC",5,1,3.5,null]]`)
 		}
 		otherChat.query(t, "FROM kept").wantRows(`[[1]]`)
 		cursor := chat.query(t, "FROM range(3)").Cursor

@@ -180,9 +180,9 @@ func TestSIGTERMLetsCallsFinish(t *testing.T) {
 	s := startHTTP(t)
 	c := s.connect(t, ownerToken, statelessProtocol)
 	listening := c.send(t.Context(), "subscriptions/listen", object{"notifications": object{"toolsListChanged": true}})
-	running := c.occupy(t.Context(), t, c.onlyWorker(t), "SELECT count(sleep_ms(1000)) + count(*) FROM (SELECT max(hash(range)) FROM range(200000000))")
+	running := c.occupy(t.Context(), t, c.onlyWorker(t), "SELECT max(hash(range)) > 0 FROM range(200000000); SELECT sleep_ms(1000)")
 	must(t, s.cmd.Process.Signal(syscall.SIGTERM))
-	(<-running).last(t).reply(t).wantRows(`[[1]]`)
+	(<-running).last(t).reply(t).wantRowCount(1)
 	answered := time.Now()
 	<-listening
 	if code := s.awaitExit(t); code != 0 {

@@ -16,17 +16,21 @@ const transientNotice = "USE, settings and variables last only for this call, as
 
 // setForSession confines a caller's SET or RESET to its connection. Many of
 // DuckDB's settings are global unless the statement says otherwise.
-func (c *conn) setForSession(action check.Action) error {
-	sql := "RESET SESSION " + sqltext.Name(action.Name)
-	switch {
-	case action.Literal != nil:
-		sql = "SET SESSION " + sqltext.Name(action.Name) + " = " + action.Literal.Text
-	case !strings.HasPrefix(action.What, "RESET"):
-		return refuse(action, "on a shared server its value must be a constant")
+func (c *conn) setForSession(statement check.Statement) error {
+	tokens, err := c.Tokens(statement.Text)
+	if err != nil {
+		return err
 	}
-	err := c.exec(sql)
+	verb, rest := "SET", tokens[1]
+	if sqltext.Fold(tokens[0].Text) == "reset" {
+		verb = "RESET"
+	}
+	if scope := sqltext.Fold(rest.Text); scope == "session" || scope == "local" {
+		rest = tokens[2]
+	}
+	err = c.exec(verb + " SESSION " + statement.Text[rest.Start:])
 	if err != nil && strings.Contains(err.Error(), "locally") {
-		return refuse(action, "it would affect other callers").WithHint("The server's operator can set it with --init-sql.")
+		return refuse(statement.Actions[0], "it would affect other callers").WithHint("The server's operator can set it with --init-sql.")
 	}
 	return err
 }

@@ -210,7 +210,7 @@ func (x *execution) result(ctx context.Context, statement check.Statement, last 
 			return success(), x.engine.requireLoaded(statement.Actions[0])
 		}
 		if statement.Has(check.Setting) && x.engine.options.ManyCallers {
-			return success(), x.conn.setForSession(statement.Actions[0])
+			return success(), x.conn.setForSession(statement)
 		}
 		if err := x.engine.permitTargets(ctx, x.conn, statement, x.request.Access); err != nil {
 			return engine.Table{}, err
