@@ -109,6 +109,8 @@ func TestColumnTypesComeFromEveryValue(t *testing.T) {
 		{"12.500|1.000.000", "BIGINT", "12500|1000000", "as 12500"},
 		{"1.5|2,5", "VARCHAR", "", "2,5"},
 		{"5-|−3|1'000", "BIGINT", "-5|-3|1000", ""},
+		{"１２３|4", "BIGINT", "123|4", ""},
+		{"INF|INF", "VARCHAR", "", ""},
 		{"$5|€6", "VARCHAR", "", "€6"},
 		{"5%|7%", "VARCHAR", "", "percent"},
 		{"1|N/A|3", "BIGINT", "1|NULL|3", "N/A"},
@@ -156,16 +158,19 @@ func TestLateValuesDecideToo(t *testing.T) {
 			"utf8":     {"é,8,,", `["é",8,null,null]`},
 			"windows":  {"\xe9,8,,", `["é",8,null,null]`},
 			"total":    {"z,8,,\nTotal,210008,37500,", `["z",8,null,null]`},
+			"unnamed":  {",210000,,", `[null,210000,null,null]`},
 			"blank":    {"z,8,,\r\n,,,", `["z",8,null,null]`},
 		}
-		files := map[string]string{}
+		files := map[string]string{"headless.csv": early[strings.Index(early, "\n"):]}
 		for name, c := range cases {
 			files[name+".csv"] = early + c[0] + "\n"
 		}
 		s := start(t, folderOf(t, files))
 		for name, c := range cases {
-			s.query(t, "FROM "+name+" OFFSET 30000").wantRows("[" + c[1] + "]")
+			r := s.query(t, "FROM "+name+" OFFSET 30000").wantRows("[" + c[1] + "]")
+			r.want((r.Notice != "") == (name == "total" || name == "unnamed"), "a notice for totals alone")
 		}
+		s.query(t, "SELECT count(*) FROM headless").wantRows(`[[30000]]`)
 	}
 }
 
@@ -176,6 +181,7 @@ func TestNoRowIsDroppedOrAddedSilently(t *testing.T) {
 		"footnote":      {parcelsCSV + "\nSource: the post book\n", parcelsRows, "the post book"},
 		"units":         {parcelsHeader + ",,,,EUR\n" + parcelsBody, parcelsRows, "EUR"},
 		"subtotal":      {"k,n\na,1\nSubtotal,1\nb,2\n", `[["a",1],["Subtotal",1],["b",2]]`, "filter them out"},
+		"unnamed total": {"k,n\na,10\nb,20\nc,5\n,35\n", `[["a",10],["b",20],["c",5],[null,35]]`, "sum of all above"},
 		"a film":        {"title,year\nAlien,1979\nTotal Recall,1990\n", `[["Alien",1979],["Total Recall",1990]]`, "look like totals"},
 		"short row":     {"a,b,c\n1,2,3\n4,5\n6,7,8\n", `[[1,2,3],[4,5,null],[6,7,8]]`, "too few values"},
 		"no header":     {"x,1\ny,2\n", `[["x",1],["y",2]]`, "no header"},
@@ -183,6 +189,9 @@ func TestNoRowIsDroppedOrAddedSilently(t *testing.T) {
 		"index column":  {",name\n0,x\n1,y\n", `[[0,"x"],[1,"y"]]`, ""},
 		"only a header": {"a,b\n", `[]`, ""},
 		"inches":        {"a,b\n5\" pipe,1\n\"x\",2\n", `[["5\" pipe",1],["x",2]]`, ""},
+		"two tables":    {"a,b\nx,1\ny,2\n\nc,d\nz,3\n", `[["x","1"],["y","2"],["c","d"],["z","3"]]`, "Another table"},
+		"only commas":   {"name\nSmith, Jo\nDoe, Al\n", `[["Smith, Jo"],["Doe, Al"]]`, ""},
+		"only decimals": {"fee\n1,5\n2,75\n", `[["1.50"],["2.75"]]`, ""},
 		"one column":    {"name\nAda\nSmith, Jo\nBo\n", `[["Ada"],["Smith, Jo"],["Bo"]]`, ""},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -64,7 +64,7 @@ type body struct {
 	// held rows are totals or footnotes if no data follows them.
 	held []row
 
-	closing, totals, comments, headers, short tally
+	closing, totals, comments, headers, restarts, short tally
 }
 
 // grid gives the rows that are data.
@@ -100,6 +100,9 @@ func (b *body) take(r row) error {
 	case len(r.cells) > width && strings.TrimSpace(strings.Join(r.cells[width:], "")) != "":
 		return fmt.Errorf("line %d has %d values, but the table has %d columns (%s); a value that holds the separator needs quotation marks", r.line, len(r.cells), width, r)
 	}
+	if afterGap && count > 1 && b.readsAsHeader(r) {
+		b.restarts.add(r)
+	}
 	isFootnote := count == 1 && width > 1 && (afterGap || len(b.held) > 0 || b.typed[first]) && kindOf(label) == textCell
 	if len(b.held) < maxClosing && (isFootnote || b.isTotal(r, first, label)) {
 		b.held = append(b.held, r)
@@ -112,6 +115,19 @@ func (b *body) take(r row) error {
 	}
 	b.held = nil
 	return b.keep(r)
+}
+
+// readsAsHeader reports whether a row has only text, also where numbers or dates belong.
+func (b *body) readsAsHeader(r row) bool {
+	misplaced := false
+	for i, typed := range b.typed {
+		kind := kindOf(r.cell(i))
+		if kind > textCell {
+			return false
+		}
+		misplaced = misplaced || (typed && kind == textCell)
+	}
+	return misplaced
 }
 
 // isTotal wants a total's label and then only numbers. Where a number belongs, a looser label will do.
@@ -144,6 +160,7 @@ func (b *body) explain(report *Report) {
 	}{
 		{b.closing, report.warn, "Left out as closing totals or footnotes: %s."},
 		{b.totals, report.warn, "Some rows look like totals, and are in the table; filter them out before summing: %s."},
+		{b.restarts, report.warn, "Another table seems to start below the first, and its rows are mixed in: %s."},
 		{b.short, report.warn, "Some rows have too few values, and got NULL for the last columns: %s."},
 		{b.comments, report.warn, "Left out as comments: %s."},
 		{b.headers, report.note, "Left out as repeats of the header: %s."},

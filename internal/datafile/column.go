@@ -169,7 +169,7 @@ func (c *column) decide(unit string, quotedIsText bool) {
 	}
 	t, name := &c.trials[best], sqltext.NameIfNeeded(c.name)
 	switch {
-	case c.filled == 0:
+	case c.filled == 0, t.family == numbers && t.fits == c.filled && t.whole+t.scale == 0: // nothing, or only the word INF
 		c.plain = true
 	case t.fits < c.filled:
 		c.plain, c.note = true, c.whyText(t, unit)

@@ -108,6 +108,9 @@ func sniff(ctx context.Context, content text) (dialect, error) {
 			d := dialect{separator: separator, returnsOnly: best.returnsOnly, looseQuotes: loose}
 			// An error only ends the sample here; the full read reports it.
 			head, err := d.rows(ctx, func(read func(io.Reader) error) error { return read(strings.NewReader(start)) }).head(headRows)
+			if separator == ',' && isOneColumn(head) {
+				break
+			}
 			score, padded := splitScore(head)
 			if err == nil && !loose {
 				score += score / 2 // with the right separator, quotation marks are in their places
@@ -121,6 +124,13 @@ func sniff(ctx context.Context, content text) (dialect, error) {
 		}
 	}
 	return best, nil
+}
+
+// isOneColumn reports whether, right below a lone heading, commas only split values such as 1,5 or "Smith, Jo".
+func isOneColumn(head []row) bool {
+	return len(head) > 1 && len(head[0].cells) == 1 && len(head[1].cells) > 0 && !slices.ContainsFunc(head[1:], func(r row) bool {
+		return len(r.cells) > 2 || (len(r.cells) == 2 && !strings.HasPrefix(r.cells[1], " ") && kindOf(strings.Join(r.cells, ",")) != numberCell)
+	})
 }
 
 // splitScore grows with the rows that have the commonest width above one, and then with that width.

@@ -38,7 +38,7 @@ func (j *job) importDirectly(ctx context.Context) error {
 		return err
 	}
 	path := j.table.Files[0]
-	if l.bodyLine != 2 || d.padded || d.separator == noSeparator || len(l.headings) < 2 || hasWildcard(path) {
+	if l.header.line != 1 || l.bodyLine != 2 || d.padded || d.separator == noSeparator || len(l.headings) < 2 || hasWildcard(path) {
 		return errIrregular
 	}
 	g := l.grid(rowsOf(sample))
@@ -70,11 +70,15 @@ func (j *job) importDirectly(ctx context.Context) error {
 	if columns[0].sqlType != textType {
 		irregular = fmt.Sprintf("CASE WHEN file.c0 IS NULL THEN %s END", irregular)
 	}
-	return j.create(ctx, fmt.Sprintf(`CREATE TABLE %s AS SELECT %s
+	err = j.create(ctx, fmt.Sprintf(`CREATE TABLE %s AS SELECT %s
 		FROM read_csv(%s, columns = {%s}, delim = %s, quote = '"', escape = '"', header = true, compression = '%s',
 			auto_detect = false, strict_mode = true, hive_partitioning = false) AS file
 		WHERE CASE WHEN %s THEN error('irregular') ELSE true END`,
 		j.Name, strings.Join(outputs, ", "), sqltext.String(path), strings.Join(texts, ", "), sqltext.String(string(d.separator)), compression, irregular))
+	if err == nil {
+		j.flagClosingSum(ctx, columns)
+	}
+	return err
 }
 
 // checkedCast is SQL that converts a plainly written value, and fails on any other.

@@ -178,7 +178,9 @@ func (j *job) unpacked(ctx context.Context, input, from string) string {
 	if err != nil || found[0][1] != "false" || len(found[0][0]) > maxShape {
 		return input
 	}
-	shape := sqltext.String(strings.ReplaceAll(strings.ReplaceAll(found[0][0], `:"UBIGINT"`, `:"BIGINT"`), `["UBIGINT"]`, `["BIGINT"]`))
+	shape := sqltext.String(strings.NewReplacer(
+		`:"UBIGINT"`, `:"BIGINT"`, `["UBIGINT"]`, `["BIGINT"]`, `:"HUGEINT"`, `:"BIGINT"`, `["HUGEINT"]`, `["BIGINT"]`,
+		`:"NULL"`, `:"VARCHAR"`, `["NULL"]`, `["VARCHAR"]`).Replace(found[0][0]))
 	if _, err := j.DB.Query(ctx, "SELECT from_json('null', "+shape+")"); err != nil { // as for keys that differ only in case
 		return input
 	}

@@ -155,6 +155,8 @@ func (o opening) start() int {
 		switch {
 		case values > 0:
 			return start
+		case o[at+1].count == 1 && widest == 1:
+			continue // a remark beside a list
 		case r.count == widest && headings > 0 && (above == 0 || !o.canBeHeader(start)),
 			r.count > widest && (r.afterGap || widest == 1 || (headings > 0 && (at > start+1 || len(r.cells) > len(o[start].cells)))):
 			start = at
@@ -218,7 +220,7 @@ func (l *layout) noteTitles(titles opening, report *Report) {
 		return
 	}
 	say := report.note
-	if slices.ContainsFunc(titles, func(r openingRow) bool { return r.count > 2 }) {
+	if len(titles) > 4 || slices.ContainsFunc(titles, func(r openingRow) bool { return r.count > 2 }) {
 		say = report.warn // these look less like a title than like data
 	}
 	var left tally

@@ -21,7 +21,7 @@ type grid struct {
 	unit string
 	// quotedIsText says that the format tells numbers from text by itself.
 	quotedIsText bool
-	// explain, if set, reports what the last pass over the rows found.
+	// explain reports what the last pass over the rows found. It is nil for JSON, whose records are all data.
 	explain func(*Report)
 }
 
@@ -69,9 +69,6 @@ func (j *job) load(ctx context.Context, g grid) error {
 	if err != nil {
 		return err
 	}
-	if g.explain != nil {
-		g.explain(&j.report)
-	}
 	from := file.reader(path, columns)
 	outputs := make([]string, len(columns))
 	for i, c := range columns {
@@ -87,7 +84,35 @@ func (j *job) load(ctx context.Context, g grid) error {
 	if j.report.Rows != file.rows {
 		return fmt.Errorf("only %d of its %d rows could be loaded", j.report.Rows, file.rows)
 	}
+	if g.explain != nil {
+		g.explain(&j.report)
+		j.flagClosingSum(ctx, columns)
+	}
 	return nil
+}
+
+// flagClosingSum finds a total that has no label, or one in words that are not known.
+func (j *job) flagClosingSum(ctx context.Context, columns []*column) {
+	const fewestRows, mostColumns = 4, 32
+	var sums, cases []string
+	for i, c := range columns {
+		if c.chosen != nil && c.chosen.family == numbers && len(sums) < mostColumns {
+			value := sqltext.Name(c.name) + "::DOUBLE"
+			sums = append(sums, fmt.Sprintf("sum(%[1]s) AS s%[2]d, count_if(%[1]s <> 0) AS n%[2]d", value, i))
+			cases = append(cases, fmt.Sprintf("WHEN whole.n%[2]d >= %[3]d AND abs(closing.%[1]s) >= 10 AND abs(whole.s%[2]d - 2 * closing.%[1]s) < 0.005 THEN %[4]s",
+				value, i, fewestRows, sqltext.String(c.name)))
+		}
+	}
+	if len(sums) == 0 || j.report.Rows < fewestRows {
+		return
+	}
+	found, err := j.DB.Query(ctx, fmt.Sprintf("SELECT CASE %s END FROM (SELECT %s FROM %s) AS whole, (FROM %[3]s LIMIT 1 OFFSET %d) AS closing",
+		strings.Join(cases, " "), strings.Join(sums, ", "), j.Name, j.report.Rows-1))
+	if err != nil {
+		j.report.warn("The last row could not be checked for being a total: %v", err)
+	} else if name := found[0][0]; name != "" {
+		j.report.warn("The last row looks like a total, and is in the table: its %s is the sum of all above it. Filter it out before summing.", quote(name))
+	}
 }
 
 // plainFile writes rows with every value quoted, and nothing for NULL.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/width"
 )
 
 const spaces = " \u00a0\u202f\u2009"
@@ -19,7 +21,7 @@ func parseNumber(cell string, mark byte) (v value, ok bool) {
 	}
 	written, negative, plus := text, false, false
 	if !isDigit(text[0]) || !isDigit(text[len(text)-1]) {
-		if text, v.currency, negative, plus = stripSigns(text); text == "" {
+		if text, v.currency, negative, plus = stripSigns(width.Fold.String(text)); text == "" {
 			return v, false
 		}
 		if strings.EqualFold(text, "inf") || strings.EqualFold(text, "infinity") {

@@ -17,8 +17,10 @@ import (
 // A look at the catalog reads small files for a moment, and leaves the rest
 // until a query names them.
 const (
-	glanceTime  = 1500 * time.Millisecond
-	glanceBytes = 32 << 20
+	glanceTime = 1500 * time.Millisecond
+	// laterGlanceTime keeps a folder too large for one look from slowing every catalog call.
+	laterGlanceTime = 250 * time.Millisecond
+	glanceBytes     = 32 << 20
 )
 
 // catalogWords appear in SQL that lists tables, and so misses none by name.
@@ -29,14 +31,20 @@ var catalogWords = []string{
 
 // glance reads unread files for a moment, and returns how many are left.
 func (d *dataFiles) glance(ctx context.Context) int {
-	ctx, cancel := context.WithTimeout(ctx, glanceTime)
+	wait := glanceTime
+	if d.glanceRanOut.Load() {
+		wait = laterGlanceTime
+	}
+	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	unread := d.find(func(t *dataTable) bool { return !t.settled() })
 	for i, table := range unread {
 		if table.Bytes > glanceBytes || d.load(ctx, table) != nil {
+			d.glanceRanOut.Store(ctx.Err() != nil)
 			return len(unread) - i
 		}
 	}
+	d.glanceRanOut.Store(false)
 	return 0
 }
 

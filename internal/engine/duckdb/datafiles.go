@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/duckgate/duckgate/internal/datafile"
 	"github.com/duckgate/duckgate/internal/engine"
@@ -30,7 +31,8 @@ type dataFiles struct {
 	changed func()
 	sources []*dataSource
 	// importers bounds the imports that run at once.
-	importers chan struct{}
+	importers    chan struct{}
+	glanceRanOut atomic.Bool
 
 	mu sync.Mutex
 }
