@@ -161,7 +161,7 @@ func TestLateValuesDecideToo(t *testing.T) {
 			"unnamed":  {",210000,,", `[null,210000,null,null]`},
 			"blank":    {"z,8,,\r\n,,,", `["z",8,null,null]`},
 		}
-		files := map[string]string{"headless.csv": early[strings.Index(early, "\n"):]}
+		files := map[string]string{"headless.csv": strings.TrimPrefix(early, "name,n,price,day")}
 		for name, c := range cases {
 			files[name+".csv"] = early + c[0] + "\n"
 		}

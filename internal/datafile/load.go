@@ -137,7 +137,8 @@ func (f *plainFile) write(out *bufio.Writer, columns []*column, r row) error {
 		line = append(line, ',')
 	}
 	// A spare last column keeps a row of one NULL from being an empty line.
-	f.line = append(line, '0', '\n')
+	line = append(line, '0', '\n')
+	f.line = line
 	f.rows, f.bytes, f.longest = f.rows+1, f.bytes+int64(len(f.line)), max(f.longest, len(f.line))
 	_, err := out.Write(f.line)
 	return err

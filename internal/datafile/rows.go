@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -52,8 +53,8 @@ func (r row) cell(i int) string {
 
 // filled counts the cells that hold more than white space, and finds the first.
 func (r row) filled() (count, first int) {
-	for i := len(r.cells) - 1; i >= 0; i-- {
-		if strings.TrimSpace(r.cells[i]) != "" {
+	for i, cell := range slices.Backward(r.cells) {
+		if strings.TrimSpace(cell) != "" {
 			count, first = count+1, i
 		}
 	}
