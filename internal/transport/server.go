@@ -30,7 +30,8 @@ type findClient func(context.Context, mcp.Request) (_ context.Context, _ *tools.
 // all callers, and its typed handlers send each result twice and round large integers.
 func newServer(info Info, find findClient) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "duckgate", Version: info.Version}, &mcp.ServerOptions{
-		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		// The SDK answers prompts/list, with none, and a server must declare what it answers.
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Prompts: &mcp.PromptCapabilities{}},
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { *c = private },
 	})
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
