@@ -90,6 +90,38 @@ func TestExportKeepsFormulasText(t *testing.T) {
 	wantText(t, inline, strings.ReplaceAll(defused, "'", ""))
 }
 
+// The optimizer must not move the count to where there are more rows, or fewer.
+func TestExportCountsEachEscapedCellOnce(t *testing.T) {
+	t.Parallel()
+	s, exports := startExporting(t)
+	s.query(t, "CREATE TEMP TABLE t AS SELECT range AS i, ['=a', 'b', '@c'][1 + range % 3] AS s FROM range(300000)").wantSuccess()
+	for query, cells := range map[string]int{
+		"FROM t":                                   200000,
+		"SELECT s, s, '=x' FROM t":                 700000,
+		"SELECT DISTINCT s FROM t":                 2,
+		"SELECT s, count(*) FROM t GROUP BY s":     2,
+		"SELECT s FROM t UNION SELECT s FROM t":    2,
+		"FROM t ORDER BY i LIMIT 4":                3,
+		"SELECT s FROM t, range(5) WHERE i < 3":    10,
+		"FROM t SEMI JOIN range(3) ON i = range":   2,
+		"SELECT '=x'::ENUM ('=x') FROM range(500)": 500,
+		"SELECT '=x' AS a, '=x' AS b FROM t":       600000,
+	} {
+		s.call(t, "export", object{"query": query, "output": "a.csv", "overwrite": true}).wantField("escapedCells", strconv.Itoa(cells))
+		_, body, _ := strings.Cut(readFile(t, filepath.Join(exports, "a.csv")), "\n")
+		if marks := strings.Count(body, "'"); marks != cells {
+			t.Errorf("%s: the file has %d marks, want %d", query, marks, cells)
+		}
+	}
+	s.export(t, "FROM t ORDER BY i DESC", "ordered.csv").wantSuccess()
+	lines := strings.Fields(readFile(t, filepath.Join(exports, "ordered.csv")))[1:]
+	for i, line := range lines {
+		if !strings.HasPrefix(line, strconv.Itoa(len(lines)-1-i)+",") {
+			t.Fatalf("row %d is out of order: %s", i, line)
+		}
+	}
+}
+
 func TestExportStaysInItsFolder(t *testing.T) {
 	t.Parallel()
 	s, exports := startExporting(t)

@@ -112,12 +112,13 @@ func (x *execution) export(ctx context.Context, statement check.Statement) error
 	}
 	file := x.stage(options.Name, options.Compression)
 	defuse := options.Format == "csv" && !options.Exact
+	formulas := defuser{columns: len(columns)}
 	outputs := make([]string, len(columns))
 	for i, column := range columns {
 		value, name := "#"+strconv.Itoa(i+1), column.Name
 		switch {
 		case defuse:
-			value = defusedValue(value, column.Type)
+			value = formulas.value(value, column.Type)
 			if spreadsheet.IsFormula(name) {
 				name = spreadsheet.TextMark + name
 				file.Defused++
@@ -136,7 +137,7 @@ func (x *execution) export(ctx context.Context, statement check.Statement) error
 		return err
 	}
 	file.Rows, err = x.number(ctx, fmt.Sprintf("COPY (SELECT %s FROM %s) TO %s (%s)",
-		strings.Join(outputs, ", "), subquery, sqltext.String(file.Staged), copyOptions[options.Format]))
+		strings.Join(outputs, ", "), formulas.from(subquery), sqltext.String(file.Staged), copyOptions[options.Format]))
 	if err != nil {
 		return err
 	}
@@ -153,17 +154,36 @@ func (x *execution) number(ctx context.Context, sql string) (int64, error) {
 	return strconv.ParseInt(strings.TrimSpace(string(table.Data)), 10, 64)
 }
 
-// defusedValue marks as text, and counts, the values that a spreadsheet would
-// run. Looking at the first byte alone settles nearly all of them.
-func defusedValue(value, sqlType string) string {
+// defuser marks as text, and counts, the values that a spreadsheet would run.
+type defuser struct {
+	// columns is how many the query has. A flag follows them for each that holds text.
+	columns       int
+	flags, counts []string
+}
+
+// value returns what to write for a column. Looking at the first character alone settles nearly all rows.
+func (d *defuser) value(value, sqlType string) string {
 	if !spreadsheet.HoldsText(sqlType) {
 		return value
 	}
-	return fmt.Sprintf(`CASE WHEN system.main.ascii(%[1]s) NOT IN (%[6]s) THEN %[1]s
-		WHEN NOT system.main.regexp_matches(%[1]s, %[2]s) OR system.main.regexp_matches(%[1]s, %[3]s) OR %[1]s IS NULL THEN %[1]s
-		WHEN system.main.nextval('temp.%[4]s') > 0 THEN system.main.concat(%[5]s, %[1]s) END`,
-		value+"::VARCHAR", sqltext.String(spreadsheet.FormulaPattern), sqltext.String(spreadsheet.NumberPattern),
-		defusedCounter, sqltext.String(spreadsheet.TextMark), spreadsheet.FormulaStarts)
+	value += "::VARCHAR"
+	// Not IN, which DuckDB turns into a join that loses the order of the rows.
+	d.flags = append(d.flags, fmt.Sprintf(`CASE WHEN system.main.list_position([%[2]s], system.main.ascii(%[1]s)) > 0
+		THEN system.main.regexp_matches(%[1]s, %[3]s) AND NOT system.main.regexp_matches(%[1]s, %[4]s) ELSE false END`,
+		value, spreadsheet.FormulaStarts, sqltext.String(spreadsheet.FormulaPattern), sqltext.String(spreadsheet.NumberPattern)))
+	flag := "#" + strconv.Itoa(d.columns+len(d.flags))
+	d.counts = append(d.counts, fmt.Sprintf("CASE WHEN %s THEN system.main.nextval('temp.%s') > 0 ELSE true END", flag, defusedCounter))
+	return fmt.Sprintf("CASE WHEN %s THEN system.main.concat(%s, %s) ELSE %[3]s END", flag, sqltext.String(spreadsheet.TextMark), value)
+}
+
+// from returns what those values are selected from. The counting is a filter that
+// keeps every row, because nextval() in a select list makes DuckDB use one thread.
+// DuckDB pushes no filter that can fail below a select list, so it sees each row once.
+func (d *defuser) from(subquery string) string {
+	if len(d.flags) == 0 {
+		return subquery
+	}
+	return fmt.Sprintf("(SELECT *, %s FROM %s) WHERE %s", strings.Join(d.flags, ", "), subquery, strings.Join(d.counts, " AND "))
 }
 
 // parquetTypes replaces the types that DuckDB would round: 128-bit integers,
