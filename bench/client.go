@@ -1,12 +1,11 @@
 package main
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 )
@@ -14,46 +13,47 @@ import (
 // object is the arguments or parameters of a message.
 type object = map[string]any
 
-// client drives one server process over stdio.
+const protocol = "2025-06-18"
+
+// client drives one server process.
 type client struct {
 	command []string
-	db      string
+	db, via string
 	// tools maps each tool to its arguments' names.
 	tools map[string]map[string]json.RawMessage
 
 	cmd    *exec.Cmd
-	in     io.WriteCloser
-	out    *bufio.Reader
+	link   link
 	lastID int
 }
 
 func (c *client) start() (err error) {
 	c.cmd = exec.Command(c.command[0], c.command[1:]...)
-	if c.in, err = c.cmd.StdinPipe(); err != nil {
-		return err
+	if c.via == viaHTTP {
+		c.link, err = startOnHTTP(c.cmd)
+	} else {
+		c.link, err = startOnPipes(c.cmd)
 	}
-	out, err := c.cmd.StdoutPipe()
 	if err != nil {
 		return err
 	}
-	c.out = bufio.NewReaderSize(out, 1<<20)
-	if err := c.cmd.Start(); err != nil {
-		return err
-	}
-	hello := object{"protocolVersion": "2025-06-18", "capabilities": object{}, "clientInfo": object{"name": "bench", "version": "1"}}
+	return c.greet()
+}
+
+func (c *client) greet() error {
+	hello := object{"protocolVersion": protocol, "capabilities": object{}, "clientInfo": object{"name": "bench", "version": "1"}}
 	if _, _, err := c.request("initialize", hello); err != nil {
 		return err
 	}
-	_, err = io.WriteString(c.in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`+"\n")
-	return err
+	return c.link.send([]byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`))
 }
 
 func (c *client) close() {
 	if c.cmd == nil || c.cmd.Process == nil {
 		return
 	}
-	_ = c.in.Close()
 	process := c.cmd.Process
+	c.link.hangUp(process)
 	defer time.AfterFunc(10*time.Second, func() { _ = process.Kill() }).Stop()
 	_ = c.cmd.Wait() // how a server exits is not under test
 	c.cmd = nil
@@ -68,11 +68,11 @@ func (c *client) request(method string, params object) (json.RawMessage, time.Du
 		return nil, 0, err
 	}
 	started := time.Now()
-	if _, err := c.in.Write(append(line, '\n')); err != nil {
+	if err := c.link.send(line); err != nil {
 		return nil, 0, err
 	}
 	for {
-		if line, err = c.out.ReadBytes('\n'); err != nil {
+		if line, err = c.link.receive(); err != nil {
 			return nil, 0, fmt.Errorf("the server ended during %s: %w", method, err)
 		}
 		took := time.Since(started)
@@ -128,6 +128,9 @@ var errToolFailed = errors.New("the tool failed")
 
 // callText calls a tool and returns the text of its reply.
 func (c *client) callText(tool string, arguments object) (string, time.Duration, error) {
+	if c.via == viaCall {
+		return c.callAsCommand(tool, arguments)
+	}
 	raw, took, err := c.request("tools/call", object{"name": tool, "arguments": arguments})
 	if err != nil {
 		return "", 0, err
@@ -144,6 +147,23 @@ func (c *client) callText(tool string, arguments object) (string, time.Duration,
 		err = fmt.Errorf("%w: %s: %.300s", errToolFailed, tool, text)
 	}
 	return text, took, err
+}
+
+func (c *client) callAsCommand(tool string, arguments object) (string, time.Duration, error) {
+	words := append(slices.Clone(c.command[1:]), "call", tool)
+	for name, value := range arguments {
+		if _, isText := value.(string); !isText {
+			encoded, _ := json.Marshal(value) // the benchmark's own values
+			value = string(encoded)
+		}
+		words = append(words, fmt.Sprint(name, "=", value))
+	}
+	started := time.Now()
+	text, err := exec.Command(c.command[0], words...).Output()
+	if err != nil {
+		err = fmt.Errorf("%w: %s: %.300s", errToolFailed, tool, text)
+	}
+	return string(text), time.Since(started), err
 }
 
 // call times a tool in milliseconds. The reply must contain want, so that a

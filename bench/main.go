@@ -18,6 +18,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 )
 
 // server is a command under test.
@@ -25,6 +26,7 @@ type server struct {
 	name string
 	// command is split at spaces; {db} stands for the database.
 	command []string
+	via     string
 }
 
 func main() {
@@ -41,14 +43,21 @@ func run() error {
 		if !strings.Contains(command, "{db}") {
 			return errors.New("want NAME=COMMAND, with {db} in the command")
 		}
-		servers = append(servers, server{name, strings.Fields(command)})
+		servers = append(servers, server{name: name, command: strings.Fields(command)})
 		return nil
 	})
 	dir := flag.String("data", filepath.Join(os.TempDir(), "duckgate-bench"), "`folder` that keeps the generated data between runs")
 	only := flag.String("only", "", "run only the work whose name matches this `regexp`")
 	scale := flag.Float64("rounds", 1, "multiply the number of rounds by this `factor`")
 	transcript := flag.Bool("transcript", false, "print the scripted jobs' calls and replies on stderr")
+	via := flag.String("via", viaStdio, "how to reach the servers: stdio, http, or call for `duckgate call`")
 	flag.Parse()
+	if !slices.Contains([]string{viaStdio, viaHTTP, viaCall}, *via) {
+		return fmt.Errorf("-via %s is not stdio, http or call", *via)
+	}
+	for i := range servers {
+		servers[i].via = *via
+	}
 	wanted, err := regexp.Compile("(?i)" + *only)
 	if err != nil {
 		return err
@@ -67,6 +76,11 @@ func run() error {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
 		printRow(w, medians)
+	}
+	if wanted.MatchString("load") {
+		if err := runLoad(servers, *dir, time.Duration(float64(time.Minute)**scale)); err != nil {
+			return err
+		}
 	}
 	switch {
 	case !wanted.MatchString("jobs"):
@@ -129,7 +143,7 @@ func prepare(w work, s server, dir string) (*client, error) {
 	for _, word := range s.command {
 		command = append(command, strings.ReplaceAll(word, "{db}", db))
 	}
-	c := &client{command: command, db: db}
+	c := &client{command: command, db: db, via: s.via}
 	if w.flags != nil {
 		c.command = append(c.command, w.flags(db)...)
 	}
@@ -140,7 +154,7 @@ func prepare(w work, s server, dir string) (*client, error) {
 		return c, nil
 	}
 	c.close()
-	if w.needs != nil {
+	if w.needs != nil || s.via == viaHTTP {
 		return nil, nil // it may not know the flags
 	}
 	return nil, err
