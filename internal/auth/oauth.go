@@ -85,12 +85,12 @@ func (o *OAuth) identify(subject string, claims map[string]json.RawMessage) (*Id
 		return nil, invalid("it names no subject")
 	}
 	// A refreshed token is the same caller; one for another client or tenant is not.
-	id := fmt.Sprintf("oauth %q %q", subject, client)
+	parts := []string{subject, client}
 	for _, claim := range o.bound {
-		id += fmt.Sprintf(" %q", claims[claim])
+		parts = append(parts, string(claims[claim]))
 	}
 	scopes := strings.Fields(words(claims["scope"]) + " " + words(claims["scp"]))
-	identity := &Identity{ID: id, Name: "oauth:" + name, Write: slices.Contains(scopes, ScopeWrite), Claims: claims}
+	identity := &Identity{ID: fmt.Sprintf("oauth %q", parts), Name: "oauth:" + name, Write: slices.Contains(scopes, ScopeWrite), Claims: claims}
 	if slices.Contains(scopes, ScopeRead) {
 		return identity, nil
 	}
