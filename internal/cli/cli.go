@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 
@@ -29,6 +30,9 @@ var errReported = errors.New("reported")
 
 // Main runs the program and returns its exit code.
 func Main() int {
+	// With a heap this small, Go would collect every few calls. Untouched, the ballast takes no memory.
+	ballast := make([]byte, 8<<20)
+	defer runtime.KeepAlive(ballast)
 	worker.MainIfWorker()
 	// A client that goes away must end the server by an error, so that it tidies up.
 	signal.Ignore(syscall.SIGPIPE)

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/duckgate/duckgate/internal/config"
+	"github.com/duckgate/duckgate/internal/pipes"
 	"github.com/duckgate/duckgate/internal/transport"
 )
 
@@ -49,7 +50,9 @@ func serve(ctx context.Context, c *config.Config) error {
 	if isTerminal(os.Stdin) {
 		fmt.Fprint(os.Stderr, connectHelp)
 	}
-	return transport.ServeStdio(ctx, info, a.onlyClient("stdio"), os.Stdin, os.Stdout)
+	stdin, restore := pipes.Stdin()
+	defer restore()
+	return transport.ServeStdio(ctx, info, a.onlyClient("stdio"), stdin, os.Stdout)
 }
 
 // cancelWhenOrphaned notices a client that died while another process still

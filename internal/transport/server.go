@@ -84,11 +84,29 @@ func callTool(ctx context.Context, client *tools.Client, request *mcp.CallToolRe
 	if _, err := client.Find(request.Params.Name); err != nil { // only now, so that the attempt is on record
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error() + " " + engine.AsError(err).Hint}
 	}
-	content := []mcp.Content{&mcp.TextContent{Text: outcome.Text}}
+	result := &toolResult{Content: []content{{Type: "text", Text: &outcome.Text}}, IsError: outcome.Failure != nil}
 	if outcome.PNG != nil {
-		content = append(content, &mcp.ImageContent{Data: outcome.PNG, MIMEType: "image/png"})
+		result.Content = append(result.Content, content{Type: "image", Data: outcome.PNG, MIMEType: "image/png"})
 	}
-	return &mcp.CallToolResult{Content: content, IsError: outcome.Failure != nil}, nil
+	if request.Params.Meta[mcp.MetaKeyProtocolVersion] != nil {
+		result.ResultType = "complete"
+	}
+	return result, nil
+}
+
+// toolResult stands in for the SDK's, whose nested marshalers scan a reply three times.
+type toolResult struct {
+	mcp.ResultBase
+	Content    []content `json:"content"`
+	IsError    bool      `json:"isError,omitempty"`
+	ResultType string    `json:"resultType,omitempty"`
+}
+
+type content struct {
+	Type     string  `json:"type"`
+	Text     *string `json:"text,omitempty"`
+	Data     []byte  `json:"data,omitempty"`
+	MIMEType string  `json:"mimeType,omitempty"`
 }
 
 // reportProgress notifies a client that asked for it until stop is called.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
@@ -83,8 +84,24 @@ func appendChunk(table *engine.Table, chunk *capi.Chunk, budget engine.Budget) e
 			break
 		}
 		appendRow(table, encoders, row, budget.CellBytes)
+		if table.RowCount == sampleRows && rows > sampleRows {
+			reserve(table, rows, budget)
+		}
 	}
 	return nil
+}
+
+// sampleRows is how many rows it takes to guess the size of the rest.
+const sampleRows = 64
+
+// reserve makes room at once for the rows to come, which after a full chunk may be many.
+func reserve(table *engine.Table, chunkRows int, budget engine.Budget) {
+	const fullChunk, mostReserved = 2048, 1 << 20
+	rows := min(chunkRows, max(budget.Rows, budget.AheadRows))
+	if chunkRows == fullChunk {
+		rows = max(rows, budget.AheadRows)
+	}
+	table.Data = slices.Grow(table.Data, min(len(table.Data)/sampleRows*rows*9/8, mostReserved))
 }
 
 func newEncoders(chunk *capi.Chunk, columns int) ([]encoder, error) {

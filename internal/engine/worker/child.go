@@ -16,6 +16,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/pipes"
 	"github.com/duckgate/duckgate/internal/sandbox"
 )
 
@@ -54,7 +55,8 @@ func serve() error {
 		return err
 	}
 	sandbox.Borrow()
-	in := gob.NewDecoder(os.Stdin)
+	stdin, _ := pipes.Stdin() // nobody else has this pipe
+	in := gob.NewDecoder(stdin)
 	var options Options
 	if err := in.Decode(&options); err != nil {
 		return ignoreEnd(err)

@@ -53,8 +53,13 @@ type process struct {
 // passedVariables are all that the worker sees of the environment.
 var passedVariables = []string{"HOME", "USERPROFILE", "SYSTEMROOT", "TZ", "LANG", "LC_ALL"}
 
+// allocatorTuning keeps glibc's malloc from growing each thread's heap a page at
+// a time, and from returning memory that the next query needs again.
+const allocatorTuning = "GLIBC_TUNABLES=glibc.malloc.top_pad=16777216:glibc.malloc.mmap_threshold=8388608:" +
+	"glibc.malloc.trim_threshold=33554432:glibc.malloc.tcache_count=256:glibc.malloc.mxfast=0"
+
 func environment(homeDir string) []string {
-	env := []string{}
+	env := []string{allocatorTuning}
 	for _, name := range passedVariables {
 		value, ok := os.LookupEnv(name)
 		if homeDir != "" && (name == "HOME" || name == "USERPROFILE") {

@@ -25,3 +25,6 @@ func processName(pid int) string {
 	}
 	return unix.ByteSliceToString(info.Proc.P_comm[:])
 }
+
+// widen has nothing to do: pipes grow by themselves here.
+func widen(int) {}

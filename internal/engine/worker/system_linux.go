@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // ownProgram names the running binary even after an upgrade has replaced its file.
@@ -33,3 +35,6 @@ func processName(pid int) string {
 	}
 	return strings.TrimSpace(string(name))
 }
+
+// widen lets a reply with its read-ahead cross the pipe in one write, if the system allows.
+func widen(pipe int) { _, _ = unix.FcntlInt(uintptr(pipe), unix.F_SETPIPE_SZ, 1<<20) }

@@ -16,6 +16,7 @@ func takeStdout() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	widen(pipe)
 	return os.NewFile(uintptr(pipe), "server"), unix.Dup2(unix.Stderr, unix.Stdout)
 }
 

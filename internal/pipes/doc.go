@@ -1,0 +1,2 @@
+// Package pipes makes the standard streams quick for short messages.
+package pipes
