@@ -17,6 +17,7 @@ import (
 	"github.com/duckgate/duckgate/internal/export"
 	"github.com/duckgate/duckgate/internal/gate"
 	"github.com/duckgate/duckgate/internal/paths"
+	"github.com/duckgate/duckgate/internal/s3"
 	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/tools"
 )
@@ -33,6 +34,8 @@ type app struct {
 	mu sync.Mutex
 	// switched holds the backends that callers have switched to.
 	switched map[backend]bool
+	// cache is nil until a source is in S3.
+	cache *s3.Cache
 }
 
 // maxSwitched bounds the processes that switching can start.
@@ -54,7 +57,9 @@ func start(ctx context.Context, c *config.Config) (*app, error) {
 			return nil, fmt.Errorf("--audit-log: %w", err)
 		}
 	}
-	a.backend = startLocal(c, sources, c.InitSQL, c.HTTP.On)
+	if a.backend, err = a.startSources(sources, c.InitSQL, c.HTTP.On); err != nil {
+		return nil, err
+	}
 	if a.tools, err = a.chooseTools(ctx, sources); err != nil {
 		a.close()
 		return nil, err
@@ -78,7 +83,10 @@ func (a *app) open(who gate.Who, path string, create bool) (gate.Connection, err
 	if err != nil {
 		return gate.Connection{}, err
 	}
-	opened := startLocal(a.config, sources, "", false)
+	opened, err := a.startSources(sources, "", false)
+	if err != nil {
+		return gate.Connection{}, err
+	}
 	a.switched[opened] = true
 	return gate.Connection{Name: path, Session: opened.newSession("", who.Name), Release: func() {
 		opened.close()
@@ -164,6 +172,9 @@ func (a *app) close() {
 	a.backend.close()
 	for opened := range a.switched {
 		opened.close()
+	}
+	if a.cache != nil {
+		a.cache.Close()
 	}
 	if a.gate.Audit != nil {
 		a.gate.Audit.Close()

@@ -23,6 +23,7 @@ type Config struct {
 	Sources    []string
 	Demo       bool
 	AllowDirs  []string
+	AllowURLs  []string
 	Extensions []string
 	InitSQL    string
 	// InitFile is the file that InitSQL came from, if any.
@@ -49,6 +50,9 @@ type Config struct {
 	// MemoryLimit and Threads are zero to leave them to the engine.
 	MemoryLimit, MaxTempSize int64
 	Threads                  int
+
+	MaxDownload     int64
+	S3CheckInterval time.Duration
 }
 
 // Value is one value given for a setting.
@@ -123,6 +127,7 @@ func (c *Config) PrivateFiles() []string {
 			files = append(files, path)
 		}
 	}
+	files = append(files, c.privateS3Files()...)
 	return slices.DeleteFunc(files, func(path string) bool { return path == "" })
 }
 
@@ -149,7 +154,7 @@ func (c *Config) checkPrivateFiles() error {
 	}
 	for _, path := range c.PrivateFiles() {
 		resolved := paths.Resolve(path)
-		if paths.InAny(c.AllowDirs, resolved) {
+		if slices.ContainsFunc(c.AllowDirs, func(dir string) bool { return paths.In(dir, resolved) || paths.In(resolved, dir) }) {
 			return fmt.Errorf("SQL could read %s, because it is in a folder given with --allow-dir; move it, or allow a narrower folder", path)
 		}
 		if slices.ContainsFunc(c.Sources, func(s string) bool { return duckdb.Source{Data: paths.Resolve(s)}.MayServe(resolved) }) {

@@ -46,7 +46,7 @@ const (
 const minChars = 600
 
 // Settings lists every setting, in the order of the reference.
-var Settings = slices.Concat(coreSettings, httpSettings)
+var Settings = slices.Concat(coreSettings, s3Settings, httpSettings)
 
 var coreSettings = []Setting{
 	{
@@ -81,8 +81,8 @@ var coreSettings = []Setting{
 	},
 	{
 		Name: "allow-dir", Kind: List, Placeholder: "DIR", separator: pathListSeparator,
-		Help:  "A folder that SQL may read, and never write.",
-		apply: list(func(c *Config) *[]string { return &c.AllowDirs }, parseFolder),
+		Help:  "A folder that SQL may read, and never write. An s3:// prefix, for --extension httpfs, also gives the engine the network.",
+		apply: applyAllowDirs,
 	},
 	{
 		Name: "export-dir", Placeholder: "DIR",

@@ -26,6 +26,8 @@ type Table struct {
 	Signature string
 	// Problem says why the table cannot be read.
 	Problem error
+	// Unfetched says that a file is only a mirror's stand-in, so the table must not be read yet.
+	Unfetched bool
 
 	format format
 	sheet  sheet
@@ -37,6 +39,11 @@ type Table struct {
 // over a path that DuckDB takes for a pattern could come to match other files.
 func (t Table) IsView() bool {
 	return t.format == parquetFormat && !slices.ContainsFunc(t.Files, hasWildcard)
+}
+
+// MayBeCalled reports whether a name is the table's or, of an unfetched workbook, could be a sheet's.
+func (t Table) MayBeCalled(name string) bool {
+	return name == t.Name || (t.Unfetched && t.format == workbookFormat && strings.HasPrefix(name, t.Name+"_"))
 }
 
 // Report tells how a table was read.

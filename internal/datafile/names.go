@@ -32,11 +32,11 @@ func tablesOf(root string, files []*file, deltaTables []string) []Table {
 		version := strconv.Itoa(f.version)
 		if at, ok := folders[folder]; ok {
 			t := &tables[at]
-			t.Files, t.Bytes = append(t.Files, f.path), t.Bytes+f.info.Size()
+			t.Files, t.Bytes, t.Unfetched = append(t.Files, f.path), t.Bytes+f.info.Size(), t.Unfetched || f.unfetched
 			t.Signature = fmt.Sprint(len(t.Files), ":", crc32.ChecksumIEEE([]byte(t.Signature+" "+version)))
 			continue
 		}
-		t := Table{Files: []string{f.path}, Bytes: f.info.Size(), Signature: version, Problem: f.problem, format: f.format, folder: folder}
+		t := Table{Files: []string{f.path}, Bytes: f.info.Size(), Signature: version, Problem: f.problem, Unfetched: f.unfetched, format: f.format, folder: folder}
 		t.Display = displayPath(root, cmp.Or(folder, f.path))
 		stem := t.Display
 		if IsDataFile(stem) {

@@ -27,6 +27,9 @@ const deltaLog = "_delta_log"
 
 // Scanner lists the tables of one file or folder.
 type Scanner struct {
+	// Mirror says that an empty file stands for one that has not been fetched.
+	Mirror bool
+
 	root string
 	open func(string) (*os.File, error)
 
@@ -40,13 +43,14 @@ type Scanner struct {
 
 // file is one version of a data file.
 type file struct {
-	path    string
-	info    fs.FileInfo
-	format  format
-	version int
-	watched bool
-	sheets  []sheet
-	problem error
+	path      string
+	info      fs.FileInfo
+	format    format
+	version   int
+	watched   bool
+	unfetched bool
+	sheets    []sheet
+	problem   error
 }
 
 // NewScanner returns a scanner that reads files with open.
@@ -154,8 +158,8 @@ func (w *walk) add(path string, info fs.FileInfo) {
 	f := w.files[path]
 	if f == nil || !sameVersion(f.info, info) {
 		w.versions++
-		f = &file{path: path, info: info, format: formatOf(info.Name()), version: w.versions}
-		if f.format == workbookFormat {
+		f = &file{path: path, info: info, format: formatOf(info.Name()), version: w.versions, unfetched: w.Mirror && info.Size() == 0}
+		if f.format == workbookFormat && !f.unfetched {
 			f.sheets, f.problem = listSheets(w.open, path)
 			f.watched = true
 		}

@@ -34,6 +34,8 @@ type Error struct {
 	Hint string
 	// LockHolder is the process that holds a file's lock, if that is the cause.
 	LockHolder int
+	// Unfetched lists the files of a mirror for want of which the call was rolled back.
+	Unfetched []string
 	// Collateral says that the engine went down under a call that may not have
 	// been the cause, so running it again may work.
 	Collateral bool

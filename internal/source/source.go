@@ -17,6 +17,7 @@ import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
 	"github.com/duckgate/duckgate/internal/paths"
+	"github.com/duckgate/duckgate/internal/s3"
 	"github.com/duckgate/duckgate/internal/sqltext"
 )
 
@@ -44,7 +45,11 @@ func Absolute(path, dir string) (string, error) {
 
 // Locate makes a local source absolute, and leaves Memory as it is.
 func Locate(name, dir string) (string, error) {
-	for _, scheme := range []string{"md:", "motherduck:", "s3://", "trino://"} {
+	if s3.IsURL(name) {
+		location, err := s3.Parse(name)
+		return location.String(), err
+	}
+	for _, scheme := range []string{"md:", "motherduck:", "trino://"} {
 		if strings.HasPrefix(name, scheme) {
 			// Only the scheme, since the rest may hold a token.
 			return "", engine.Errorf(engine.ValueError, "%s sources are not supported; duckgate serves local data.", scheme)
@@ -65,7 +70,11 @@ func Resolve(located []string, withDemo, create bool) ([]duckdb.Source, error) {
 	var sources []duckdb.Source
 	for _, path := range located {
 		next := duckdb.Source{Name: duckdb.NameOf(path)}
-		if IsData(path) {
+		if s3.IsURL(path) { // the backend gives it a mirror
+			if next.URL = path; strings.HasSuffix(path, "/") || datafile.IsDataFile(filepath.Base(path)) {
+				next.Name = dataName(next.Name)
+			}
+		} else if IsData(path) {
 			if _, err := os.Stat(path); err != nil {
 				return nil, engine.Errorf(engine.FileNotFoundError, "Data file does not exist: %s.", path)
 			}
@@ -76,7 +85,7 @@ func Resolve(located []string, withDemo, create bool) ([]duckdb.Source, error) {
 				return nil, err
 			}
 		}
-		if !slices.ContainsFunc(sources, func(s duckdb.Source) bool { return s.Path == next.Path && s.Data == next.Data }) {
+		if !slices.ContainsFunc(sources, func(s duckdb.Source) bool { return s.Path == next.Path && s.Data == next.Data && s.URL == next.URL }) {
 			sources = append(sources, withFreeName(next, sources))
 		}
 	}
@@ -86,10 +95,10 @@ func Resolve(located []string, withDemo, create bool) ([]duckdb.Source, error) {
 	return sources, nil
 }
 
-// IsData reports whether a located source is a data file or a folder.
+// IsData reports whether a located source is a local data file or folder.
 func IsData(path string) bool {
 	info, err := os.Stat(path)
-	return path != Memory && ((err == nil && info.IsDir()) || datafile.IsDataFile(filepath.Base(path)))
+	return path != Memory && !s3.IsURL(path) && ((err == nil && info.IsDir()) || datafile.IsDataFile(filepath.Base(path)))
 }
 
 // dataName makes the name of a file or folder one that SQL needs no quotes for.

@@ -11,6 +11,7 @@ import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/gate"
 	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/s3"
 	"github.com/duckgate/duckgate/internal/source"
 )
 
@@ -19,7 +20,7 @@ func switchDatabase(o Options) Tool {
 		Name:        "switch_database_connection",
 		Description: "Switch to another database, under the same rules. Temp tables are left behind.",
 		Params: []Param{
-			{Name: "path", Type: String, Required: true, Description: "An absolute path, or :memory:."},
+			{Name: "path", Type: String, Required: true, Description: "An absolute path, s3:// URL, or :memory:."},
 			{Name: "create_if_not_exists", Type: Boolean},
 		},
 		Writes: o.ReadWrite, OpenWorld: true, NoCursors: true,
@@ -37,7 +38,7 @@ func switchDatabase(o Options) Tool {
 				}
 			}
 			members := result.Member("message", "Switched to database: "+path) + result.Member("previousDatabase", previous) +
-				result.Member("currentDatabase", path) + fmt.Sprintf(`"readOnly":%t,`, !o.ReadWrite && path != source.Memory)
+				result.Member("currentDatabase", path) + fmt.Sprintf(`"readOnly":%t,`, (!o.ReadWrite && path != source.Memory) || s3.IsURL(path))
 			if path == source.Memory && !o.ReadWrite {
 				members += result.Member("warning", "In-memory databases cannot be read-only (DuckDB limitation)")
 			}
@@ -50,7 +51,7 @@ func switchDatabase(o Options) Tool {
 func locateForSwitch(path string, create, readWrite bool) (string, error) {
 	located, err := source.Locate(path, "")
 	switch {
-	case located == source.Memory || (err != nil && path != ""):
+	case located == source.Memory || s3.IsURL(path) || (err != nil && path != ""):
 		return located, err
 	case !filepath.IsAbs(path) && !strings.HasPrefix(path, "~/"):
 		return "", engine.Errorf(engine.ValueError, "Relative paths are not allowed. Please use an absolute path. Got: %s", path)

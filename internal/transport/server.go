@@ -2,6 +2,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/progress"
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
@@ -79,7 +81,8 @@ func listTools(client *tools.Client) *mcp.ListToolsResult {
 }
 
 func callTool(ctx context.Context, client *tools.Client, request *mcp.CallToolRequest) (mcp.Result, error) {
-	defer reportProgress(ctx, request)()
+	ctx, status := progress.Watch(ctx)
+	defer reportProgress(ctx, request, status)()
 	outcome := client.Call(ctx, request.Params.Name, request.Params.Arguments)
 	if _, err := client.Find(request.Params.Name); err != nil { // only now, so that the attempt is on record
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error() + " " + engine.AsError(err).Hint}
@@ -110,7 +113,7 @@ type content struct {
 }
 
 // reportProgress notifies a client that asked for it until stop is called.
-func reportProgress(ctx context.Context, request *mcp.CallToolRequest) (stop func()) {
+func reportProgress(ctx context.Context, request *mcp.CallToolRequest, status *progress.Status) (stop func()) {
 	token := request.Params.GetProgressToken()
 	if token == nil {
 		return func() {}
@@ -125,7 +128,7 @@ func reportProgress(ctx context.Context, request *mcp.CallToolRequest) (stop fun
 			// Progress is a courtesy; the call goes on if it cannot be sent.
 			_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
 				ProgressToken: token, Progress: float64(ticks),
-				Message: fmt.Sprintf("Running for %v", time.Duration(ticks)*progressInterval),
+				Message: cmp.Or(status.Message(), fmt.Sprintf("Running for %v", time.Duration(ticks)*progressInterval)),
 			})
 			select {
 			case <-ticker.C:

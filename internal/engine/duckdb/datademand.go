@@ -37,15 +37,16 @@ func (d *dataFiles) glance(ctx context.Context) int {
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	unread := d.find(func(t *dataTable) bool { return !t.settled() })
+	unread := d.find(func(t *dataTable) bool { return !t.settled() && !t.Unfetched })
+	unfetched := len(d.find(func(t *dataTable) bool { return !t.settled() && t.Unfetched }))
 	for i, table := range unread {
 		if table.Bytes > glanceBytes || d.load(ctx, table) != nil {
 			d.glanceRanOut.Store(ctx.Err() != nil)
-			return len(unread) - i
+			return unfetched + len(unread) - i
 		}
 	}
 	d.glanceRanOut.Store(false)
-	return 0
+	return unfetched
 }
 
 // prepareFor reads files ahead of a caller's SQL that lists tables. It returns
@@ -118,7 +119,10 @@ func (m *demand) meet(ctx context.Context, err error) error {
 		path, _, _ := strings.Cut(rest, `" - `)
 		path, _ = filepath.Abs(path)
 		path = paths.Resolve(path)
-		if len(m.files.find(func(t *dataTable) bool { return slices.Contains(t.Files, path) })) > 0 {
+		if tables := m.files.find(func(t *dataTable) bool { return slices.Contains(t.Files, path) }); len(tables) > 0 {
+			if tables[0].Unfetched {
+				return tables[0].unfetchedError()
+			}
 			m.files.instance.AllowPath(path)
 			return nil
 		}
@@ -128,7 +132,7 @@ func (m *demand) meet(ctx context.Context, err error) error {
 
 // supplyTable reads the name's file in every source, as the error does not say which was meant.
 func (m *demand) supplyTable(ctx context.Context, name string, missing error) error {
-	named := func(t *dataTable) bool { return t.Name == name }
+	named := func(t *dataTable) bool { return t.MayBeCalled(name) }
 	for _, table := range m.files.find(named) {
 		if err := m.files.load(ctx, table); err != nil {
 			return err

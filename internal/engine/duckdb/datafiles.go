@@ -59,13 +59,20 @@ func (t *dataTable) sql() string { return sqltext.Name(t.source.database, "main"
 
 func (t *dataTable) settled() bool { return t.kind != "" || t.Problem != nil }
 
+// unfetchedError asks the server for the table's files.
+func (t *dataTable) unfetchedError() error {
+	return &engine.Error{Type: engine.IOException, Message: t.Display + " has not been downloaded yet.", Unfetched: t.Files}
+}
+
 func (d *dataFiles) attach(source Source, makeDefault bool) error {
 	path := filepath.Join(d.spillDir, fmt.Sprintf("imported-%d.duckdb", len(d.sources)))
 	// It is only a cache, so nothing needs a log.
 	if err := d.instance.Attach(source.Name, path, []capi.Option{{Name: "recovery_mode", Value: "no_wal_writes"}}, makeDefault); err != nil {
 		return err
 	}
-	d.sources = append(d.sources, &dataSource{database: source.Name, scanner: datafile.NewScanner(source.Data, sandbox.Open), tables: map[string]*dataTable{}})
+	scanner := datafile.NewScanner(source.Data, sandbox.Open)
+	scanner.Mirror = source.URL != ""
+	d.sources = append(d.sources, &dataSource{database: source.Name, scanner: scanner, tables: map[string]*dataTable{}})
 	return nil
 }
 
@@ -146,6 +153,10 @@ func (d *dataFiles) load(ctx context.Context, t *dataTable) error {
 	if t.settled() {
 		d.mu.Unlock()
 		return nil
+	}
+	if t.Unfetched {
+		d.mu.Unlock()
+		return t.unfetchedError()
 	}
 	if t.done == nil {
 		var importing context.Context

@@ -42,7 +42,7 @@ func newFiles(instance *capi.Instance, options Options, attached func()) *files 
 	f := &files{instance: instance, options: options, attached: attached, turn: make(chan struct{}, 1)}
 	for i, source := range options.Sources {
 		if source.Path != "" {
-			f.add(source.Name, source.Path, options.ReadWrite || options.Without.Lockdown)
+			f.add(source.Name, source.Path, (options.ReadWrite && source.URL == "") || options.Without.Lockdown)
 			f.databases[len(f.databases)-1].isDefault = i == 0
 		}
 	}

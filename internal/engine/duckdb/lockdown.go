@@ -41,7 +41,7 @@ func (e *Engine) lockDown(ctx context.Context, admin *conn) error {
 	settings := []string{
 		"autoinstall_known_extensions = false",
 		"autoload_known_extensions = false",
-		"allowed_directories = " + sqltext.List(append([]string{e.options.readableDir()}, e.options.AllowDirs...)),
+		"allowed_directories = " + sqltext.List(slices.Concat([]string{e.options.readableDir()}, e.options.AllowDirs, e.options.AllowURLs)),
 		"allowed_paths = " + sqltext.List(paths),
 		"allowed_configs = " + sqltext.List(open),
 		"enable_external_access = false",

@@ -17,10 +17,12 @@ type Options struct {
 	// KeepConnection holds the files' locks while idle.
 	KeepConnection bool
 	AllowDirs      []string
-	AllowAttach    bool
-	AllowSet       bool
-	Extensions     []string
-	InitSQL        string
+	// AllowURLs are s3:// prefixes that SQL may read through an extension.
+	AllowURLs   []string
+	AllowAttach bool
+	AllowSet    bool
+	Extensions  []string
+	InitSQL     string
 	// Restarted says that InitSQL has run before, so its lasting writes are skipped.
 	Restarted bool
 	// ManyCallers keeps each caller's settings to its own connection. ManyTokens
@@ -63,6 +65,8 @@ type Source struct {
 	// Path is a DuckDB file, and Data a data file or a folder of them. With
 	// neither, the database is in memory.
 	Path, Data string
+	// URL is the remote source that Path or Data mirrors, and so is never written.
+	URL string
 	// Fill is trusted SQL that builds an in-memory database.
 	Fill string
 	// Create makes the file if it is missing.
@@ -70,7 +74,9 @@ type Source struct {
 }
 
 // IsEmptyMemory reports whether the source is an in-memory database that starts empty.
-func (s Source) IsEmptyMemory() bool { return s.Path == "" && s.Data == "" && s.Fill == "" }
+func (s Source) IsEmptyMemory() bool {
+	return s.Path == "" && s.Data == "" && s.Fill == "" && s.URL == ""
+}
 
 // MayServe reports whether a path is a data file of this source that is not
 // hidden and not reached through a link.

@@ -101,7 +101,7 @@ func (c *child) start(options Options) {
 	if err == nil {
 		db.Warm()
 		spill := options.Engine.SpillDir
-		rules := sandbox.Rules{ReadDirs: options.Engine.AllowDirs, WriteDirs: []string{spill}, Tidy: filepath.Dir(spill)}
+		rules := sandbox.Rules{ReadDirs: options.Engine.AllowDirs, WriteDirs: []string{spill}, Tidy: filepath.Dir(spill), Network: len(options.Engine.AllowURLs) > 0}
 		for _, file := range db.Files() {
 			hello.Files = append(hello.Files, duckdb.DatabaseFiles(file.Path)...)
 			rules.ReadFiles = append(rules.ReadFiles, file.Path)

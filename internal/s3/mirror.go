@@ -1,0 +1,245 @@
+package s3
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"math"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+)
+
+// Mirror keeps a local picture of one source. A database is fetched whole. A
+// data file is an empty file, which the worker knows not to read, until it is needed.
+type Mirror struct {
+	cache    *Cache
+	location Location
+	options  Options
+	// path is the file or folder that the worker serves, inside dir.
+	dir, path string
+	// inUse is shared by running calls, and taken whole to remove a file that they could be reading.
+	inUse *semaphore.Weighted
+
+	mu      sync.Mutex
+	store   *store
+	entries map[string]*entry
+	notice  string
+	// checked is when the entries were last found to be current, or zero.
+	checked time.Time
+	check   *job
+	// glanced says that the entries' small tables have been asked for.
+	glanced bool
+}
+
+// Options configure a mirror.
+type Options struct {
+	// CheckEvery is how long S3 is not asked again about a source.
+	CheckEvery time.Duration
+	// InitSQL cannot wait for a download, so the tables that it names are fetched first.
+	InitSQL string
+}
+
+// entry is one version of one file.
+type entry struct {
+	object
+	path    string
+	fetched bool
+	job     *job
+}
+
+const allCalls = math.MaxInt32
+
+// NewMirror makes an empty mirror, and asks nothing of S3.
+func (c *Cache) NewMirror(location Location, options Options) (*Mirror, error) {
+	dir, err := os.MkdirTemp(c.own, "")
+	if err != nil {
+		return nil, err
+	}
+	m := &Mirror{cache: c, location: location, options: options, dir: dir, inUse: semaphore.NewWeighted(allCalls), entries: map[string]*entry{}}
+	switch base := path.Base(location.String()); {
+	case location.IsDatabase():
+		m.path = filepath.Join(dir, "database")
+	case location.isPrefix():
+		// The folder's name is that of a table whose parts lie directly in it.
+		if _, ok := localName(base); !ok {
+			base = "data"
+		}
+		m.path = filepath.Join(dir, base)
+		err = os.Mkdir(m.path, 0o700)
+	default:
+		m.path = filepath.Join(dir, base)
+	}
+	return m, err
+}
+
+// Path is the file or folder to serve.
+func (m *Mirror) Path() string { return m.path }
+
+// Close removes the mirror. Its downloads go on into the cache.
+func (m *Mirror) Close() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.entries = nil
+	_ = os.RemoveAll(m.dir) // what is left goes with the server's folder
+}
+
+// startCheck returns the check to wait for, if one is due, and whether it was running already.
+func (m *Mirror) startCheck() (check *job, joined bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch {
+	case m.check.running():
+		return m.check, true
+	case time.Since(m.checked) < m.options.CheckEvery:
+		return nil, false
+	}
+	check = newJob(m.location.String())
+	m.check = check
+	check.start(func() error { return m.runCheck(check) })
+	return check, false
+}
+
+// update waits until the mirror is current.
+func (m *Mirror) update(ctx context.Context) error {
+	check, joined := m.startCheck()
+	if check == nil {
+		return nil
+	}
+	err := check.wait(ctx)
+	if err != nil && joined && ctx.Err() == nil { // this call has not had its own try
+		if check, _ = m.startCheck(); check == nil {
+			return nil
+		}
+		return check.wait(ctx)
+	}
+	return err
+}
+
+func (m *Mirror) runCheck(j *job) error {
+	err := errChanged
+	for attempt := 0; attempt < attempts && errors.Is(err, errChanged); attempt++ {
+		j.batch.Store(nil)
+		err = m.synchronize(j)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.checked = time.Now(); err != nil {
+		m.checked = time.Time{}
+	}
+	return err
+}
+
+func (m *Mirror) synchronize(j *job) (err error) {
+	m.mu.Lock()
+	s := m.store
+	if m.checked.IsZero() { // after a failure, there may be new credentials
+		s = nil
+	}
+	m.mu.Unlock()
+	if s == nil {
+		if s, err = connect(m.cache.ctx, m.location.Bucket); err != nil {
+			return err
+		}
+	}
+	found, err := m.list(m.cache.ctx, s)
+	if err != nil {
+		return err
+	}
+	m.mu.Lock()
+	m.store, m.notice = s, found.notice
+	same := maps.EqualFunc(m.entries, found.objects, func(e *entry, o object) bool { return e.object == o })
+	m.mu.Unlock()
+	switch {
+	case same:
+	case m.location.IsDatabase():
+		err = m.replaceDatabase(j, s, found.objects)
+	default:
+		err = m.change(found.objects, false, placeEmpty)
+	}
+	if err != nil {
+		return err
+	}
+	return m.fetchForInit(j)
+}
+
+// replaceDatabase puts a database and its logs in place together.
+func (m *Mirror) replaceDatabase(j *job, s *store, objects map[string]object) error {
+	b := m.cache.newBatch(s, m.location.String(), slices.Collect(maps.Values(objects)))
+	defer b.discard()
+	if err := m.checkSize(b.url, 0, b.objects); err != nil {
+		return err
+	}
+	j.batch.Store(b)
+	if err := b.run(); err != nil {
+		return err
+	}
+	return m.change(objects, true, func(e *entry) error {
+		e.fetched = true
+		return os.Rename(b.staged[slices.Index(b.objects, e.object)], e.path)
+	})
+}
+
+func placeEmpty(e *entry) error {
+	if err := os.MkdirAll(filepath.Dir(e.path), 0o700); err != nil {
+		return err
+	}
+	// Exclusive, as a file system that ignores case could take two keys for one file.
+	file, err := os.OpenFile(e.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// change makes the entries those of a listing. It waits for running calls if
+// told to, or if they could otherwise see half of the change.
+func (m *Mirror) change(objects map[string]object, alone bool, place func(*entry) error) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for name, e := range m.entries {
+		alone = alone || (e.object != objects[name] && e.fetched)
+	}
+	if alone {
+		m.mu.Unlock()
+		err := m.inUse.Acquire(m.cache.ctx, allCalls)
+		m.mu.Lock()
+		if err != nil {
+			return err
+		}
+		defer m.inUse.Release(allCalls)
+	}
+	if m.entries == nil {
+		return os.ErrClosed
+	}
+	m.glanced = false
+	for name, e := range m.entries {
+		if e.object == objects[name] {
+			continue
+		}
+		if err := os.Remove(name); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+		delete(m.entries, name)
+		// An empty folder could be in the way of a file, or still mark a Delta table.
+		for dir := filepath.Dir(name); len(dir) > len(m.path) && os.Remove(dir) == nil; {
+			dir = filepath.Dir(dir)
+		}
+	}
+	for name, o := range objects {
+		if m.entries[name] != nil {
+			continue
+		}
+		e := &entry{object: o, path: name}
+		if err := place(e); err != nil {
+			return err
+		}
+		m.entries[name] = e
+	}
+	return nil
+}
