@@ -114,7 +114,7 @@ func TestColumnTypesComeFromEveryValue(t *testing.T) {
 		{"$5|€6", "VARCHAR", "", "€6"},
 		{"5%|7%", "VARCHAR", "", "percent"},
 		{"1|N/A|3", "BIGINT", "1|NULL|3", "N/A"},
-		{"NA|DE", "VARCHAR", "", ""},
+		{"NA|DE", "VARCHAR", "", "nullif(v, 'NA')"},
 		{"1|2|about 3", "VARCHAR", "", "line 4"},
 		{"03/04/2026|05/06/2026", "VARCHAR", "", "strptime(v, '%d/%m/%Y')"},
 		{"03/04/2026|25/06/2026", "DATE", "2026-04-03|2026-06-25", ""},
@@ -125,6 +125,9 @@ func TestColumnTypesComeFromEveryValue(t *testing.T) {
 		{"2026-01-31T10:00:00+05:30|2026-01-31T10:00:00Z", "TIMESTAMP WITH TIME ZONE", "2026-01-31 04:30:00+00|2026-01-31 10:00:00+00", ""},
 		{"2026-01-31T10:00:00Z|2026-01-31 10:00:00", "VARCHAR", "", "time zone"},
 		{"9:05:00|1:30 PM", "TIME", "09:05:00|13:30:00", ""},
+		{"10.100.200.123|192.168.100.200", "VARCHAR", "", ""},
+		{"10.100.200.123|5.000", "BIGINT", "10100200123|5000", ""},
+		{`Ada|\N`, "VARCHAR", "Ada|NULL", ""},
 		{"TRUE|false", "BOOLEAN", "true|false", ""},
 	}
 	files := map[string]string{}
@@ -159,6 +162,7 @@ func TestLateValuesDecideToo(t *testing.T) {
 			"windows":  {"\xe9,8,,", `["é",8,null,null]`},
 			"total":    {"z,8,,\nTotal,210008,37500,", `["z",8,null,null]`},
 			"unnamed":  {",210000,,", `[null,210000,null,null]`},
+			"dumped":   {`\N,8,,`, `[null,8,null,null]`},
 			"blank":    {"z,8,,\r\n,,,", `["z",8,null,null]`},
 		}
 		files := map[string]string{"headless.csv": strings.TrimPrefix(early, "name,n,price,day")}
@@ -192,6 +196,20 @@ func TestNoRowIsDroppedOrAddedSilently(t *testing.T) {
 		"two tables":    {"a,b\nx,1\ny,2\n\nc,d\nz,3\n", `[["x","1"],["y","2"],["c","d"],["z","3"]]`, "Another table"},
 		"only commas":   {"name\nSmith, Jo\nDoe, Al\n", `[["Smith, Jo"],["Doe, Al"]]`, ""},
 		"only decimals": {"fee\n1,5\n2,75\n", `[["1.50"],["2.75"]]`, ""},
+		"backslashes":   {`a,b,c` + "\n" + `1,"say \"hi\", then",x` + "\n", `[[1,"say \"hi\", then","x"]]`, ""},
+		"a path":        {"a,b\n\"C:\\d\\\",1\n", `[["C:\\d\\",1]]`, ""},
+		"plain tabs":    {"a\tb\n1\t\"Big\" Jo\n2\t\"Heroes\"\n3\t\"open\n", `[[1,"\"Big\" Jo"],[2,"\"Heroes\""],[3,"\"open"]]`, ""},
+		"stray quotes":  {"a\tb\n1\t\"x\n2\ty\"\n", `[[1,"x\n2\ty"]]`, "several rows"},
+		"row names":     {"mpg\tcyl\nx\t21\t6\ny\t22\t4\n", `[["x",21,6],["y",22,4]]`, "row names"},
+		"comments":      {"# by Jo, Al, Bo\n# draft\na,b\n1,2\n", `[[1,2]]`, "comments"},
+		"comment, text": {"# by Jo, Al\na,b\nx,y\n", `[["x","y"]]`, "comments"},
+		"hash header":   {"# of legs,name\n4,cat\n2,hen\n", `[[4,"cat"],[2,"hen"]]`, ""},
+		"below a limit": {"site,lead,zinc\nA,<0.5,ND\nB,1,2\nC,4,5\n", `[["A","<0.5","ND"],["B","1","2"],["C","4","5"]]`, ""},
+		"short rule":    {"id,name\n--,----\n1,Al\n", `[[1,"Al"]]`, ""},
+		"lone NULL":     {"v\n1\n\"\"\n3\n", `[[1],[null],[3]]`, ""},
+		"unnamed frame": {",0,1\n0,5,6\n1,7,8\n", `[[0,5,6],[1,7,8]]`, ""},
+		"points beside": {"lat,lon\n45.125,0.5\n9,1\n", `[["45.125","0.5"],["9.000","1.0"]]`, ""},
+		"both marks":    {"a;b;c\n45.125;0.5;1,5\n9;1;2\n", `[["45.125","0.5","1.5"],["9","1.0","2.0"]]`, ""},
 		"one column":    {"name\nAda\nSmith, Jo\nBo\n", `[["Ada"],["Smith, Jo"],["Bo"]]`, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -207,7 +225,17 @@ func TestJSONKeepsItsShapes(t *testing.T) {
 		"nested.jsonl": `{"id":"17","tags":["a","b"],"at":{"x":1},"s":"","big":{"n":123456789012345678901}}` + "\n" + `{"id":"18","tags":[],"s":null,"ID":true}`,
 		"paged.json":   `{"next":"p2","items":[{"n":1},{"n":2}]}`,
 		"scalars.json": `[1.5,null,2]`,
+		"pairs.jsonl":  "[1,2]\n[3,4]\n",
+		"pairs2.json":  "[1,2]\n[3,4]\n",
+		"python.json":  `[{"x":NaN,"s":"\"NaN"},{"x":-Infinity},{"x":1.5}]`,
+		"frame.json":   `{"name":{"0":"a","2":null},"n":{"0":1,"2":3}}`,
+		"uneven.json":  `{"a":{"0":1,"1":2},"b":{"0":3}}`,
 	}))
+	s.query(t, "FROM pairs").wantRows(`[[[1,2]],[[3,4]]]`)
+	s.query(t, "FROM pairs2").wantError("", ".jsonl")
+	s.query(t, "SELECT x::VARCHAR, s FROM python").wantRows(`[[null,"\"NaN"],["-inf",null],["1.5",null]]`)
+	s.query(t, "SELECT index, name, n FROM frame").wantRows(`[[0,"a",1],[2,null,3]]`)
+	s.query(t, `SELECT a."1", b."0" FROM uneven`).wantRows(`[[2,3]]`)
 	s.query(t, `SELECT id, len(tags), "at".x - 2, s, big->>'n', ID_2 FROM nested`).wantRows(`[["17",2,-1,"","123456789012345678901",null],["18",0,null,null,null,true]]`)
 	wantContains(t, s.query(t, "FROM paged").wantRows(`[[1],[2]]`).Notice, "next")
 	s.query(t, "SELECT value FROM scalars").wantRows(`[["1.5"],[null],["2.0"]]`)

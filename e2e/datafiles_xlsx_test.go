@@ -118,6 +118,25 @@ func withSheet(t *testing.T, xml string, claimed uint64) string {
 	return out.String()
 }
 
+func TestCellsThatShowLessThanTheyHold(t *testing.T) {
+	t.Parallel()
+	formulas := func(onLoad bool, cells ...string) string {
+		return bookOf(t, func(book *excelize.File) {
+			putRows(t, book, "Sheet1", 1, 1, []any{"at", "zip", "result"}, []any{46023.375, 5011234, 0})
+			putFormat(t, book, "A2", "A2", "h:mm")
+			putFormat(t, book, "B2", "B2", `00000\-0000`)
+			for _, cell := range cells {
+				must(t, book.SetCellFormula("Sheet1", cell, "1-1"))
+			}
+			must(t, book.SetCalcProps(&excelize.CalcPropsOptions{FullCalcOnLoad: &onLoad}))
+		})
+	}
+	s := start(t, folderOf(t, map[string]string{"stale.xlsx": formulas(true, "C2"), "saved.xlsx": formulas(false, "C2"), "partly.xlsx": formulas(true, "B2", "C2")}))
+	wantContains(t, s.query(t, "SELECT result::INTEGER FROM partly").wantRows(`[[0]]`).Notice, "recalculated")
+	wantContains(t, s.query(t, "FROM stale").wantRows(`[["2026-01-01 09:00:00","005011234",null]]`).Notice, "no saved result")
+	s.query(t, "SELECT result::INTEGER FROM saved").wantRows(`[[0]]`)
+}
+
 func TestMalformedAndOversizedWorkbooks(t *testing.T) {
 	t.Parallel()
 	const opening, closing = `<worksheet><sheetData><row><c><v>1</v></c></row>`, `</sheetData></worksheet>`

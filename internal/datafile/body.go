@@ -27,7 +27,8 @@ func mayBeTotal(label string) bool {
 // isRule reports whether a row only draws a line.
 func isRule(r row, first int) bool {
 	drawn := func(cell string) bool { return strings.Trim(cell, "-=_ ") == "" }
-	return drawn(r.cells[first]) && len(r.cells[first]) > 2 && !slices.ContainsFunc(r.cells, func(cell string) bool { return !drawn(cell) })
+	isLong := func(cell string) bool { return len(cell) > 2 }
+	return drawn(r.cells[first]) && slices.ContainsFunc(r.cells, isLong) && !slices.ContainsFunc(r.cells, func(cell string) bool { return !drawn(cell) })
 }
 
 // tally counts rows of one kind, and keeps the first few to show.
@@ -64,7 +65,7 @@ type body struct {
 	// held rows are totals or footnotes if no data follows them.
 	held []row
 
-	closing, totals, comments, headers, restarts, short tally
+	closing, totals, comments, headers, restarts, short, swallowing, rules tally
 }
 
 // grid gives the rows that are data.
@@ -86,7 +87,13 @@ func (b *body) take(r row) error {
 	}
 	count, first := r.filled()
 	afterGap := b.afterGap
+	if len(b.headings) == 1 && len(r.cells) == 1 && r.cells[0] == "" {
+		return b.visit(r) // "" is how a file of one column tells NULL from a blank line
+	}
 	if b.afterGap = count == 0 || isRule(r, first); b.afterGap {
+		if count > 0 {
+			b.rules.add(r)
+		}
 		return nil
 	}
 	label, width := strings.TrimSpace(r.cells[first]), len(b.headings)
@@ -146,6 +153,9 @@ func (b *body) keep(r row) error {
 	if !b.isSheet && len(r.cells) < len(b.headings) && strings.Join(b.headings[len(r.cells):], "") != "" {
 		b.short.add(r)
 	}
+	if b.hasTabs && slices.ContainsFunc(r.cells, func(cell string) bool { return strings.Contains(cell, "\t") && strings.Contains(cell, "\n") }) {
+		b.swallowing.add(r)
+	}
 	return b.visit(r)
 }
 
@@ -162,6 +172,8 @@ func (b *body) explain(report *Report) {
 		{b.totals, report.warn, "Some rows look like totals, and are in the table; filter them out before summing: %s."},
 		{b.restarts, report.warn, "Another table seems to start below the first, and its rows are mixed in: %s."},
 		{b.short, report.warn, "Some rows have too few values, and got NULL for the last columns: %s."},
+		{b.swallowing, report.warn, "Some quoted values hold tabs and line breaks, and may be several rows between two stray quotation marks: %s."},
+		{b.rules, report.note, "Left out as ruled lines: %s."},
 		{b.comments, report.warn, "Left out as comments: %s."},
 		{b.headers, report.note, "Left out as repeats of the header: %s."},
 	} {

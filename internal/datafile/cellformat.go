@@ -57,12 +57,13 @@ func builtInFormat(id int) cellFormat {
 
 var (
 	formatLiterals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|general|standard`)
+	codeFormat     = regexp.MustCompile(`^0([-\\" ]*0)+$`)
 	elapsedUnit    = regexp.MustCompile(`\[(h+|m+|s+)\]`)
 )
 
 func customFormat(code string) cellFormat {
-	if len(code) > 1 && strings.Trim(code, "0") == "" {
-		return cellFormat{padTo: min(len(code), 64)}
+	if codeFormat.MatchString(code) {
+		return cellFormat{padTo: min(strings.Count(code, "0"), 64)}
 	}
 	code = strings.ToLower(code)
 	symbols := formatLiterals.ReplaceAllString(code, "")
@@ -79,11 +80,12 @@ func (f cellFormat) cell(stored string, from1904 bool) (string, error) {
 		return "", fmt.Errorf("%s is not a number", quote(stored))
 	}
 	const lastDay = 2_958_465 // the end of the year 9999
+	const longestSpan = 3650  // more days than this are a date whose format shows only the time
 	switch isTime := n >= 0 && n <= lastDay; {
-	case isTime && (f.elapsed || (f.clock && !f.date)):
+	case isTime && (f.elapsed || (f.clock && !f.date && n <= longestSpan)):
 		milliseconds := int64(math.Round(n * 86_400_000))
 		return fmt.Sprintf("%02d:", milliseconds/3_600_000) + time.UnixMilli(milliseconds).UTC().Format("04:05.999"), nil
-	case isTime && f.date:
+	case isTime && (f.date || f.clock):
 		return serialDate(n, from1904), nil
 	case allDigits(stored) && len(stored) < f.padTo:
 		return strings.Repeat("0", f.padTo-len(stored)) + stored, nil

@@ -3,6 +3,7 @@ package datafile
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -70,6 +71,9 @@ var missingWords = []string{
 	"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!",
 }
 
+// dumpedNull is how databases write NULL. Unlike the other words, it is never meant as text.
+const dumpedNull = `\N`
+
 func isMissing(text string) bool {
 	return len(text) <= 7 && !isDigit(text[len(text)-1]) && slices.ContainsFunc(missingWords, func(word string) bool { return strings.EqualFold(word, text) })
 }
@@ -101,6 +105,8 @@ type column struct {
 	// filled counts values, tagged those that the file called numbers, and missing the words for none.
 	filled, tagged, missing int
 	first, missingWord      string
+	// addresses counts the opening values that are IP addresses, which can pass for millions.
+	addresses int
 
 	sqlType string
 	// chosen is nil for text.
@@ -130,6 +136,11 @@ func (c *column) observe(cell string, line int) {
 	if cell[0] == numberTag[0] {
 		c.tagged++
 	}
+	if c.addresses == c.filled-1 {
+		if _, err := netip.ParseAddr(cell); err == nil {
+			c.addresses++
+		}
+	}
 	rival := ""
 	for i := range c.trials {
 		t := &c.trials[i]
@@ -158,8 +169,22 @@ func (c *column) observe(cell string, line int) {
 	}
 }
 
+// usePoints reports whether some columns show that the point is their file's decimal mark, and none that the comma is.
+func usePoints(columns []*column) bool {
+	shown := false
+	for _, c := range columns {
+		point, comma := &c.trials[0], &c.trials[1]
+		if comma.fits > point.fits {
+			return false
+		}
+		shown = shown || (point.fits == c.filled && point.scale > 0 && comma.misfits > 0)
+	}
+	return shown
+}
+
 // decide picks the one reading that fits every value. With quotedIsText, as in JSON, only the file makes a number.
-func (c *column) decide(unit string, quotedIsText bool) {
+// With points, the file's other columns have settled the decimal mark.
+func (c *column) decide(unit string, quotedIsText, points bool) {
 	c.sqlType = textType
 	best := 0
 	for i := range c.trials {
@@ -169,15 +194,15 @@ func (c *column) decide(unit string, quotedIsText bool) {
 	}
 	t, name := &c.trials[best], sqltext.NameIfNeeded(c.name)
 	switch {
-	case c.filled == 0, t.family == numbers && t.fits == c.filled && t.whole+t.scale == 0: // nothing, or only the word INF
-		c.plain = true
-	case t.fits < c.filled:
+	case c.filled == 0, t.fits < c.filled:
 		c.plain, c.note = true, c.whyText(t, unit)
+	case c.addresses == c.filled, t.family == numbers && t.whole+t.scale == 0: // the latter is only the word INF
+		c.plain = true
 	case t.family == numbers && quotedIsText && c.tagged == 0:
 		c.note = "Text, as the file has these numbers in quotation marks."
 	case t.shortYear:
 		c.note = fmt.Sprintf("Kept as text: %s has a two-digit year, so its century and order are unclear. Convert with strptime(%s, format), where %%y is the year.", quote(c.first), name)
-	case best+1 < len(c.trials) && c.trials[best+1].fits == c.filled && c.trials[best+1].contested != "":
+	case best+1 < len(c.trials) && c.trials[best+1].fits == c.filled && c.trials[best+1].contested != "" && (!points || t.family != numbers):
 		c.note = ambiguity(&c.trials[best+1], name)
 	case t.zoned && t.unzoned:
 		c.note = fmt.Sprintf("Kept as text: only some values have a time zone. %s::TIMESTAMPTZ reads the others in the session's.", name)
@@ -199,6 +224,8 @@ func (c *column) whyText(t *trial, unit string) string {
 			t.family, quote(misfit), unit, t.misfitLine)
 	case strings.HasSuffix(c.first, "%") && kindOf(strings.TrimSuffix(c.first, "%")) > textCell:
 		return fmt.Sprintf("Kept as text for the percent sign. Convert with replace(rtrim(%s, ' %%'), ',', '.')::DOUBLE / 100.", sqltext.NameIfNeeded(c.name))
+	case c.missing > 0 && c.missingWord != dumpedNull:
+		return fmt.Sprintf("%s is text here. If it means no value, use nullif(%s, %s).", quote(c.missingWord), sqltext.NameIfNeeded(c.name), sqltext.String(c.missingWord))
 	}
 	return ""
 }
@@ -277,7 +304,7 @@ func (t *trial) sqlType() string {
 // plainText spells a cell for DuckDB.
 func (c *column) plainText(cell string) (text string, isNull bool, err error) {
 	if c.chosen == nil {
-		return untagged(cell), cell == "", nil
+		return untagged(cell), cell == "" || cell == dumpedNull, nil
 	}
 	if cell = strings.TrimSpace(cell); cell == "" || cell == emptyText || isMissing(cell) {
 		return "", true, nil

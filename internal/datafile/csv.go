@@ -33,8 +33,28 @@ type dialect struct {
 	padded bool
 	// returnsOnly says that lines end in a carriage return alone.
 	returnsOnly bool
-	// looseQuotes lets a quotation mark be part of a value, as in 5" pipe.
-	looseQuotes bool
+	quoting     quoting
+}
+
+// quoting is how a value holds a quotation mark.
+type quoting int
+
+const (
+	doubledQuotes quoting = iota
+	// backslashQuotes are what Spark and MySQL write.
+	backslashQuotes
+	// looseQuotes enclose some values and are part of others, as in 5" pipe.
+	looseQuotes
+	// plainQuotes enclose nothing, as in a database's dump with tabs.
+	plainQuotes
+)
+
+// hiddenQuote stands for a quotation mark that is text, on its way through encoding/csv.
+const hiddenQuote = "\xfb"
+
+var quoteHiders = map[quoting]*strings.Replacer{
+	backslashQuotes: strings.NewReplacer(`\\`, `\\`, `\"`, hiddenQuote),
+	plainQuotes:     strings.NewReplacer(`"`, hiddenQuote),
 }
 
 func (j *job) importCSV(ctx context.Context) error {
@@ -51,12 +71,21 @@ func (j *job) importCSV(ctx context.Context) error {
 		return err
 	}
 	j.noteDialect(d)
-	before := j.report
-	err = j.loadCSV(ctx, content, d)
-	if errors.Is(err, csv.ErrBareQuote) || errors.Is(err, csv.ErrQuote) {
-		j.report, d.looseQuotes = before, true
+	before, lastResort := j.report, looseQuotes
+	if d.separator == '\t' {
+		lastResort = plainQuotes
+	}
+	for _, d.quoting = range []quoting{doubledQuotes, backslashQuotes, lastResort} {
+		j.report = before
+		if err = j.loadCSV(ctx, content, d); !errors.Is(err, csv.ErrBareQuote) && !errors.Is(err, csv.ErrQuote) {
+			break
+		}
+	}
+	switch d.quoting {
+	case backslashQuotes:
+		j.report.note(`\" was read as a quotation mark.`)
+	case lastResort:
 		j.report.note("Quotation marks that enclose no value were kept as text.")
-		err = j.loadCSV(ctx, content, d)
 	}
 	return err
 }
@@ -73,11 +102,28 @@ func (j *job) loadCSV(ctx context.Context, content text, d dialect) error {
 	if err != nil {
 		return err
 	}
+	if d.separator == '\t' && hasRowNames(head) {
+		head[0].cells = slices.Insert(head[0].cells, 0, "")
+		j.report.warn("The header is one name short, so the first column was taken for row names, as R writes them.")
+	}
 	l, err := findLayout(head, 0, &j.report)
 	if err != nil {
 		return err
 	}
+	l.hasTabs = d.separator == '\t'
 	return j.load(ctx, l.grid(all))
+}
+
+// hasRowNames reports whether each row has one value more than the header, the first of which is unique.
+func hasRowNames(head []row) bool {
+	names, lastIsUsed := map[string]bool{}, false
+	for _, r := range head[min(1, len(head)):] {
+		if len(head[0].cells) < 2 || len(r.cells) != len(head[0].cells)+1 || names[r.cells[0]] {
+			return false
+		}
+		names[r.cells[0]], lastIsUsed = true, lastIsUsed || r.cells[len(r.cells)-1] != ""
+	}
+	return lastIsUsed
 }
 
 // sniff picks the separator that splits the most lines alike.
@@ -104,15 +150,18 @@ func sniff(ctx context.Context, content text) (dialect, error) {
 		if !strings.ContainsRune(start, separator) {
 			continue
 		}
-		for _, loose := range []bool{false, true} {
-			d := dialect{separator: separator, returnsOnly: best.returnsOnly, looseQuotes: loose}
+		for _, quotes := range []quoting{doubledQuotes, backslashQuotes, plainQuotes, looseQuotes} {
+			if quotes == plainQuotes && separator != '\t' {
+				continue
+			}
+			d := dialect{separator: separator, returnsOnly: best.returnsOnly, quoting: quotes}
 			// An error only ends the sample here; the full read reports it.
 			head, err := d.rows(ctx, func(read func(io.Reader) error) error { return read(strings.NewReader(start)) }).head(headRows)
 			if separator == ',' && isOneColumn(head) {
 				break
 			}
 			score, padded := splitScore(head)
-			if err == nil && !loose {
+			if err == nil && quotes < looseQuotes {
 				score += score / 2 // with the right separator, quotation marks are in their places
 			}
 			if score > bestScore {
@@ -162,6 +211,9 @@ func (d dialect) rows(ctx context.Context, content text) rows {
 			if d.returnsOnly {
 				r = transform.NewReader(r, runes.Map(returnToFeed))
 			}
+			if hider := quoteHiders[d.quoting]; hider != nil {
+				r = rewriteLines(ctx, r, maxRowBytes, errLongRow, hider.Replace)
+			}
 			return d.parse(&meter{ctx: ctx, Reader: r, tooMany: errLongRow}, visit)
 		})
 	}
@@ -178,7 +230,7 @@ var errLongRow = fmt.Errorf("a row is longer than %d MB, or a quotation mark is 
 
 func (d dialect) parse(source *meter, visit func(row) error) error {
 	reader := csv.NewReader(source)
-	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = d.separator, -1, d.looseQuotes, d.padded
+	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = d.separator, -1, d.quoting == looseQuotes, d.padded
 	for next := 1; ; {
 		source.left = maxRowBytes
 		cells, err := reader.Read()
@@ -200,11 +252,16 @@ func (d dialect) parse(source *meter, visit func(row) error) error {
 		last, _ := reader.FieldPos(len(cells) - 1)
 		next = last + strings.Count(cells[len(cells)-1], "\n") + 1
 		// With loose quotes, a value of several lines may be rows that an open quote swallowed.
-		if d.looseQuotes && next > line+1 && slices.ContainsFunc(cells, d.swallowsRows) {
+		if d.quoting == looseQuotes && next > line+1 && slices.ContainsFunc(cells, d.swallowsRows) {
 			return fmt.Errorf("line %d opens a quotation mark that is not closed properly", line)
 		}
 		if line == 1 && d.announced {
 			continue
+		}
+		if d.quoting != doubledQuotes {
+			for i, cell := range cells {
+				cells[i] = strings.ReplaceAll(cell, hiddenQuote, `"`)
+			}
 		}
 		if err := visit(row{line, cells}); err != nil {
 			return err

@@ -70,6 +70,11 @@ func (j *job) importDirectly(ctx context.Context) error {
 	if columns[0].sqlType != textType {
 		irregular = fmt.Sprintf("CASE WHEN file.c0 IS NULL THEN %s END", irregular)
 	}
+	for i, c := range columns {
+		if d.separator == '\t' && c.sqlType == textType {
+			irregular += " OR contains(file." + inputs[i] + ", chr(9))"
+		}
+	}
 	err = j.create(ctx, fmt.Sprintf(`CREATE TABLE %s AS SELECT %s
 		FROM read_csv(%s, columns = {%s}, delim = %s, quote = '"', escape = '"', header = true, compression = '%s',
 			auto_detect = false, strict_mode = true, hive_partitioning = false) AS file
@@ -95,7 +100,7 @@ func (c *column) checkedCast(input string) (string, error) {
 	case c.filled == 0:
 		fits = "false"
 	case c.sqlType == textType:
-		return input, nil
+		return "nullif(" + input + ", '" + dumpedNull + "')", nil
 	case c.sqlType == "BIGINT":
 		fits = matches(fmt.Sprintf(whole, 18))
 	case strings.HasPrefix(c.sqlType, "DECIMAL"):

@@ -7,8 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
-	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -33,12 +33,19 @@ func (j *job) importJSON(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r := records{columns: map[string]int{}}
-	all, _, err := j.spool(ctx, func(visit func(row) error) error {
-		r.visit = visit
-		return content(func(in io.Reader) error { return j.readJSON(ctx, in, &r) })
-	})
+	var r records
 	var syntax *json.SyntaxError
+	read := func(prepare func(io.Reader) io.Reader) (rows, int, error) {
+		return j.spool(ctx, func(visit func(row) error) error {
+			r = records{columns: map[string]int{}, visit: visit}
+			return content(func(in io.Reader) error { return j.readJSON(ctx, prepare(in), &r) })
+		})
+	}
+	all, _, err := read(func(in io.Reader) io.Reader { return in })
+	if errors.As(err, &syntax) {
+		all, _, err = read(func(in io.Reader) io.Reader { return rewriteLines(ctx, in, maxValueBytes, err, withoutNaN) })
+		j.report.note("A bare NaN was read as NULL.")
+	}
 	switch {
 	case errors.As(err, &syntax):
 		return fmt.Errorf("it is not valid JSON after %d records: %w", r.count, err)
@@ -50,12 +57,32 @@ func (j *job) importJSON(ctx context.Context) error {
 	return j.load(ctx, grid{headings: r.headings, rows: all, unit: "record", quotedIsText: true})
 }
 
+var stringOrNaN = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+
+// withoutNaN makes JSON of the words that Python writes for numbers that are not finite.
+func withoutNaN(line string) string {
+	if !strings.Contains(line, "NaN") && !strings.Contains(line, "Infinity") {
+		return line
+	}
+	return stringOrNaN.ReplaceAllStringFunc(line, func(found string) string {
+		switch {
+		case found[0] == '"':
+			return found
+		case found == "NaN":
+			return "null"
+		}
+		return `"` + found + `"`
+	})
+}
+
 // readJSON takes arrays of records, records one after another, or one object that wraps an array.
 func (j *job) readJSON(ctx context.Context, in io.Reader, r *records) error {
 	source := &meter{ctx: ctx, Reader: in, left: maxValueBytes, tooMany: errLongValue}
 	buffered := bufio.NewReader(source)
 	start, _ := buffered.Peek(buffered.Size()) // the decoder meets any error again
-	isArray := strings.HasPrefix(strings.TrimLeftFunc(string(start), unicode.IsSpace), "[")
+	inner, isArray := strings.CutPrefix(strings.TrimSpace(string(start)), "[")
+	holdsObjects := strings.HasPrefix(strings.TrimSpace(inner), "{")
+	isArray = isArray && (holdsObjects || j.table.format == jsonFormat) // in JSON Lines, any other array is one record
 	decoder := json.NewDecoder(buffered)
 	var raw json.RawMessage
 	readValues := func() error {
@@ -79,13 +106,13 @@ func (j *job) readJSON(ctx context.Context, in io.Reader, r *records) error {
 			return err
 		}
 	}
-	for {
+	for first := true; ; first = false {
 		token, err := decoder.Token()
 		if err != nil {
 			return unlessEOF(err)
 		}
-		if token != json.Delim('[') {
-			return fmt.Errorf("more follows the array of %d records", r.count)
+		if token != json.Delim('[') || (!first && !holdsObjects) {
+			return fmt.Errorf("more follows the array of %d records; if each line is a record, name the file .jsonl", r.count)
 		}
 		if err := readValues(); err != nil {
 			return err
@@ -98,6 +125,11 @@ func (j *job) readJSON(ctx context.Context, in io.Reader, r *records) error {
 
 // readDocument takes the records from an object's only array of objects, or else the object as one record.
 func (j *job) readDocument(document gjson.Result, r *records) (err error) {
+	if headings, all := frameOf(document); all != nil {
+		j.report.note("Each member is a column, as pandas writes them; index holds their keys.")
+		r.headings = headings
+		return rowsOf(all)(r.visit)
+	}
 	var lists []gjson.Result
 	var listKey string
 	var others []string
@@ -121,6 +153,31 @@ func (j *job) readDocument(document gjson.Result, r *records) (err error) {
 		return err == nil
 	})
 	return err
+}
+
+// frameOf reads an object of columns that each map the same row numbers to values. It gives no rows for any other.
+func frameOf(document gjson.Result) (headings []string, all []row) {
+	headings, fits := []string{"index"}, document.IsObject()
+	document.ForEach(func(name, member gjson.Result) bool {
+		headings, fits = append(headings, name.Str), fits && member.IsObject() && len(headings) < maxColumns
+		at := 0
+		member.ForEach(func(key, cell gjson.Result) bool {
+			if len(headings) == 2 && key.Str != "" && allDigits(key.Str) {
+				all = append(all, row{at + 1, []string{numberTag + key.Str}})
+			}
+			if fits = fits && at < len(all) && all[at].cells[0] == numberTag+key.Str; fits {
+				all[at].cells = append(all[at].cells, jsonCell(cell))
+			}
+			at++
+			return fits
+		})
+		fits = fits && at == len(all)
+		return fits
+	})
+	if !fits {
+		return nil, nil
+	}
+	return headings, all
 }
 
 func (r *records) add(record gjson.Result) (err error) {

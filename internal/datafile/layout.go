@@ -3,6 +3,7 @@ package datafile
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -17,8 +18,8 @@ type layout struct {
 	// bodyLine is the first line that can be data.
 	bodyLine int
 	// typed marks the columns whose first values are mostly numbers or dates.
-	typed   []bool
-	isSheet bool
+	typed            []bool
+	isSheet, hasTabs bool
 }
 
 // unit is what messages call a position in the file.
@@ -132,7 +133,28 @@ func (o opening) evidence(at int) (headings, values int) {
 
 func (o opening) canBeHeader(at int) bool {
 	headings, values := o.evidence(at)
-	return values == 0 || headings >= values
+	return values == 0 || headings >= values || countsColumns(o[at].cells)
+}
+
+// countsColumns finds the header of a pandas frame whose columns have no names: nothing, 0, 1 and so on.
+func countsColumns(cells []string) bool {
+	for i, cell := range cells[1:] {
+		if untagged(cell) != strconv.Itoa(i) {
+			return false
+		}
+	}
+	return cells[0] == ""
+}
+
+// comments counts the opening "# " lines, which may hold the separator. The last is the header if values follow it.
+func (o opening) comments() int {
+	count := slices.IndexFunc(o, func(r openingRow) bool {
+		return !strings.HasPrefix(r.cells[0], "# ") && !strings.HasPrefix(r.cells[0], "##")
+	})
+	if count > 0 && len(o[count-1].cells) == len(o[count].cells) && !o.canBeHeader(count) {
+		return count - 1
+	}
+	return max(count, 0)
 }
 
 // start finds the table's first row, below any titles and lines about the export.
@@ -175,12 +197,17 @@ func (o opening) continuesHeader(at int) bool {
 	headings, values := o.evidence(at + 1)
 	distinct := map[string]bool{}
 	for column, cell := range next.cells {
-		if o.kind(at+1, column) == textCell && o.kindBelow(at+1, column) > textCell {
+		if o.kind(at+1, column) == textCell && o.kindBelow(at+1, column) > textCell && !isStandIn(cell) {
 			distinct[cell] = true
 		}
 	}
 	onlyOverValues := headings == next.count && len(header.cells) > next.count
 	return values == 0 && len(distinct) > 0 && (onlyOverValues || len(distinct) > 1 || header.count < next.count)
+}
+
+// isStandIn reports whether text, such as "<0.5" or "?", stands for a number and cannot be a unit.
+func isStandIn(cell string) bool {
+	return strings.Trim(cell, "<>≤≥=~?*.,0123456789 ") == ""
 }
 
 // findLayout finds the header. A sheet gives its width; a CSV file's is its header's.
@@ -190,6 +217,14 @@ func findLayout(head []row, sheetWidth int, report *Report) (layout, error) {
 		return layout{}, errors.New("it is empty")
 	}
 	l := layout{isSheet: sheetWidth > 0}
+	if count := o.comments(); count > 0 && !l.isSheet {
+		var comments tally
+		for _, r := range o[:count] {
+			comments.add(r.row)
+		}
+		report.warn("Left out as comments: %s.", comments.describe(l.unit()))
+		o = o[count:]
+	}
 	at := o.start()
 	hasHeader := o.canBeHeader(at)
 	if !hasHeader && at > 0 && !o[at].afterGap && (l.isSheet || len(o[at-1].cells) == len(o[at].cells) || at == 1) {

@@ -48,8 +48,9 @@ func (j *job) profile(g grid) ([]*column, error) {
 		return nil, errors.New("it is empty")
 	}
 	j.report.Columns = map[string]string{}
+	points := usePoints(columns)
 	for _, c := range columns {
-		if c.decide(g.unit, g.quotedIsText); c.note != "" {
+		if c.decide(g.unit, g.quotedIsText, points); c.note != "" {
 			j.report.Columns[c.name] = c.note
 		}
 	}

@@ -62,7 +62,7 @@ func (j *job) partitionTypes() string {
 	var types []string
 	for _, key := range slices.Sorted(maps.Keys(columns)) {
 		c := columns[key]
-		if c.decide("", false); !c.plain {
+		if c.decide("", false, false); !c.plain {
 			c.sqlType = textType
 		}
 		types = append(types, sqltext.String(key)+": "+sqltext.String(c.sqlType))

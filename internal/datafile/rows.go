@@ -138,6 +138,34 @@ func (m *meter) count(n int, err error) (int, error) {
 func (m *meter) Read(p []byte) (int, error)  { return m.count(m.Reader.Read(p)) }
 func (m *meter) Write(p []byte) (int, error) { return m.count(m.Writer.Write(p)) }
 
+// rewriter changes text a line at a time.
+type rewriter struct {
+	source  *meter
+	longest int64
+	lines   *bufio.Reader
+	rewrite func(string) string
+	rest    string
+}
+
+func rewriteLines(ctx context.Context, r io.Reader, longest int64, tooLong error, rewrite func(string) string) io.Reader {
+	source := &meter{ctx: ctx, Reader: r, tooMany: tooLong}
+	return &rewriter{source: source, longest: longest, lines: bufio.NewReader(source), rewrite: rewrite}
+}
+
+func (r *rewriter) Read(p []byte) (int, error) {
+	if r.rest == "" {
+		r.source.left = r.longest
+		line, err := r.lines.ReadString('\n')
+		if line == "" || unlessEOF(err) != nil {
+			return 0, err
+		}
+		r.rest = r.rewrite(line)
+	}
+	n := copy(p, r.rest)
+	r.rest = r.rest[n:]
+	return n, nil
+}
+
 func (j *job) scratchMeter(ctx context.Context) *meter {
 	return &meter{ctx: ctx, left: j.ScratchBytes, tooMany: fmt.Errorf("reading it needs more than the %s of --max-temp-size", humanize.Bytes(uint64(j.ScratchBytes)))}
 }

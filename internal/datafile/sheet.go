@@ -20,17 +20,23 @@ func (j *job) importSheet(ctx context.Context) error {
 		return err
 	}
 	defer w.close()
-	s := sheetReader{from1904: w.from1904}
+	s := sheetReader{from1904: w.from1904, dropZeros: w.stale}
 	if s.texts, err = w.sharedStrings(ctx); err != nil {
 		return err
 	}
 	if s.formats, err = w.cellFormats(); err != nil {
 		return err
 	}
-	all, width, err := j.spool(ctx, func(visit func(row) error) error {
+	read := func(visit func(row) error) error {
 		s.visit = visit
 		return w.read(j.table.sheet.part, maxSheetBytes, func(r io.Reader) error { return readElements(ctx, r, "worksheet", s.start, s.end) })
-	})
+	}
+	all, width, err := j.spool(ctx, read)
+	if err == nil && s.droppedZero && s.calculated {
+		j.report.warn("The workbook asks to be recalculated, so a formula's 0 may only stand in for its result.")
+		s = sheetReader{texts: s.texts, formats: s.formats, from1904: s.from1904}
+		all, width, err = j.spool(ctx, read)
+	}
 	if err != nil {
 		return err
 	}
@@ -51,7 +57,9 @@ type sheetReader struct {
 	texts    []string
 	formats  []cellFormat
 	from1904 bool
-	visit    func(row) error
+	// dropZeros takes a formula's 0 for the stand-in that XlsxWriter saves. Any other result puts that in doubt.
+	dropZeros bool
+	visit     func(row) error
 
 	row             row
 	rowBytes        int
@@ -63,6 +71,7 @@ type sheetReader struct {
 	formula, stored bool
 
 	hiddenRows, uncalculated, errorCells int
+	droppedZero, calculated              bool
 	// lastMerge is the lowest range of cells merged across rows, which ends in lastMergeLine.
 	lastMerge     string
 	lastMergeLine int
@@ -154,6 +163,11 @@ func (s *sheetReader) end(name string, text *[]byte) error {
 }
 
 func (s *sheetReader) cell(text string) (string, error) {
+	if s.formula && s.dropZeros && text == "0" {
+		s.uncalculated, s.droppedZero = s.uncalculated+1, true
+		return "", nil
+	}
+	s.calculated = s.calculated || (s.formula && text != "")
 	if text == "" {
 		if s.formula && (!s.stored || s.cellType != "str") {
 			s.uncalculated++

@@ -34,6 +34,8 @@ type workbook struct {
 	sheets                  []sheet
 	stringsPart, stylesPart string
 	from1904                bool
+	// stale says that the writer left the formulas for a spreadsheet program to calculate.
+	stale bool
 }
 
 func openWorkbook(open func(string) (*os.File, error), name string) (*workbook, error) {
@@ -67,6 +69,9 @@ func (w *workbook) readIndex() error {
 		Properties struct {
 			From1904 bool `xml:"date1904,attr"`
 		} `xml:"workbookPr"`
+		Calculation struct {
+			OnLoad bool `xml:"fullCalcOnLoad,attr"`
+		} `xml:"calcPr"`
 		Sheets []struct {
 			Name  string `xml:"name,attr"`
 			State string `xml:"state,attr"`
@@ -106,7 +111,7 @@ func (w *workbook) readIndex() error {
 			w.sheets = append(w.sheets, sheet{s.Name, part})
 		}
 	}
-	w.from1904 = index.Properties.From1904
+	w.from1904, w.stale = index.Properties.From1904, index.Calculation.OnLoad
 	return nil
 }
 
