@@ -49,9 +49,11 @@ func newQueue(slots int) *queue {
 	return &queue{slots: slots, byToken: map[string]*load{}, byCaller: map[*Caller]*load{}}
 }
 
-func loadOf[K comparable](loads map[K]*load, key K) *load {
+// loadOf puts a newcomer behind those who have waited since their last turn.
+// Ahead of them, callers who keep coming back would starve them.
+func loadOf[K comparable](loads map[K]*load, key K, now uint64) *load {
 	if loads[key] == nil {
-		loads[key] = &load{}
+		loads[key] = &load{lastTurn: now}
 	}
 	return loads[key]
 }
@@ -75,11 +77,11 @@ func (q *queue) enter(ctx context.Context, caller *Caller) (leave func(), err er
 func (q *queue) join(caller *Caller) (*ticket, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	token := loadOf(q.byToken, caller.who.Token)
+	token := loadOf(q.byToken, caller.who.Token, q.turns)
 	if token.waiting >= maxWaiting || (token.waiting >= minWaiting && len(q.waiting) >= maxWaitingInAll) {
 		return nil, engine.Errorf(engine.TimeoutError, "The server is busy: %d calls are already waiting.", token.waiting).WithHint("Retry in a moment.")
 	}
-	t := &ticket{token: token, caller: loadOf(q.byCaller, caller), started: make(chan struct{})}
+	t := &ticket{token: token, caller: loadOf(q.byCaller, caller, q.turns), started: make(chan struct{})}
 	t.token.waiting++
 	t.caller.waiting++
 	q.waiting = append(q.waiting, t)
