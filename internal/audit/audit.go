@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
 	"sync"
 	"time"
 
@@ -108,27 +109,22 @@ func (l *Log) Write(record Record) error {
 
 func (l *Log) redact(text string) string { return secret.Redact(text, l.secrets...) }
 
-// redactArguments works on each decoded string, since escapes could hide a credential.
+// redactArguments works on each decoded string, names and nested ones included,
+// since escapes could hide a credential. All else stays as it was sent.
 func (l *Log) redactArguments(arguments json.RawMessage) json.RawMessage {
-	var members map[string]json.RawMessage
 	if len(arguments) == 0 {
 		return json.RawMessage("{}")
 	}
-	if json.Unmarshal(arguments, &members) != nil {
+	arguments = bytes.ToValidUTF8(arguments, []byte("\uFFFD"))
+	if !json.Valid(arguments) {
 		return jsontext.AppendString(nil, l.redact(string(arguments)))
 	}
-	for name, value := range members {
-		text := string(jsontext.Text(value))
-		if masked := l.redact(text); masked != text || jsontext.IsString(value) {
-			members[name] = jsontext.AppendString(nil, masked)
-		}
-	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(members) // each value is JSON
-	return out.Bytes()
+	return jsonString().ReplaceAllFunc(arguments, func(quoted []byte) []byte {
+		return jsontext.AppendString(nil, l.redact(string(jsontext.Text(quoted))))
+	})
 }
+
+var jsonString = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`) })
 
 // Close ends the log.
 func (l *Log) Close() {

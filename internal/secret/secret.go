@@ -3,6 +3,7 @@ package secret
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -13,18 +14,25 @@ const Mask = "***"
 // minLength keeps a toy token, such as "a", from blanking ordinary words.
 const minLength = 6
 
-// shapes matches the text before a credential, the credential, and what ends
-// it. A credential holds no space or semicolon, so it cannot hide a statement.
+// shapes matches the text before a credential, the credential, and what ends it.
+// A credential holds no space, comma, bracket or semicolon, so that SQL which
+// imitates one cannot hide a statement or a column list.
 var shapes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)((?:token|password|secret)=)[\w+/=.~%-]+` +
-		`|(\b(?:secret|password|(?:\w+_)?token)\s+')[\w+/=.~%-]+` +
-		`|(://[^\s/:@'"\\]*:)[^\s/;'"\\]+(@)` +
+	const (
+		name   = `\b(?:\w+_)?(?:secret|password|token|(?:access|api|encryption|private)_key)`
+		letter = `\w+/=.~%!@#$^*?-`
+		inURL  = `\s/;,()|'"\\`
+	)
+	return regexp.MustCompile(`(?i)((?:token|password|secret)=)[` + letter + `]+` +
+		`|(` + name + `(?:\s+(?:to\s+)?|\s*(?:=>?|:=)\s*)'|'bearer )[&` + letter + `]+` +
+		`|(://[^:@` + inURL + `]*:)[^` + inURL + `]+(@)` +
 		`|\beyJ[\w-]+\.[\w-]+\.[\w-]*`)
 })
 
 // Redact masks the known credentials in a text, and whatever has the shape of one.
 func Redact(text string, known ...string) string {
-	for _, credential := range known {
+	// The longest go first, as one may hold another.
+	for _, credential := range slices.SortedFunc(slices.Values(known), func(a, b string) int { return len(b) - len(a) }) {
 		if len(credential) >= minLength {
 			text = strings.ReplaceAll(text, credential, Mask)
 		}
