@@ -21,12 +21,13 @@ const (
 )
 
 // Cursors keeps rows that were read ahead of a reply. It holds no lock on any
-// database. The least recently used cursor goes first when room runs out.
+// database. When room runs out, whoever holds the most loses its least recently used cursor.
 type Cursors struct {
 	mu    sync.Mutex
 	byID  map[string]*list.Element
 	order list.List // of *kept, most recently used first
 	bytes int
+	held  map[Owner]int // bytes, for each owner that has any
 }
 
 type kept struct {
@@ -86,14 +87,28 @@ func (c *Cursors) keep(k *kept) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.byID == nil {
-		c.byID = map[string]*list.Element{}
+		c.byID, c.held = map[string]*list.Element{}, map[Owner]int{}
 	}
+	c.held[k.owner] += k.size
 	for c.bytes+k.size > CursorBytes && c.order.Len() > 0 {
-		c.drop(c.order.Back())
+		c.drop(c.victim())
 	}
 	c.byID[k.id], c.bytes, k.used = c.order.PushFront(k), c.bytes+k.size, time.Now()
 	id := k.id
 	k.expiry = time.AfterFunc(CursorLifetime, func() { c.expire(id) })
+}
+
+func (c *Cursors) victim() *list.Element {
+	most := 0
+	for _, bytes := range c.held {
+		most = max(most, bytes)
+	}
+	for element := c.order.Back(); element != nil; element = element.Prev() {
+		if c.held[keptIn(element).owner] == most {
+			return element
+		}
+	}
+	return c.order.Back() // the cursor being added is its owner's first, and outweighs all others
 }
 
 func (c *Cursors) find(owner Owner, id string) *kept {
@@ -124,6 +139,9 @@ func (c *Cursors) drop(element *list.Element) {
 	c.order.Remove(element)
 	delete(c.byID, k.id)
 	c.bytes -= k.size
+	if c.held[k.owner] -= k.size; c.held[k.owner] == 0 {
+		delete(c.held, k.owner)
+	}
 }
 
 func keptIn(element *list.Element) *kept {

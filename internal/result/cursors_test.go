@@ -102,3 +102,18 @@ func TestCursorsAreSafeForConcurrentUse(t *testing.T) {
 	}
 	callers.Wait()
 }
+
+func TestAFloodOfCursorsCostsOnlyItsOwner(t *testing.T) {
+	var cursors result.Cursors
+	modest := openCursor(t, &cursors, numbers(3))
+	large := numbers(3)
+	large.Data = append(make([]byte, 0, result.CursorBytes/4), large.Data...)
+	for range 10 {
+		if _, err := cursors.First(stranger, page(large, oneRow)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !isLive(&cursors, modest) {
+		t.Error("a stranger's cursors pushed it out")
+	}
+}
