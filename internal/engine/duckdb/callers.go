@@ -48,12 +48,30 @@ func changesSettings(script check.Script) bool {
 	})
 }
 
-// forgetSettings puts back the schema, settings and variables of a fresh connection.
-func (e *Engine) forgetSettings(ctx context.Context, c *conn, script check.Script) error {
-	if err := e.files.acquire(ctx, false); err != nil {
+// forgetSettings puts back the schema, settings and variables of a fresh
+// connection, if the last call changed them for itself alone. That needs the
+// files, so it is left to the next call, which has to wait for them anyway.
+func (s *Session) forgetSettings(ctx context.Context, request *engine.Request) error {
+	if s.undo == nil {
+		return nil
+	}
+	if err := s.engine.files.acquireFor(ctx, request, false); err != nil {
 		return err
 	}
-	defer e.files.release()
+	defer s.engine.files.release()
+	for _, step := range s.undo {
+		_ = s.conn.exec(step) // it fails just where the SET did, which then left nothing
+	}
+	s.undo = nil
+	if err := s.engine.resetConnection(context.WithoutCancel(ctx), s.conn); err != nil {
+		s.conn.close()
+		s.conn = nil
+		return engine.Errorf(engine.InternalException, "An earlier call's settings could not be undone, so the temp tables were dropped: %v", err)
+	}
+	return nil
+}
+
+func (e *Engine) resetConnection(ctx context.Context, c *conn) error {
 	variables, err := c.texts(ctx, "SELECT name FROM system.main.duckdb_variables()")
 	if err != nil {
 		return err
@@ -61,12 +79,6 @@ func (e *Engine) forgetSettings(ctx context.Context, c *conn, script check.Scrip
 	steps := []string{"RESET search_path", "RESET SESSION TimeZone"}
 	for _, row := range variables {
 		steps = append(steps, "RESET VARIABLE "+sqltext.Name(row[0]))
-	}
-	for _, statement := range script {
-		if statement.Has(check.Setting) {
-			// It fails just where the SET did, which then left nothing.
-			_ = c.exec("RESET SESSION " + sqltext.Name(statement.Actions[0].Name))
-		}
 	}
 	for _, step := range slices.Concat(steps, e.searchPathSetup(), e.sessionSettings) {
 		if err := c.exec(step); err != nil {
@@ -92,10 +104,11 @@ func (e *Engine) keepLocalSetting(ctx context.Context, c *conn, statement check.
 func (s *Session) runTransient(ctx context.Context, script check.Script, request *engine.Request) (*engine.Response, error) {
 	response, err := s.engine.execute(ctx, s.conn, script, request)
 	response.Notice = strings.TrimSpace(response.Notice + " " + transientNotice)
-	if resetErr := s.engine.forgetSettings(context.WithoutCancel(ctx), s.conn, script); resetErr != nil {
-		s.conn.close()
-		s.conn = nil
-		response.Notice += " They could not be undone this time, so the temp tables were dropped too."
+	s.undo = []string{}
+	for _, statement := range script {
+		if statement.Has(check.Setting) {
+			s.undo = append(s.undo, "RESET SESSION "+sqltext.Name(statement.Actions[0].Name))
+		}
 	}
 	return response, err
 }

@@ -15,6 +15,9 @@ type conn struct {
 	*capi.Conn
 	// control holds the transaction statements, parsed once.
 	control capi.Statements
+	// reader is the only session that may reuse a spare connection, since even a
+	// read leaves a trace: setseed() fixes every later random() and uuid().
+	reader *Session
 }
 
 // Indexes into conn.control.

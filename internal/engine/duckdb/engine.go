@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -48,7 +49,7 @@ type Engine struct {
 	mu sync.Mutex
 	// first is the connection that ran --init-sql, until a session takes it.
 	first *conn
-	// spare connections hold no caller's state.
+	// spare connections have only read. The longest idle is first.
 	spare []*conn
 
 	attaching sync.Mutex
@@ -205,8 +206,8 @@ func (e *Engine) Warm() {
 	}
 	defer e.files.release()
 	if e.options.InitSQL == "" {
-		if c, err := e.borrow(context.Background()); err == nil {
-			e.giveBack(c)
+		if c, err := e.borrow(context.Background(), nil); err == nil {
+			e.giveBack(c, nil)
 		}
 	}
 }
@@ -242,9 +243,10 @@ func (e *Engine) NewSession() *Session {
 // maxSpare bounds the idle connections that are kept.
 const maxSpare = 8
 
-// borrow returns a connection in the state that --init-sql leaves one in.
-func (e *Engine) borrow(ctx context.Context) (*conn, error) {
-	if c := e.takeIdle(); c != nil {
+// borrow returns a connection in the state that --init-sql leaves one in, or
+// one that has only read for the same session, which is nil for duckgate itself.
+func (e *Engine) borrow(ctx context.Context, reader *Session) (*conn, error) {
+	if c := e.takeIdle(reader); c != nil {
 		return c, nil
 	}
 	// A connection fixes its default database when it opens.
@@ -293,31 +295,40 @@ func (e *Engine) searchPathSetup() []string {
 	return []string{"SET search_path = " + sqltext.String(strings.Join(searched, ","))}
 }
 
-func (e *Engine) takeIdle() *conn {
+func (e *Engine) takeIdle(reader *Session) *conn {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	c := e.first
-	e.first = nil
-	if last := len(e.spare) - 1; c == nil && last >= 0 {
-		c, e.spare = e.spare[last], e.spare[:last]
+	if c := e.first; c != nil {
+		e.first = nil
+		return c
 	}
-	return c
+	for i, c := range slices.Backward(e.spare) {
+		if c.reader == nil || c.reader == reader {
+			e.spare = slices.Delete(e.spare, i, i+1)
+			return c
+		}
+	}
+	return nil
 }
 
 // giveBack takes a borrowed connection that has only read.
-func (e *Engine) giveBack(c *conn) {
+func (e *Engine) giveBack(c *conn, reader *Session) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if len(e.spare) == maxSpare {
-		c.close()
-		return
+		e.spare[0].close()
+		e.spare = slices.Delete(e.spare, 0, 1)
 	}
+	c.reader = reader
 	e.spare = append(e.spare, c)
 }
 
 // Close stops DuckDB. The sessions must be closed first.
 func (e *Engine) Close() {
-	for c := e.takeIdle(); c != nil; c = e.takeIdle() {
+	if e.first != nil {
+		e.first.close()
+	}
+	for _, c := range e.spare {
 		c.close()
 	}
 	e.CloseFiles()

@@ -17,6 +17,8 @@ type Session struct {
 	// turn is held while conn is in use.
 	turn chan struct{}
 	conn *conn
+	// undo is not nil after a call that changed transient settings, and resets those of --allow-set.
+	undo []string
 	// hasState is set once the caller has done anything but read, and
 	// hasSettings once that includes USE, a setting or a variable.
 	hasState, hasSettings atomic.Bool
@@ -73,9 +75,12 @@ func (s *Session) run(ctx context.Context, request *engine.Request) (*engine.Res
 		}
 	}
 	defer func() { <-s.turn }()
+	if err := s.forgetSettings(ctx, request); err != nil {
+		return nil, err
+	}
 	if s.conn == nil {
 		var err error
-		if s.conn, err = s.engine.borrow(ctx); err != nil {
+		if s.conn, err = s.engine.borrow(ctx, s); err != nil {
 			return nil, err
 		}
 	}
@@ -128,11 +133,11 @@ func (s *Session) runBesideOrWait(ctx context.Context, request *engine.Request) 
 
 // runBeside runs a request on a spare connection, if it only reads.
 func (s *Session) runBeside(ctx context.Context, request *engine.Request) (response *engine.Response, done bool, err error) {
-	c, err := s.engine.borrow(ctx)
+	c, err := s.engine.borrow(ctx, s)
 	if err != nil {
 		return nil, true, err
 	}
-	defer s.engine.giveBack(c)
+	defer s.engine.giveBack(c, s)
 	script, err := s.engine.parse(c, request)
 	if err != nil {
 		return nil, true, err

@@ -24,11 +24,11 @@ func (e *Engine) validate(ctx context.Context, request *engine.Request) error {
 		return err
 	}
 	defer e.files.release()
-	c, err := e.borrow(ctx)
+	c, err := e.borrow(ctx, nil)
 	if err != nil {
 		return err
 	}
-	defer e.giveBack(c)
+	defer e.giveBack(c, nil)
 	script, err := e.parseWithParams(c, request)
 	if err != nil {
 		return err
