@@ -96,3 +96,6 @@ func Notice(err error) string {
 	with, _ := errors.AsType[noticeError](err)
 	return with.notice
 }
+
+// LostState is the notice for a caller whose scratch state ended with its worker.
+const LostState = "Scratch state was lost when the database engine restarted: temp tables, variables, USE and anything written to :memory: are gone."

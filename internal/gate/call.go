@@ -45,6 +45,9 @@ func (c *Call) Run(request engine.Request) (*engine.Response, error) {
 		return nil, engine.Errorf(engine.ValueError, "The SQL is %d bytes long; the limit is 1 MiB.", len(request.SQL))
 	}
 	request.Transient = c.caller.who.Transient
+	if c.link.lossUntold.Swap(false) {
+		c.Note(engine.LostState)
+	}
 	response, err := c.link.session.Run(c.ctx, &request)
 	if err != nil && engine.AsError(err).Collateral && !c.rerun {
 		response, err = c.runAgain(request, err)
@@ -66,6 +69,9 @@ func (c *Call) RunWithin(limit time.Duration, request engine.Request) (*engine.R
 	defer cancel()
 	response, err := c.link.session.Run(ctx, &request)
 	c.Note(engine.Notice(err))
+	if err == nil && strings.Contains(response.Notice, engine.LostState) {
+		c.Note(engine.LostState)
+	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, engine.Errorf(engine.TimeoutError, "it is too slow to run.")
 	}
@@ -87,8 +93,8 @@ func (c *Call) runAgain(request engine.Request, first error) (*engine.Response, 
 	c.stopClock()
 	c.startClock()
 	mayHaveWritten := request.Access == engine.Write && request.Mode == engine.Execute
-	if request.Mode == engine.Execute {
-		request.Access = min(request.Access, engine.Memory)
+	if mayHaveWritten {
+		request.Access = engine.Scratch // Memory would also write to a file that is open for writing
 	}
 	c.Note(engine.Notice(first))
 	response, err := c.link.session.Run(c.ctx, &request)

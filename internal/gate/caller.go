@@ -23,6 +23,8 @@ type link struct {
 	session engine.Session
 	done    func()
 	users   atomic.Int64
+	// lossUntold says that the news of lost scratch state went into a reply that nobody read.
+	lossUntold atomic.Bool
 }
 
 func newLink(connection Connection) *link {

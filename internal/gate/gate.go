@@ -83,6 +83,9 @@ func (c *Caller) Do(ctx context.Context, job Job, work func(*Call) (result.Reply
 	call.startClock()
 	defer func() { call.stopClock() }()
 	outcome := call.outcome(call.admit(job, work))
+	if ctx.Err() != nil && strings.Contains(call.notice, engine.LostState) {
+		call.link.lossUntold.Store(true)
+	}
 	if err := call.record(job, started, outcome); err != nil {
 		return call.outcome(result.Reply{}, err)
 	}

@@ -13,8 +13,6 @@ import (
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
 )
 
-const lostState = "Scratch state was lost when the database engine restarted: temp tables, variables, USE and anything written to :memory: are gone."
-
 // Engine is an engine.Engine that replaces its worker whenever that ends.
 type Engine struct {
 	lastSession atomic.Uint64
@@ -166,7 +164,7 @@ func (s *session) runOn(ctx context.Context, p *process, request *engine.Request
 // takeLoss returns a notice, once, if the session's state died with its worker.
 func (s *session) takeLoss() string {
 	if p := s.stateIn.Load(); p != nil && isClosed(p.gone) && s.stateIn.CompareAndSwap(p, nil) {
-		return lostState
+		return engine.LostState
 	}
 	return ""
 }
