@@ -152,6 +152,9 @@ func (c *Config) checkPrivateFiles() error {
 	if runtime.GOOS == "linux" && slices.ContainsFunc(c.AllowDirs, func(dir string) bool { return dir == "/" || paths.In("/proc", dir) }) {
 		return errors.New("--allow-dir: SQL could read the server's environment and tokens under /proc; allow a narrower folder")
 	}
+	if c.HTTP.hasManyTokens() && paths.InAny(c.AllowDirs, paths.Resolve(os.TempDir())) {
+		return fmt.Errorf("--allow-dir: SQL could read what other tokens spill to %s; allow a narrower folder, or set TMPDIR to another", os.TempDir())
+	}
 	for _, path := range c.PrivateFiles() {
 		resolved := paths.Resolve(path)
 		if slices.ContainsFunc(c.AllowDirs, func(dir string) bool { return paths.In(dir, resolved) || paths.In(resolved, dir) }) {

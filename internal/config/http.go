@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"slices"
 	"strings"
@@ -195,6 +196,10 @@ func (r *reader) token(node ast.Node) (Token, error) {
 // DefaultTokenName is what the audit log calls the token of --auth-token, or the one that duckgate makes.
 const DefaultTokenName = "default"
 
+func (h *HTTP) hasManyTokens() bool {
+	return h.On && (h.OAuthIssuer != "" || len(h.Tokens) > 1 || (len(h.Tokens) == 1 && h.AuthToken != ""))
+}
+
 func (h *HTTP) check() error {
 	switch {
 	case !h.On:
@@ -203,6 +208,8 @@ func (h *HTTP) check() error {
 		return errors.New("--no-auth contradicts --auth-token, --oauth-issuer and the config file's tokens")
 	case h.OAuthAudience != "" && h.OAuthIssuer == "":
 		return errors.New("--oauth-audience needs --oauth-issuer")
+	case h.OAuthIssuer != "" && h.OAuthAudience == "" && h.PublicURL == nil && net.ParseIP(h.Host).IsUnspecified():
+		return fmt.Errorf("--oauth-issuer with --host %s needs --public-url, since clients and tokens must name the server's address", h.Host)
 	case (h.TLSCert == "") != (h.TLSKey == ""):
 		return errors.New("--tls-cert and --tls-key go together")
 	}

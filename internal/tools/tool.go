@@ -76,6 +76,11 @@ func (c *Client) Find(name string) (*Tool, error) {
 	return &c.Tools[at], nil
 }
 
+// Refuse puts on record a call that may not run.
+func (c *Client) Refuse(ctx context.Context, name string, arguments json.RawMessage, reason error) {
+	c.caller.Do(ctx, gate.Job{Tool: name, Arguments: arguments, Refusal: reason}, nil)
+}
+
 // Call validates the arguments, a JSON object, and runs a tool through the gate.
 func (c *Client) Call(ctx context.Context, name string, arguments json.RawMessage) gate.Outcome {
 	job := gate.Job{Tool: name, Arguments: arguments}

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/duckgate/duckgate/internal/auth"
+	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
@@ -47,6 +48,11 @@ func (c *callers) find(ctx context.Context, request mcp.Request) (context.Contex
 	identity := identityOf(r)
 	found, err := c.take(identity, session)
 	if err != nil {
+		if call, ok := request.(*mcp.CallToolRequest); ok {
+			passing := c.http.Connect(identity, true)
+			defer passing.Close()
+			passing.Refuse(ctx, call.Params.Name, call.Params.Arguments, engine.Errorf(engine.TimeoutError, "%v", err))
+		}
 		return nil, nil, nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
