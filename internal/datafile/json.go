@@ -231,7 +231,10 @@ func jsonCell(member gjson.Result) string {
 // shape that loses nothing. Otherwise the column stays JSON, which is always exact.
 func (j *job) unpacked(ctx context.Context, input, from string) string {
 	const longNumber, maxShape = `[:,\[]-?(\d{16}|[\d.]{21})`, 4000
-	found, err := j.DB.Query(ctx, fmt.Sprintf("SELECT json_group_structure(%[1]s), bool_or(regexp_matches(%[1]s::VARCHAR, '%[2]s')) FROM %[3]s", input, longNumber, from))
+	// json_group_structure keeps all that it sees in memory, so it sees one value of each shape.
+	found, err := j.DB.Query(ctx, fmt.Sprintf(`SELECT json_group_structure(example), bool_or(has_long) FROM (
+		SELECT min(%[1]s::VARCHAR)::JSON AS example, bool_or(regexp_matches(%[1]s::VARCHAR, '%[2]s')) AS has_long FROM %[3]s GROUP BY json_structure(%[1]s)
+		ORDER BY length(example) DESC, example::VARCHAR)`, input, longNumber, from))
 	if err != nil || found[0][1] != "false" || len(found[0][0]) > maxShape {
 		return input
 	}
