@@ -3,7 +3,7 @@ package datafile
 import (
 	"bufio"
 	"context"
-	"encoding/csv"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -185,20 +185,17 @@ func (j *job) writeScratch(ctx context.Context, fill func(*bufio.Writer) error) 
 	return file.Name(), errors.Join(err, file.Close())
 }
 
-// carriageReturn stands for one on its way through encoding/csv, which drops one before a line feed.
-const carriageReturn = "\xfc"
-
 // spool keeps rows that are slow to parse in a working file, and returns them with their greatest width.
 func (j *job) spool(ctx context.Context, once rows) (again rows, width int, err error) {
+	type spooled struct {
+		Line  int
+		Cells []string
+	}
 	path, err := j.writeScratch(ctx, func(out *bufio.Writer) error {
-		writer := csv.NewWriter(out)
-		var record []string
+		encoder := gob.NewEncoder(out)
 		return once(func(r row) error {
-			width, record = max(width, len(r.cells)), append(record[:0], strconv.Itoa(r.line))
-			for _, cell := range r.cells {
-				record = append(record, strings.ReplaceAll(cell, "\r", carriageReturn))
-			}
-			return writer.Write(record)
+			width = max(width, len(r.cells))
+			return encoder.Encode(spooled{r.line, r.cells})
 		})
 	})
 	return func(visit func(row) error) error {
@@ -207,18 +204,13 @@ func (j *job) spool(ctx context.Context, once rows) (again rows, width int, err 
 			return err
 		}
 		defer func() { _ = file.Close() }() // it was only read
-		reader := csv.NewReader(file)
-		reader.FieldsPerRecord = -1
+		decoder := gob.NewDecoder(bufio.NewReaderSize(file, 64<<10))
 		for ctx.Err() == nil {
-			record, err := reader.Read()
-			if err != nil {
+			var r spooled
+			if err := decoder.Decode(&r); err != nil {
 				return unlessEOF(err)
 			}
-			for i, cell := range record {
-				record[i] = strings.ReplaceAll(cell, carriageReturn, "\r")
-			}
-			line, _ := strconv.Atoi(record[0]) // written above
-			if err := visit(row{line, record[1:]}); err != nil {
+			if err := visit(row{r.Line, r.Cells}); err != nil {
 				return err
 			}
 		}

@@ -7,6 +7,8 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"github.com/xuri/excelize/v2"
 )
 
 // maxSheetCells counts the empty cells left of a value too, since they cost as much to load.
@@ -86,15 +88,6 @@ func attribute(element xml.StartElement, name string) string {
 	return ""
 }
 
-// position reads a reference such as C7; the first column is 1.
-func position(reference string) (column, line int) {
-	digits := strings.TrimLeft(reference, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")
-	for _, letter := range reference[:len(reference)-len(digits)] {
-		column = min(column*26+int(letter-'A')+1, maxColumns+1)
-	}
-	return column, number(digits)
-}
-
 func (s *sheetReader) start(element xml.StartElement) error {
 	switch element.Name.Local {
 	case "row":
@@ -102,10 +95,12 @@ func (s *sheetReader) start(element xml.StartElement) error {
 		hidden := attribute(element, "hidden")
 		s.hidden = hidden == "1" || hidden == "true"
 	case "c":
-		if column, _ := position(attribute(element, "r")); column > 0 {
-			s.column = column
-		} else {
-			s.column++
+		s.column++
+		if reference := attribute(element, "r"); reference != "" {
+			var err error
+			if s.column, _, err = excelize.CellNameToCoordinates(reference); err != nil {
+				return fmt.Errorf("%s is no cell of a sheet with up to %d columns", quote(reference), maxColumns)
+			}
 		}
 		s.cellType, s.style, s.formula, s.stored = attribute(element, "t"), 0, false, false
 		if style := attribute(element, "s"); style != "" {
@@ -121,8 +116,8 @@ func (s *sheetReader) start(element xml.StartElement) error {
 	case "mergeCell":
 		reference := attribute(element, "ref")
 		from, to, _ := strings.Cut(reference, ":")
-		_, top := position(from)
-		if _, bottom := position(to); bottom > top && bottom > s.lastMergeLine {
+		_, top, _ := excelize.CellNameToCoordinates(from) // a bad range merges nothing
+		if _, bottom, _ := excelize.CellNameToCoordinates(to); bottom > top && bottom > s.lastMergeLine {
 			s.lastMerge, s.lastMergeLine = reference, bottom
 		}
 	}
