@@ -71,6 +71,9 @@ func (c *callers) take(identity *auth.Identity, session *mcp.ServerSession) (*ca
 	defer c.mu.Unlock()
 	found := c.all[key]
 	if found == nil {
+		if key.session != "" && session.InitializeParams() != nil { // it was dropped with this request on its way
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the session has ended; start a new one"}
+		}
 		if len(c.all) >= c.http.MaxCallers && !c.makeRoom(key.token) {
 			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the server has all the callers that --max-callers allows; retry later"}
 		}
