@@ -19,6 +19,8 @@ const protocol = "2025-06-18"
 type client struct {
 	command []string
 	db, via string
+	// env, unless nil, is the whole environment.
+	env []string
 	// tools maps each tool to its arguments' names.
 	tools map[string]map[string]json.RawMessage
 
@@ -29,6 +31,7 @@ type client struct {
 
 func (c *client) start() (err error) {
 	c.cmd = exec.Command(c.command[0], c.command[1:]...)
+	c.cmd.Env = c.env
 	if c.via == viaHTTP {
 		c.link, err = startOnHTTP(c.cmd)
 	} else {

@@ -67,7 +67,7 @@ func run() error {
 	}
 	fmt.Printf("Medians on %s/%s, %d cores.\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	printHeader(servers)
-	for _, w := range slices.Concat(allWork(), writingWork(), exploringWork()) {
+	for _, w := range slices.Concat(allWork(), writingWork(), exploringWork(), s3Work()) {
 		if !wanted.MatchString(w.name) {
 			continue
 		}

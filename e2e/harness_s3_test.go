@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/pem"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
@@ -12,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/duckgate/duckgate/internal/testkit/bucket"
 )
@@ -139,4 +142,24 @@ func parquetOf(t *testing.T, query string) string {
 	path := filepath.Join(tempDir(t), "rows.parquet")
 	runDirectly(t, ":memory:", "COPY ("+query+") TO "+literal(path)+" (COMPRESSION uncompressed)")
 	return readFile(t, path)
+}
+
+// uploadInScript is the command "upload FILE". It puts the file in $BUCKET at the host $STORE, whose
+// certificate it writes to store.pem. The file authorization gets that header of the latest request.
+func uploadInScript(t *testing.T, script *testscript.TestScript, name string) {
+	t.Helper()
+	fake, seen := bucket.Fake(), script.MkAbs("authorization")
+	plain := httptest.NewServer(fake)
+	defer plain.Close()
+	b, err := bucket.New(plain.URL)
+	script.Check(err)
+	script.Check(b.Put(name, []byte(script.ReadFile(name))))
+	store := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_ = os.WriteFile(seen, []byte(r.Header.Get("Authorization")), 0o600) // the script checks it
+		fake.ServeHTTP(w, r)
+	}))
+	script.Defer(store.Close)
+	writeFile(t, script.MkAbs("store.pem"), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: store.Certificate().Raw})))
+	script.Setenv("STORE", store.Listener.Addr().String())
+	script.Setenv("BUCKET", b.Name)
 }

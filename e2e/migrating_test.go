@@ -21,7 +21,8 @@ func TestMigration(t *testing.T) {
 			testscript.Run(t, testscript.Params{
 				Files: []string{file},
 				Cmds: map[string]func(*testscript.TestScript, bool, []string){
-					"serve": func(script *testscript.TestScript, _ bool, args []string) { serveInScript(t, script, args) },
+					"serve":  func(script *testscript.TestScript, _ bool, args []string) { serveInScript(t, script, args) },
+					"upload": func(script *testscript.TestScript, _ bool, args []string) { uploadInScript(t, script, args[0]) },
 				},
 			})
 		})

@@ -97,6 +97,18 @@ func TestS3PrefixFetchesWhatIsNamed(t *testing.T) {
 	})
 }
 
+func TestS3PrefixThatIsOneTable(t *testing.T) {
+	t.Parallel()
+	r := fakeRemote(t)
+	r.put(t, "sales.parquet/part-0.parquet", parquetOf(t, "SELECT 1 AS n"))
+	r.put(t, "sales.parquet/part-1.parquet", parquetOf(t, "SELECT 2 AS n"))
+	dir := tempDir(t)
+	s := r.start(t, r.URL("sales.parquet/"), "--export-dir", dir)
+	s.call(t, "export", object{"query": "FROM sales ORDER BY n", "output": "out.csv"}).wantSuccess()
+	wantContains(t, readFile(t, filepath.Join(dir, "out.csv")), "n\n1\n2\n")
+	wantContains(t, s.call(t, "describe", object{"table": "sales"}).text, `"file":"`+r.URL("sales.parquet/")+`"`)
+}
+
 func TestS3ListingIsPaged(t *testing.T) {
 	onEachStore(t, func(t *testing.T, r *remote) {
 		t.Helper()
@@ -210,6 +222,15 @@ func TestS3InitSQLAndNamedTools(t *testing.T) {
 	s.call(t, "total", nil).wantError("IOException", "503 SlowDown")
 	r.interfere(nil)
 	s.call(t, "total", nil).wantRows(`[[3]]`)
+}
+
+func TestS3FetchDoesNotRepeatAnAttach(t *testing.T) {
+	t.Parallel()
+	r := fakeRemote(t)
+	r.put(t, "t.csv", "id\n1\n")
+	shop := newShop(t)
+	s := r.start(t, r.URL("t.csv"), "--allow-attach", "--allow-dir", filepath.Dir(shop))
+	s.query(t, "ATTACH "+literal(shop)+"; SELECT kind FROM shop.orders JOIN t USING (id)").wantRows(`[["a"]]`)
 }
 
 func TestS3Switch(t *testing.T) {

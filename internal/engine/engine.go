@@ -53,6 +53,8 @@ type Request struct {
 	Export ExportOptions
 	// Transient undoes USE, settings and variables afterwards.
 	Transient bool
+	// Resumed says that the request stopped for Error.Unfetched, after any ATTACH and DETACH at its start.
+	Resumed bool
 	// KnownVersion skips the SQL if the engine is still at this version.
 	KnownVersion Version
 }

@@ -20,7 +20,10 @@ var (
 	errCredentials = errors.New("the AWS credentials could not be renewed")
 )
 
-const retryHint = "The next call tries again."
+const (
+	retryHint  = "The next call tries again."
+	prefixHint = "To serve a prefix, end its URL with a slash."
+)
 
 func statusOf(err error) int {
 	if reply, ok := errors.AsType[*transport.ResponseError](err); ok && reply.Response != nil && reply.Response.Response != nil {
@@ -41,7 +44,7 @@ func (s *store) explain(key string, err error) error {
 	code := fmt.Sprintf("%d %.40s", status, refusal.ErrorCode())
 	switch {
 	case status == http.StatusNotFound:
-		return engine.Errorf(engine.FileNotFoundError, "%s does not exist (%s).", s.url(key), code).WithHint("To serve a prefix, end its URL with a slash.")
+		return engine.Errorf(engine.FileNotFoundError, "%s does not exist (%s).", s.url(key), code).WithHint(prefixHint)
 	case region != "" && region != s.client.Options().Region && status != http.StatusForbidden:
 		return engine.Errorf(engine.IOException, "The bucket of %s is in another region (%s).", s.url(key), code).WithHint("Start the server with AWS_REGION=%.40s.", region)
 	case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:

@@ -39,7 +39,7 @@ func (m *Mirror) list(ctx context.Context, s *store) (listing, error) {
 		return listing{}, err
 	}
 	if o.size == 0 {
-		return listing{}, engine.Errorf(engine.IOException, "%s is empty.", m.location)
+		return listing{}, engine.Errorf(engine.IOException, "%s is empty.", m.location).WithHint(prefixHint)
 	}
 	found := listing{objects: map[string]object{m.path: o}}
 	if m.location.IsDatabase() {

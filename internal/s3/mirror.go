@@ -23,7 +23,7 @@ type Mirror struct {
 	options  Options
 	// path is the file or folder that the worker serves, inside dir.
 	dir, path string
-	// inUse is shared by running calls, and taken whole to remove a file that they could be reading.
+	// inUse is shared by running calls, and taken whole to remove or replace a file.
 	inUse *semaphore.Weighted
 
 	mu      sync.Mutex
@@ -198,12 +198,12 @@ func placeEmpty(e *entry) error {
 }
 
 // change makes the entries those of a listing. It waits for running calls if
-// told to, or if they could otherwise see half of the change.
+// told to, or if a file goes, as they could otherwise see a part of a table.
 func (m *Mirror) change(objects map[string]object, alone bool, place func(*entry) error) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for name, e := range m.entries {
-		alone = alone || (e.object != objects[name] && e.fetched)
+		alone = alone || e.object != objects[name]
 	}
 	if alone {
 		m.mu.Unlock()

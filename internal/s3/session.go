@@ -10,7 +10,7 @@ import (
 	"github.com/duckgate/duckgate/internal/engine"
 )
 
-// Mirrors are the S3 sources of one engine, by their databases' names.
+// Mirrors are the S3 sources of one engine.
 type Mirrors []Served
 
 // Served is a mirror under its database's name.
@@ -58,6 +58,8 @@ func (all Mirrors) Run(ctx context.Context, request *engine.Request, open func()
 			return nil, engine.WithNotice(all.reword(err), notice)
 		}
 		notice = strings.TrimSpace(notice + " " + engine.Notice(err))
+		request = new(*request)
+		request.Resumed = true
 		for _, m := range all {
 			// After a change, the next try starts with a new listing.
 			if err := m.fetch(ctx, wanted); err != nil && (!errors.Is(err, errChanged) || repeats == attempts-1) {

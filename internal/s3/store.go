@@ -51,6 +51,8 @@ func CredentialFiles() []string {
 }
 
 func connect(ctx context.Context, bucket string) (*store, error) {
+	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
+	defer cancel()
 	settings, err := config.LoadDefaultConfig(ctx, config.WithDefaultRegion("us-east-1"), config.WithLogger(logging.Nop{}))
 	if err != nil {
 		return nil, fmt.Errorf("the AWS settings are not usable: %w", err)

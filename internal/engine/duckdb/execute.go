@@ -68,6 +68,9 @@ func (e *Engine) execute(ctx context.Context, c *conn, script check.Script, requ
 	if !e.options.Without.Check {
 		before, body, after = splitAttachments(script)
 	}
+	if request.Resumed {
+		before = nil
+	}
 	err := e.changeAttachments(ctx, before)
 	if err == nil && len(body) > 0 {
 		err = x.runWithDataFiles(ctx, body)
