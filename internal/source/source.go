@@ -70,16 +70,17 @@ func Resolve(located []string, withDemo, create bool) ([]duckdb.Source, error) {
 	var sources []duckdb.Source
 	for _, path := range located {
 		next := duckdb.Source{Name: duckdb.NameOf(path)}
-		if s3.IsURL(path) { // the backend gives it a mirror
+		switch {
+		case s3.IsURL(path): // the backend gives it a mirror
 			if next.URL = path; strings.HasSuffix(path, "/") || datafile.IsDataFile(filepath.Base(path)) {
 				next.Name = dataName(next.Name)
 			}
-		} else if IsData(path) {
+		case IsData(path):
 			if _, err := os.Stat(path); err != nil {
 				return nil, engine.Errorf(engine.FileNotFoundError, "Data file does not exist: %s.", path)
 			}
 			next.Name, next.Data = dataName(next.Name), paths.Resolve(path)
-		} else if path != Memory {
+		case path != Memory:
 			var err error
 			if next.Path, next.Create, err = resolveFile(path, create); err != nil {
 				return nil, err
