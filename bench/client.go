@@ -145,7 +145,7 @@ func (c *client) callText(tool string, arguments object) (string, time.Duration,
 	if err := json.Unmarshal(raw, &result); err != nil || len(result.Content) == 0 {
 		return "", 0, fmt.Errorf("%s: not a tool result: %.200s", tool, raw)
 	}
-	text := result.Content[len(result.Content)-1].Text
+	text := result.Content[0].Text
 	if result.IsError {
 		err = fmt.Errorf("%w: %s: %.300s", errToolFailed, tool, text)
 	}

@@ -51,6 +51,7 @@ func run() error {
 	scale := flag.Float64("rounds", 1, "multiply the number of rounds by this `factor`")
 	transcript := flag.Bool("transcript", false, "print the scripted jobs' calls and replies on stderr")
 	via := flag.String("via", viaStdio, "how to reach the servers: stdio, http, or call for `duckgate call`")
+	wide := flag.Bool("wide", false, "time the first server's tools on usual and tenfold inputs instead")
 	flag.Parse()
 	if !slices.Contains([]string{viaStdio, viaHTTP, viaCall}, *via) {
 		return fmt.Errorf("-via %s is not stdio, http or call", *via)
@@ -66,6 +67,9 @@ func run() error {
 		return errors.New("give at least one -server")
 	}
 	fmt.Printf("Medians on %s/%s, %d cores.\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	if *wide {
+		return runWide(servers[0], *dir, wanted)
+	}
 	printHeader(servers)
 	for _, w := range slices.Concat(allWork(), writingWork(), exploringWork(), s3Work()) {
 		if !wanted.MatchString(w.name) {
