@@ -98,10 +98,11 @@ type Need struct {
 
 // Get returns the current catalog.
 func (c *Cache) Get(call *gate.Call, need Need) (*Snapshot, error) {
-	request := engine.Request{SQL: tablesSQL, Budget: engine.Whole, About: true, ReadFiles: need.Files}
+	request := engine.Request{Catalog: engine.TableNames, Budget: engine.Whole, About: true, ReadFiles: need.Files}
 	if need.Columns {
-		request.SQL += columnsSQL
+		request.Catalog = engine.TableColumns
 	}
+	request.SQL = call.Dialect().CatalogSQL[request.Catalog]
 	known := c.latest.Load()
 	if known != nil && (known.hasColumns || !need.Columns) {
 		request.KnownVersion = known.version
@@ -113,7 +114,7 @@ func (c *Cache) Get(call *gate.Call, need Need) (*Snapshot, error) {
 	if response.Unchanged {
 		return known, nil
 	}
-	s := newSnapshot(response)
+	s := newSnapshot(response, call.Dialect().DefaultSchema)
 	s.words = sync.OnceValue(func() *wordIndex { return newWordIndex(s.Tables) })
 	s.keys = sync.OnceValue(func() keyIndex { return newKeyIndex(s.Tables) })
 	s.facts.counts, s.facts.values = map[*Table]int64{}, map[*Column]FewValues{}

@@ -23,33 +23,28 @@ var sqlName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(part + `(?:\.` + part + `)*`)
 })
 
-// missingColumn finds the name in DuckDB's ways of saying that there is no such column.
-var missingColumn = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)column (?:named |with name )?"(.+?)"(?:$| not found| does not exist| in \w+ list not found)`)
-})
-
 // Explain adds to a failure of some SQL what it takes to put it right: the
 // tables that a missing one may be, or the columns that there are.
 func (c *Cache) Explain(call *gate.Call, sql string, err error) error {
 	failure := engine.AsError(err)
-	table, lacksTable := failure.MissingTable()
-	column := missingColumn().FindStringSubmatch(firstLine(failure.Message))
-	lacksColumn := failure.Type == engine.BinderException && column != nil
-	if failure.Hint != "" || (!lacksTable && !lacksColumn) {
+	missing := call.Dialect().Missing(failure)
+	lacksColumn := missing.Column != ""
+	if failure.Hint != "" || (missing.Table == "" && !lacksColumn) {
 		return err
 	}
 	s, catalogErr := c.Get(call, Need{Columns: lacksColumn})
 	switch {
 	case catalogErr != nil:
 	case lacksColumn:
-		s.explainColumn(failure, column[1], s.mentionedIn(sql))
+		s.explainColumn(failure, missing, s.mentionedIn(sql))
 	case len(s.Tables) > 0:
-		failure.Message, failure.Hint = firstLine(failure.Message), "Nearest tables: "+strings.Join(s.NearTables(table), ", ")+"."
+		failure.Message, failure.Hint = firstLine(failure.Message), "Nearest tables: "+strings.Join(s.NearTables(missing.Table), ", ")+"."
 	}
 	return err
 }
 
-func (s *Snapshot) explainColumn(failure *engine.Error, name string, tables []*Table) {
+func (s *Snapshot) explainColumn(failure *engine.Error, missing engine.Missing, tables []*Table) {
+	name, candidates := missing.Column, missing.Candidates
 	if len(tables) == 0 {
 		return
 	}
@@ -67,9 +62,8 @@ func (s *Snapshot) explainColumn(failure *engine.Error, name string, tables []*T
 	if len(others) > 0 && len(others) <= maxSuggestions && !slices.ContainsFunc(tables, has(name)) {
 		failure.Hint += fmt.Sprintf(" %s is in %s.", sqltext.NameIfNeeded(name), strings.Join(s.references(others), ", "))
 	}
-	// DuckDB's few candidates only repeat these, unless they come from a subquery or an alias.
-	_, candidates, _ := strings.Cut(failure.Message, "Candidate bindings:")
-	failure.Message, candidates = firstLine(failure.Message), firstLine(candidates)
+	// The engine's few candidates only repeat these, unless they come from a subquery or an alias.
+	failure.Message = firstLine(failure.Message)
 	for _, candidate := range sqlName().FindAllString(candidates, -1) {
 		if !slices.ContainsFunc(tables, has(sqltext.Unquote(candidate))) {
 			failure.Message += " Candidates:" + candidates

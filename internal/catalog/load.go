@@ -12,34 +12,11 @@ import (
 	"github.com/duckgate/duckgate/internal/sqltext"
 )
 
-// Functions are qualified so that a caller's macros cannot stand in for them.
-const (
-	tablesSQL = `SELECT system.main.current_database(), system.main.current_schema(), system.main.current_setting('search_path');
-SELECT database_name, type FROM system.main.duckdb_databases() WHERE database_name <> 'system' ORDER BY ALL;
-SELECT database_name, schema_name FROM system.main.duckdb_schemas() WHERE database_name <> 'system' ORDER BY ALL;
-SELECT table_oid, database_name, schema_name, table_name, false, comment, estimated_size FROM system.main.duckdb_tables() WHERE NOT internal
-UNION ALL SELECT view_oid, database_name, schema_name, view_name, true, comment, NULL FROM system.main.duckdb_views() WHERE NOT internal;`
-	columnsSQL = `SELECT table_oid, column_name, data_type, is_nullable, comment FROM system.main.duckdb_columns()
-WHERE NOT internal AND column_name IS NOT NULL ORDER BY table_oid, column_index;
-SELECT table_oid, constraint_column_names, referenced_table, referenced_column_names FROM system.main.duckdb_constraints()
-WHERE constraint_type IN ('PRIMARY KEY', 'FOREIGN KEY') ORDER BY table_oid, constraint_index`
-)
-
-// The results of those statements.
-const (
-	placeResult = iota
-	databasesResult
-	schemasResult
-	tablesResult
-	columnsResult
-	keysResult
-)
-
-func newSnapshot(response *engine.Response) *Snapshot {
-	s := &Snapshot{byName: map[string][]*Table{}, version: response.Version, hasColumns: len(response.Tables) > columnsResult}
-	s.loadDatabases(response.Tables)
+func newSnapshot(response *engine.Response, defaultSchema string) *Snapshot {
+	s := &Snapshot{byName: map[string][]*Table{}, version: response.Version, hasColumns: len(response.Tables) > engine.ColumnsResult}
+	s.loadDatabases(response.Tables, defaultSchema)
 	byOID := map[string]*Table{}
-	for row := range response.Tables[tablesResult].Rows(0) {
+	for row := range response.Tables[engine.TablesResult].Rows(0) {
 		table := &Table{Database: text(row[1]), Schema: text(row[2]), Name: text(row[3]), View: isTrue(row[4]), Comment: text(row[5]), Rows: UnknownRows}
 		if rows, err := strconv.ParseInt(text(row[6]), 10, 64); err == nil {
 			table.Rows = rows
@@ -64,21 +41,21 @@ func (s *Snapshot) add(table *Table) *Table {
 	return table
 }
 
-func (s *Snapshot) loadDatabases(results []engine.Table) {
-	for row := range results[placeResult].Rows(0) {
+func (s *Snapshot) loadDatabases(results []engine.Table, defaultSchema string) {
+	for row := range results[engine.PlaceResult].Rows(0) {
 		s.Database, s.Schema = text(row[0]), text(row[1])
 		for _, entry := range splitOutsideQuotes(text(row[2]), ',') {
 			place := slices.Concat([]string{s.Database}, splitNames(entry, '.'))
 			s.searchPath = append(s.searchPath, [2]string(place[len(place)-2:]))
 		}
 	}
-	s.searchPath = append(s.searchPath, [2]string{s.Database, "main"})
+	s.searchPath = append(s.searchPath, [2]string{s.Database, defaultSchema})
 	position := map[string]int{}
-	for row := range results[databasesResult].Rows(0) {
+	for row := range results[engine.DatabasesResult].Rows(0) {
 		position[text(row[0])] = len(s.Databases)
 		s.Databases = append(s.Databases, Database{Name: text(row[0]), Type: text(row[1])})
 	}
-	for row := range results[schemasResult].Rows(0) {
+	for row := range results[engine.SchemasResult].Rows(0) {
 		if i, ok := position[text(row[0])]; ok {
 			s.Databases[i].Schemas = append(s.Databases[i].Schemas, text(row[1]))
 		}
@@ -86,12 +63,12 @@ func (s *Snapshot) loadDatabases(results []engine.Table) {
 }
 
 func (s *Snapshot) loadColumns(results []engine.Table, byOID map[string]*Table) {
-	for row := range results[columnsResult].Rows(0) {
+	for row := range results[engine.ColumnsResult].Rows(0) {
 		if table := byOID[string(row[0])]; table != nil {
 			table.Columns = append(table.Columns, Column{Name: text(row[1]), Type: text(row[2]), Nullable: isTrue(row[3]), Comment: text(row[4])})
 		}
 	}
-	for row := range results[keysResult].Rows(0) {
+	for row := range results[engine.KeysResult].Rows(0) {
 		table := byOID[string(row[0])]
 		switch {
 		case table == nil:

@@ -20,8 +20,7 @@ const (
 	sampleRows = 50_000
 	// maxProfiled bounds the work on a very wide table.
 	maxProfiled = 200
-	// fewValues is the most distinct values that are listed. Up to three times
-	// as many, approx_top_k counts exactly.
+	// fewValues is the most distinct values that are listed.
 	fewValues = 25
 	// fewCodes is the same for whole numbers, of which more are a range and not a set of codes.
 	fewCodes = 10
@@ -55,12 +54,13 @@ type ColumnProfile struct {
 func hasRange(sqlType string) bool {
 	name, _, _ := strings.Cut(sqlType, "(")
 	return !strings.HasSuffix(sqlType, "]") && (isInteger(name) || strings.HasPrefix(name, "TIME") ||
-		slices.Contains([]string{"DECIMAL", "DOUBLE", "FLOAT", "DATE", "INTERVAL"}, name))
+		slices.Contains([]string{"DECIMAL", "DOUBLE", "FLOAT", "REAL", "DATE", "INTERVAL"}, name))
 }
 
 // IsText reports whether the column's values are strings.
 func (c Column) IsText() bool {
-	return c.Type == "VARCHAR" || c.Type == "JSON" || (strings.HasPrefix(c.Type, "ENUM(") && strings.HasSuffix(c.Type, ")"))
+	name, _, _ := strings.Cut(c.Type, "(")
+	return !strings.HasSuffix(c.Type, "]") && slices.Contains([]string{"VARCHAR", "CHAR", "JSON", "ENUM"}, name)
 }
 
 // profiler runs the queries of one profile.
@@ -82,8 +82,8 @@ func ProfileOf(call *gate.Call, table *Table, columns []Column, stepTime time.Du
 		p.notes = append(p.notes, fmt.Sprintf("Statistics cover the first %d columns.", maxProfiled))
 	}
 	run := p.runOnTable
-	if table.View {
-		run = p.runOnView
+	if table.View || call.Dialect().Sample == nil {
+		run = p.runOnFirstRows
 	}
 	if err := run(); err != nil {
 		p.profile.Columns, p.notes = nil, []string{"No statistics: " + firstLine(engine.AsError(err).Message)}
@@ -92,9 +92,9 @@ func ProfileOf(call *gate.Call, table *Table, columns []Column, stepTime time.Du
 	return p.profile
 }
 
-// runOnView never counts to the end, since a view may have none.
-func (p *profiler) runOnView() error {
-	seen, err := p.look(fmt.Sprintf("(FROM %s LIMIT %d)", p.table.SQL(), 2*sampleRows), true, true)
+// runOnFirstRows never counts to the end, since a view may have none.
+func (p *profiler) runOnFirstRows() error {
+	seen, err := p.look(fmt.Sprintf("(SELECT * FROM %s LIMIT %d)", p.table.SQL(), 2*sampleRows), true, true)
 	switch {
 	case err != nil:
 	case seen < 2*sampleRows:
@@ -119,7 +119,7 @@ func (p *profiler) runOnTable() error {
 	// Ranges and NULLs are cheap enough to get exactly: the table's metadata often has them.
 	_, err = p.look(from, true, false)
 	p.profile.SampledValues, p.profile.SampledRanges = true, err != nil
-	seen, err := p.look(sampleOf(p.table, p.profile.Rows), p.profile.SampledRanges, true)
+	seen, err := p.look(sampleOf(p.call, p.table, p.profile.Rows), p.profile.SampledRanges, true)
 	switch {
 	case p.profile.SampledRanges:
 		p.notes = append(p.notes, fmt.Sprintf("Statistics are from a sample of %d rows.", seen))
@@ -132,9 +132,8 @@ func (p *profiler) runOnTable() error {
 	return nil
 }
 
-// sampleOf picks whole blocks, and so need not read the others.
-func sampleOf(table *Table, rows int64) string {
-	return fmt.Sprintf("(FROM %s USING SAMPLE %.9f PERCENT (system, 1))", table.SQL(), 100*sampleRows/float64(rows))
+func sampleOf(call *gate.Call, table *Table, rows int64) string {
+	return call.Dialect().Sample(table.SQL(), 100*sampleRows/float64(rows))
 }
 
 // fewValuesOf looks at one column of a table of about so many rows, in one query.
@@ -142,7 +141,7 @@ func fewValuesOf(call *gate.Call, table *Table, rows int64, column Column, limit
 	p := profiler{call: call, columns: []Column{column}, stepTime: limit, profile: Profile{Columns: make([]ColumnProfile, 1)}}
 	from, sampled := table.SQL(), rows > 2*sampleRows
 	if sampled {
-		from = sampleOf(table, rows)
+		from = sampleOf(call, table, rows)
 	}
 	_, _ = p.look(from, false, true) // a failure leaves the values unknown
 	return FewValues{p.profile.Columns[0].Values, sampled}
@@ -152,7 +151,7 @@ func fewValuesOf(call *gate.Call, table *Table, rows int64, column Column, limit
 func countRows(call *gate.Call, tables []*Table, limit time.Duration) ([]int64, error) {
 	selects := make([]string, len(tables))
 	for i, table := range tables {
-		selects[i] = fmt.Sprintf("SELECT %d, system.main.count(*) FROM %s", i, table.SQL())
+		selects[i] = fmt.Sprintf("SELECT %d, %scount(*) FROM %s", i, call.Dialect().Builtin, table.SQL())
 	}
 	response, err := call.RunWithin(limit, engine.Request{SQL: strings.Join(selects, " UNION ALL "), Budget: engine.Whole})
 	if err != nil {
@@ -173,20 +172,21 @@ func number(cell []byte) int64 {
 // look fills in ranges with the shares of NULLs, or values, or both, in one
 // pass. It returns how many rows it saw.
 func (p *profiler) look(from string, ranges, values bool) (int64, error) {
-	outputs := []string{"system.main.count(*)"}
+	dialect := p.call.Dialect()
+	outputs := []string{dialect.Builtin + "count(*)"}
 	for _, column := range p.columns {
 		name, filled, bounds, common := sqltext.Name(column.Name), "NULL", "NULL, NULL", "NULL"
 		if ranges {
-			filled = "system.main.count(" + name + ")"
+			filled = dialect.Builtin + "count(" + name + ")"
 		}
 		if ranges && hasRange(column.Type) {
-			bounds = fmt.Sprintf("system.main.min(%[1]s), system.main.max(%[1]s)", name)
+			bounds = fmt.Sprintf("%[1]smin(%[2]s), %[1]smax(%[2]s)", dialect.Builtin, name)
 		}
 		switch {
 		case values && column.IsText():
-			common = fmt.Sprintf("system.main.approx_top_k(system.main.left(%s::VARCHAR, %d), %d)", name, valueChars+1, fewValues+1)
+			common = dialect.Commonest(engine.Column{Name: column.Name, Type: column.Type}, fewValues+1, valueChars+1)
 		case values && (column.Type == "BOOLEAN" || (isInteger(column.Type) && !looksLikeKey(column.Name))):
-			common = fmt.Sprintf("system.main.approx_top_k(%s, %d)", name, fewCodes+1)
+			common = dialect.Commonest(engine.Column{Name: column.Name, Type: column.Type}, fewCodes+1, 0)
 		}
 		outputs = append(outputs, filled, bounds, common)
 	}

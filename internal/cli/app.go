@@ -88,7 +88,7 @@ func (a *app) open(who gate.Who, path string, create bool) (gate.Connection, err
 		return gate.Connection{}, err
 	}
 	a.switched[opened] = true
-	return gate.Connection{Name: path, Session: opened.newSession("", who.Name), Release: func() {
+	return gate.Connection{Name: path, Dialect: opened.dialect(), Session: opened.newSession("", who.Name), Release: func() {
 		opened.close()
 		a.mu.Lock()
 		defer a.mu.Unlock()
@@ -99,7 +99,7 @@ func (a *app) open(who gate.Who, path string, create bool) (gate.Connection, err
 func (a *app) chooseTools(ctx context.Context, sources []duckdb.Source) ([]tools.Tool, error) {
 	c := a.config
 	options := tools.Options{
-		ReadWrite: c.ReadWrite, Builtin: c.BuiltinTools,
+		Dialect: a.backend.dialect(), ReadWrite: c.ReadWrite, Builtin: c.BuiltinTools,
 		WritableMemory: c.InitSQL == "" && slices.ContainsFunc(sources, duckdb.Source.IsEmptyMemory),
 	}
 	if c.AllowSwitch {
@@ -140,7 +140,7 @@ func (a *app) namedTools(ctx context.Context, options tools.Options) ([]tools.To
 		}
 		declared = append(declared, named)
 	}
-	checker := a.gate.NewCaller(gate.Who{}, gate.Connection{Session: a.backend.newSession("", "")})
+	checker := a.gate.NewCaller(gate.Who{}, gate.Connection{Dialect: a.backend.dialect(), Session: a.backend.newSession("", "")})
 	defer checker.Close()
 	served := make([]tools.Tool, len(declared))
 	for i := range declared {
@@ -162,7 +162,7 @@ func (a *app) sourceName() string {
 
 // onlyClient returns the client of a server that has no other, named for how it connects.
 func (a *app) onlyClient(name string) *tools.Client {
-	connection := gate.Connection{Name: a.sourceName(), Session: a.backend.newSession("", ""), Release: a.backend.close}
+	connection := gate.Connection{Name: a.sourceName(), Dialect: a.backend.dialect(), Session: a.backend.newSession("", ""), Release: a.backend.close}
 	return tools.NewClient(a.gate.NewCaller(gate.Who{Name: name}, connection), a.tools)
 }
 

@@ -13,6 +13,7 @@ import (
 type backend interface {
 	// newSession takes the token whose sessions may share a worker, and the caller's name.
 	newSession(token, name string) engine.Session
+	dialect() *engine.Dialect
 	// ready waits for the start, and fails if no query can run.
 	ready(ctx context.Context) error
 	// published lists the tools that --init-sql declared.
@@ -56,6 +57,8 @@ func startLocal(c *config.Config, sources []duckdb.Source, initSQL string, share
 }
 
 func (l local) newSession(token, _ string) engine.Session { return l.pool.NewSession(token) }
+
+func (local) dialect() *engine.Dialect { return duckdb.Dialect }
 
 func (l local) ready(ctx context.Context) error {
 	_, err := l.pool.Wait(ctx)

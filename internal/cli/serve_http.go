@@ -32,7 +32,7 @@ func serveHTTP(ctx context.Context, a *app, info transport.Info) error {
 		Info: info, Hosts: []string{c.Host, hostname}, Origins: c.Origins, Stateless: c.Stateless, JSONResponse: c.JSONResponse,
 		Scopes: []string{auth.ScopeRead}, MaxCallers: c.MaxCallers, IdleTimeout: c.IdleTimeout, Metrics: metrics.New(names), Health: a.backend.ready,
 		Connect: func(who *auth.Identity, transient bool) *tools.Client {
-			connection := gate.Connection{Name: a.sourceName(), Session: a.backend.newSession(who.ID, who.Name)}
+			connection := gate.Connection{Name: a.sourceName(), Dialect: a.backend.dialect(), Session: a.backend.newSession(who.ID, who.Name)}
 			return tools.NewClient(a.gate.NewCaller(gate.Who{Token: who.ID, Name: who.Name, Transient: transient}, connection), nil)
 		},
 		Tools: func(who *auth.Identity) []tools.Tool {

@@ -45,6 +45,10 @@ type Request struct {
 	Mode   Mode
 	// About asks for what SQL cannot tell about the engine and its catalog.
 	About bool
+	// Catalog, unless zero, asks for the results from PlaceResult on.
+	Catalog Detail
+	// Plan runs nothing. It answers with the Steps by which another DuckDB can do what was asked.
+	Plan bool
 	// ReadFiles first spends a moment on reading data files that are unread.
 	ReadFiles bool
 	// CopyOut lets COPY ... TO write files, which are staged for the server to publish.
@@ -119,6 +123,7 @@ type Response struct {
 	// Omitted counts leading results that were not kept.
 	Omitted int
 	Files   []File
+	Steps   []Step
 	// Extensions and DataFiles answer a request for About.
 	Extensions []string
 	DataFiles  []DataFile

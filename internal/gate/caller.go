@@ -13,6 +13,7 @@ type Connection struct {
 	// Name is what the user called the data.
 	Name    string
 	Session engine.Session
+	Dialect *engine.Dialect
 	// Release, if not nil, is called after the session has closed.
 	Release func()
 }
@@ -21,6 +22,7 @@ type Connection struct {
 type link struct {
 	name    string
 	session engine.Session
+	dialect *engine.Dialect
 	done    func()
 	users   atomic.Int64
 	// lossUntold says that the news of lost scratch state went into a reply that nobody read.
@@ -28,7 +30,7 @@ type link struct {
 }
 
 func newLink(connection Connection) *link {
-	l := &link{name: connection.Name, session: connection.Session, done: connection.Release}
+	l := &link{name: connection.Name, session: connection.Session, dialect: connection.Dialect, done: connection.Release}
 	l.users.Store(1)
 	return l
 }
@@ -87,6 +89,9 @@ func (c *Caller) Close() { c.swap(nil).release() }
 
 // ConnectionName names the data that the call runs on.
 func (c *Call) ConnectionName() string { return c.link.name }
+
+// Dialect is that of the engine that the call runs on.
+func (c *Call) Dialect() *engine.Dialect { return c.link.dialect }
 
 // Switch moves the caller to another connection if that answers, and closes
 // whichever one it no longer needs. Calls in flight finish on the old one.

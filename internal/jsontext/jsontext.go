@@ -41,6 +41,20 @@ func AppendString[T string | []byte](out []byte, text T) []byte {
 	return append(append(out, text[start:]...), '"')
 }
 
+// AppendBlob appends bytes as a string, spelled as DuckDB's cast to VARCHAR does.
+func AppendBlob(out, blob []byte) []byte {
+	const upperDigits = "0123456789ABCDEF"
+	out = append(out, '"')
+	for _, c := range blob {
+		if c >= ' ' && c <= '~' && c != '\\' && c != '\'' && c != '"' {
+			out = append(out, c)
+		} else {
+			out = append(out, '\\', '\\', 'x', upperDigits[c>>4], upperDigits[c&15])
+		}
+	}
+	return append(out, '"')
+}
+
 // AppendStrings appends an array of strings.
 func AppendStrings(out []byte, texts []string) []byte {
 	out = append(out, '[')

@@ -1,12 +1,14 @@
 package tools
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb"
 	"github.com/duckgate/duckgate/internal/export"
 	"github.com/duckgate/duckgate/internal/gate"
 	"github.com/duckgate/duckgate/internal/result"
@@ -14,6 +16,8 @@ import (
 
 // Options are the settings that shape the tools.
 type Options struct {
+	// Dialect is that of the sources given at start. Nil is DuckDB's.
+	Dialect   *engine.Dialect
 	ReadWrite bool
 	// WritableMemory says that a source is an in-memory database that starts empty.
 	WritableMemory bool
@@ -26,6 +30,16 @@ type Options struct {
 
 	// guest is a caller who may not write to a server that others can.
 	guest bool
+}
+
+func (o Options) dialect() *engine.Dialect { return cmp.Or(o.Dialect, duckdb.Dialect) }
+
+// writeRule tells how a call's changes take effect.
+func (o Options) writeRule() string {
+	if o.dialect().Atomic {
+		return "A call's statements commit together or not at all."
+	}
+	return "One write a call, as its last statement."
 }
 
 // access is the most that a tool which can write may do.

@@ -17,7 +17,7 @@ var databaseInfo = Tool{
 		if err != nil {
 			return result.Reply{}, err
 		}
-		response, err := call.Run(engine.Request{SQL: "SELECT system.main.version()", About: true, Budget: engine.Whole})
+		response, err := call.Run(engine.Request{SQL: "SELECT " + call.Dialect().Builtin + "version()", About: true, Budget: engine.Whole})
 		if err != nil {
 			return result.Reply{}, err
 		}

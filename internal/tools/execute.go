@@ -6,7 +6,7 @@ func execute(o Options) Tool {
 	params := append(sqlParams("statement"), dryRunParam)
 	return Tool{
 		Name:        "execute",
-		Description: "Run DuckDB SQL that changes data or tables. A call's statements commit together or not at all.",
+		Description: "Run " + o.dialect().Name + " SQL that changes data or tables. " + o.writeRule(),
 		Params:      params,
 		Writes:      true,
 		Run: func(call *Call) (result.Reply, error) {

@@ -5,17 +5,19 @@ import "github.com/duckgate/duckgate/internal/result"
 func executeQuery(o Options) Tool {
 	tool := Tool{
 		Name:        "execute_query",
-		Description: "Run DuckDB SQL. Read-only; temp tables last between calls.",
+		Description: "Run " + o.dialect().Name + " SQL. Read-only.",
 		Params:      []Param{sqlParam, limitParam, formatParam},
 		Writes:      o.ReadWrite || o.WritableMemory || o.Export != nil,
 		Run:         func(call *Call) (result.Reply, error) { return call.runWithWrites(o, call.Args.String("sql")) },
 	}
 	switch {
 	case o.ReadWrite:
-		tool.Description = "Run DuckDB SQL, writes included. A call's statements commit together or not at all."
+		tool.Description = "Run " + o.dialect().Name + " SQL, writes included. " + o.writeRule()
 		tool.Params = append(tool.Params, dryRunParam)
 	case o.WritableMemory:
 		tool.Description = "Run DuckDB SQL on an in-memory database."
+	case o.dialect().TempTables:
+		tool.Description = "Run " + o.dialect().Name + " SQL. Read-only; temp tables last between calls."
 	}
 	return tool
 }

@@ -9,9 +9,9 @@ import (
 // only way to write to a read-write server.
 func query(o Options, writes bool) Tool {
 	params := append(sqlParams("query"), limitParam, formatParam)
-	description := "Run read-only DuckDB SQL."
+	description := "Run read-only " + o.dialect().Name + " SQL."
 	if writes {
-		description = "Run DuckDB SQL, writes included."
+		description = "Run " + o.dialect().Name + " SQL, writes included."
 	}
 	return Tool{
 		Name: "query", Description: description, Params: params, Writes: writes,

@@ -113,19 +113,9 @@ func stringValues(v *capi.Vector) (valueFunc, error) {
 
 // blobs spells bytes as DuckDB's cast does, without expanding all of a large one.
 func blobs(v *capi.Vector) valueFunc {
-	const hexDigits = "0123456789ABCDEF"
 	values := capi.Values[capi.String](v)
 	return func(out []byte, row, limit int) []byte {
 		blob := values[row].Bytes()
-		blob = blob[:min(len(blob), max(limit-len(out), 0))]
-		out = append(out, '"')
-		for _, c := range blob {
-			if c >= ' ' && c <= '~' && c != '\\' && c != '\'' && c != '"' {
-				out = append(out, c)
-			} else {
-				out = append(out, '\\', '\\', 'x', hexDigits[c>>4], hexDigits[c&15])
-			}
-		}
-		return append(out, '"')
+		return jsontext.AppendBlob(out, blob[:min(len(blob), max(limit-len(out), 0))])
 	}
 }

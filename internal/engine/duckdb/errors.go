@@ -33,6 +33,15 @@ func className(message string) string {
 	return name.String() + "Exception"
 }
 
+// RemoteError classifies the message of a DuckDB that runs elsewhere.
+func RemoteError(message string) *engine.Error {
+	cause, _, _ := strings.Cut(message, "\n\nLINE ") // the rest quotes SQL that the caller did not write so
+	if strings.Contains(cause, "in read-only mode") {
+		return &engine.Error{Type: engine.PermissionError, Message: cause}
+	}
+	return &engine.Error{Type: className(cause), Message: cause}
+}
+
 var calledFunction = regexp.MustCompile(`function call "+(\w+)`)
 
 // translate gives DuckDB's errors their class, and the engine's own refusals

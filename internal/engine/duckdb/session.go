@@ -48,6 +48,9 @@ func (s *Session) run(ctx context.Context, request *engine.Request) (*engine.Res
 		// DuckDB would stop reading there, and run a DELETE without its WHERE.
 		return nil, engine.Errorf(engine.ValueError, "The SQL contains a NUL character.").WithHint("Write it as chr(0).")
 	}
+	if request.Plan {
+		return s.engine.plan(ctx, request)
+	}
 	if err := s.engine.data.refresh(); err != nil {
 		return nil, err
 	}
