@@ -57,7 +57,7 @@ func start(ctx context.Context, c *config.Config) (*app, error) {
 			return nil, fmt.Errorf("--audit-log: %w", err)
 		}
 	}
-	if a.backend, err = a.startSources(sources, c.InitSQL, c.HTTP.On); err != nil {
+	if a.backend, err = a.startBackend(c.Sources, sources, c.InitSQL, c.HTTP.On); err != nil {
 		return nil, err
 	}
 	if a.tools, err = a.chooseTools(ctx, sources); err != nil {
@@ -70,7 +70,7 @@ func start(ctx context.Context, c *config.Config) (*app, error) {
 // open connects to the source that a caller switches to. --init-sql belongs to
 // the sources given at start, so it does not run.
 func (a *app) open(who gate.Who, path string, create bool) (gate.Connection, error) {
-	if source.IsData(path) && !paths.InAny(a.config.AllowDirs, paths.Resolve(path)) {
+	if !source.IsRemote(path) && source.IsData(path) && !paths.InAny(a.config.AllowDirs, paths.Resolve(path)) {
 		return gate.Connection{}, engine.Errorf(engine.PermissionError, "%s is not in an allowed folder.", path).
 			WithHint("Data files and folders can be opened only inside those given with --allow-dir.")
 	}
@@ -83,12 +83,12 @@ func (a *app) open(who gate.Who, path string, create bool) (gate.Connection, err
 	if err != nil {
 		return gate.Connection{}, err
 	}
-	opened, err := a.startSources(sources, "", false)
+	opened, err := a.startBackend([]string{path}, sources, "", false)
 	if err != nil {
 		return gate.Connection{}, err
 	}
 	a.switched[opened] = true
-	return gate.Connection{Name: path, Dialect: opened.dialect(), Session: opened.newSession("", who.Name), Release: func() {
+	return gate.Connection{Name: source.Shown(path), Dialect: opened.dialect(), Session: opened.newSession("", who.Name), Release: func() {
 		opened.close()
 		a.mu.Lock()
 		defer a.mu.Unlock()
@@ -157,7 +157,7 @@ func (a *app) sourceName() string {
 	if len(a.config.Sources) == 0 && a.config.Demo {
 		return demo.Name
 	}
-	return cmp.Or(strings.Join(a.config.Sources, ", "), source.Memory)
+	return cmp.Or(source.Shown(strings.Join(a.config.Sources, ", ")), source.Memory)
 }
 
 // onlyClient returns the client of a server that has no other, named for how it connects.

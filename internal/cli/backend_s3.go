@@ -148,3 +148,5 @@ func (s *mirroredSession) Close() {
 		s.local().Close()
 	}
 }
+
+func (*mirrored) dialect() *engine.Dialect { return duckdb.Dialect }

@@ -33,6 +33,8 @@ type Config struct {
 	Sandbox        sandbox.Mode
 	AuditLog       string
 	HTTP           HTTP
+	MotherDuck     MotherDuck
+	Trino          Trino
 
 	ReadWrite, AllowAttach, AllowSet, AllowSwitch bool
 	ExportDir                                     string
@@ -109,7 +111,7 @@ func Load(flags Layer, lookupEnv func(string) (string, bool)) (*Config, error) {
 		config.PreviewChars = config.MaxChars
 	}
 	config.PreviewChars = min(config.PreviewChars, config.MaxChars)
-	return config, errors.Join(config.HTTP.check(), config.checkPrivateFiles())
+	return config, errors.Join(config.HTTP.check(), config.checkRemote(), config.checkPrivateFiles())
 }
 
 func (l Layer) isOn(name string) bool {
@@ -133,7 +135,7 @@ func (c *Config) PrivateFiles() []string {
 
 // Secrets lists the credentials that must show in no log.
 func (c *Config) Secrets() []string {
-	secrets := []string{c.HTTP.AuthToken}
+	secrets := append(c.remoteSecrets(), c.HTTP.AuthToken)
 	for _, token := range c.HTTP.Tokens {
 		secrets = append(secrets, token.Secret)
 	}

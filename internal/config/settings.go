@@ -46,7 +46,7 @@ const (
 const minChars = 600
 
 // Settings lists every setting, in the order of the reference.
-var Settings = slices.Concat(coreSettings, s3Settings, httpSettings)
+var Settings = slices.Concat(coreSettings, s3Settings, remoteSettings, httpSettings)
 
 var coreSettings = []Setting{
 	{

@@ -4,6 +4,9 @@ package engine
 import (
 	"context"
 	"os"
+	"slices"
+
+	"github.com/duckgate/duckgate/internal/sqltext"
 )
 
 // Engine is a database that callers run SQL on.
@@ -114,6 +117,20 @@ type Param struct {
 	Items []string
 }
 
+// MatchParams demands that SQL which uses some $names uses exactly the declared ones.
+func MatchParams(declared []Param, used []string) error {
+	for _, param := range declared {
+		before := len(used)
+		if used = slices.DeleteFunc(used, func(name string) bool { return sqltext.Fold(name) == sqltext.Fold(param.Name) }); len(used) == before {
+			return Errorf(ValueError, "the parameter %q is declared, but the SQL does not use $%[1]s outside quotes", param.Name)
+		}
+	}
+	if len(used) > 0 {
+		return Errorf(ValueError, "the SQL uses $%s, which is not declared as a parameter", used[0])
+	}
+	return nil
+}
+
 // Version identifies a state of the catalog and data. Zero is unknown.
 type Version uint64
 
@@ -151,6 +168,19 @@ const ReadingPrefix = ".reading "
 
 // Last returns the result of the last statement.
 func (r *Response) Last() *Table { return &r.Tables[len(r.Tables)-1] }
+
+// maxResults is how many of a call's last results are kept.
+const maxResults = 100
+
+// Keep adds a result. It returns the size of the one that made room for it, if any did.
+func (r *Response) Keep(table Table) (freed int) {
+	if len(r.Tables) == maxResults {
+		freed, r.Tables = len(r.Tables[0].Data), slices.Delete(r.Tables, 0, 1)
+		r.Omitted++
+	}
+	r.Tables = append(r.Tables, table)
+	return freed
+}
 
 // RemoveStaged removes whichever of the files have not been moved.
 func RemoveStaged(files []File) {

@@ -38,6 +38,9 @@ type Table struct {
 	More bool
 }
 
+// Success is the result of a statement that returns nothing.
+func Success() Table { return Table{Columns: []Column{{Name: "Success", Type: "BOOLEAN"}}} }
+
 // Separators in Table.Data.
 const (
 	CellSeparator = '\t'

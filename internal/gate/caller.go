@@ -95,20 +95,21 @@ func (c *Call) Dialect() *engine.Dialect { return c.link.dialect }
 
 // Switch moves the caller to another connection if that answers, and closes
 // whichever one it no longer needs. Calls in flight finish on the old one.
-func (c *Call) Switch(open func(Who) (Connection, error)) error {
+// It returns the new connection's dialect.
+func (c *Call) Switch(open func(Who) (Connection, error)) (*engine.Dialect, error) {
 	if c.caller.who.Transient {
-		return engine.Errorf(engine.PermissionError, "Switching is refused: this connection has no session, so other chats with the same token would switch too.").
+		return nil, engine.Errorf(engine.PermissionError, "Switching is refused: this connection has no session, so other chats with the same token would switch too.").
 			WithHint("Serve each database as a source, or connect with a protocol up to 2025-11-25 and without --stateless-http.")
 	}
 	connection, err := open(c.caller.who)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	next := newLink(connection)
 	if _, err := next.session.Run(c.ctx, &engine.Request{SQL: "SELECT 1", Budget: engine.Whole}); err != nil {
 		next.release()
-		return err
+		return nil, err
 	}
 	c.caller.swap(next).release()
-	return nil
+	return next.dialect, nil
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"math"
 	"strconv"
+	"unicode/utf8"
 )
 
 // MaxSafeInteger is the largest integer that every JSON parser keeps exact.
@@ -124,4 +125,15 @@ func Text(value []byte) []byte {
 		return value
 	}
 	return []byte(text)
+}
+
+// Prefix returns the shortest start of text that has at least size bytes and
+// ends with a whole character.
+func Prefix(text []byte, size int) []byte {
+	for size = max(size, 0); size < len(text); size++ {
+		if utf8.RuneStart(text[size]) {
+			return text[:size]
+		}
+	}
+	return text
 }

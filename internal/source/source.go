@@ -43,17 +43,14 @@ func Absolute(path, dir string) (string, error) {
 	return filepath.Abs(path)
 }
 
-// Locate makes a local source absolute, and leaves Memory as it is.
+// Locate makes a local source absolute, and leaves any other as it is.
 func Locate(name, dir string) (string, error) {
 	if s3.IsURL(name) {
 		location, err := s3.Parse(name)
 		return location.String(), err
 	}
-	for _, scheme := range []string{"md:", "motherduck:", "trino://"} {
-		if strings.HasPrefix(name, scheme) {
-			// Only the scheme, since the rest may hold a token.
-			return "", engine.Errorf(engine.ValueError, "%s sources are not supported; duckgate serves local data.", scheme)
-		}
+	if IsRemote(name) {
+		return name, checkRemote(name)
 	}
 	if name == Memory {
 		return name, nil
@@ -68,7 +65,7 @@ func Resolve(located []string, withDemo, create bool) ([]duckdb.Source, error) {
 		located = []string{Memory}
 	}
 	var sources []duckdb.Source
-	for _, path := range located {
+	for _, path := range slices.DeleteFunc(slices.Clone(located), IsRemote) {
 		next := duckdb.Source{Name: duckdb.NameOf(path)}
 		switch {
 		case s3.IsURL(path): // the backend gives it a mirror

@@ -20,7 +20,7 @@ func switchDatabase(o Options) Tool {
 		Name:        "switch_database_connection",
 		Description: "Switch to another database, under the same rules. Temp tables are left behind.",
 		Params: []Param{
-			{Name: "path", Type: String, Required: true, Description: "An absolute path, s3:// URL, or :memory:."},
+			{Name: "path", Type: String, Required: true, Description: "An absolute path, :memory:, md:name, or an s3:// or trino:// URL."},
 			{Name: "create_if_not_exists", Type: Boolean},
 		},
 		Writes: o.ReadWrite, OpenWorld: true, NoCursors: true,
@@ -30,15 +30,19 @@ func switchDatabase(o Options) Tool {
 			if err != nil {
 				return result.Reply{}, err
 			}
-			previous := call.ConnectionName()
+			previous, dialect := call.ConnectionName(), call.Dialect()
+			path = source.Shown(path)
 			// Staying put keeps the caller's state, and cannot meet the server's own lock.
 			if located != previous || located == source.Memory {
-				if err := call.Switch(func(who gate.Who) (gate.Connection, error) { return o.Open(who, located, create) }); err != nil {
+				if dialect, err = call.Switch(func(who gate.Who) (gate.Connection, error) { return o.Open(who, located, create) }); err != nil {
 					return result.Reply{}, err
 				}
 			}
 			members := result.Member("message", "Switched to database: "+path) + result.Member("previousDatabase", previous) +
 				result.Member("currentDatabase", path) + fmt.Sprintf(`"readOnly":%t,`, (!o.ReadWrite && path != source.Memory) || s3.IsURL(path))
+			if dialect.Name != o.dialect().Name || dialect.Name != call.Dialect().Name { // the tools' descriptions stay as they are
+				members += result.Member("dialect", dialect.Name)
+			}
 			if path == source.Memory && !o.ReadWrite {
 				members += result.Member("warning", "In-memory databases cannot be read-only (DuckDB limitation)")
 			}
@@ -51,7 +55,7 @@ func switchDatabase(o Options) Tool {
 func locateForSwitch(path string, create, readWrite bool) (string, error) {
 	located, err := source.Locate(path, "")
 	switch {
-	case located == source.Memory || s3.IsURL(path) || (err != nil && path != ""):
+	case located == source.Memory || s3.IsURL(path) || source.IsRemote(path) || (err != nil && path != ""):
 		return located, err
 	case !filepath.IsAbs(path) && !strings.HasPrefix(path, "~/"):
 		return "", engine.Errorf(engine.ValueError, "Relative paths are not allowed. Please use an absolute path. Got: %s", path)

@@ -2,7 +2,6 @@ package duckdb
 
 import (
 	"strconv"
-	"unicode/utf8"
 
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/jsontext"
@@ -30,18 +29,7 @@ func (e *encoder) appendCell(out []byte, row, maxBytes int) []byte {
 	if len(out)-start <= maxBytes || out[start] == '"' {
 		return out
 	}
-	return jsontext.AppendString(out[:start], string(prefix(out[start:], maxBytes)))
-}
-
-// prefix returns the shortest start of text that has at least size bytes and
-// ends with a whole character.
-func prefix(text []byte, size int) []byte {
-	for size = max(size, 0); size < len(text); size++ {
-		if utf8.RuneStart(text[size]) {
-			return text[:size]
-		}
-	}
-	return text
+	return jsontext.AppendString(out[:start], string(jsontext.Prefix(out[start:], maxBytes)))
 }
 
 func newEncoder(v capi.Vector) (encoder, error) {
@@ -107,7 +95,7 @@ func stringValues(v *capi.Vector) (valueFunc, error) {
 		if text.IsNull(row) { // a VARIANT can hold a null without being NULL
 			return append(out, "null"...)
 		}
-		return jsontext.AppendString(out, prefix(values[row].Bytes(), limit-len(out)))
+		return jsontext.AppendString(out, jsontext.Prefix(values[row].Bytes(), limit-len(out)))
 	}, err
 }
 

@@ -11,9 +11,6 @@ import (
 	"github.com/duckgate/duckgate/internal/sqltext"
 )
 
-// maxResults is how many of a call's last results are kept.
-const maxResults = 100
-
 // parse returns the request's statements if all of them are allowed.
 func (e *Engine) parse(c *conn, request *engine.Request) (check.Script, error) {
 	script, err := check.Parse(c.Conn, request.SQL)
@@ -83,7 +80,7 @@ func (e *Engine) execute(ctx context.Context, c *conn, script check.Script, requ
 		x.response.Files = nil
 	}
 	if len(x.response.Tables) == 0 {
-		x.response.Tables = []engine.Table{success()}
+		x.response.Tables = []engine.Table{engine.Success()}
 	}
 	return &x.response, err
 }
@@ -187,33 +184,22 @@ func (x *execution) runAll(ctx context.Context, script check.Script) error {
 	return nil
 }
 
-// success is DuckDB's result for a statement that returns nothing.
-func success() engine.Table {
-	return engine.Table{Columns: []engine.Column{{Name: "Success", Type: "BOOLEAN"}}}
-}
-
 func (x *execution) run(ctx context.Context, statement check.Statement, last bool) error {
 	table, err := x.result(ctx, statement, last)
 	if err != nil {
 		return err
 	}
-	x.bytesLeft -= len(table.Data)
-	if len(x.response.Tables) == maxResults {
-		x.bytesLeft += len(x.response.Tables[0].Data)
-		x.response.Tables = slices.Delete(x.response.Tables, 0, 1)
-		x.response.Omitted++
-	}
-	x.response.Tables = append(x.response.Tables, table)
+	x.bytesLeft += x.response.Keep(table) - len(table.Data)
 	return nil
 }
 
 func (x *execution) result(ctx context.Context, statement check.Statement, last bool) (engine.Table, error) {
 	if !x.engine.options.Without.Check {
 		if statement.Has(check.Load) {
-			return success(), x.engine.requireLoaded(statement.Actions[0])
+			return engine.Success(), x.engine.requireLoaded(statement.Actions[0])
 		}
 		if statement.Has(check.Setting) && x.engine.options.ManyCallers {
-			return success(), x.conn.setForSession(statement)
+			return engine.Success(), x.conn.setForSession(statement)
 		}
 		if err := x.engine.permitTargets(ctx, x.conn, statement, x.request.Access); err != nil {
 			return engine.Table{}, err
@@ -226,7 +212,7 @@ func (x *execution) result(ctx context.Context, statement check.Statement, last 
 	case engine.Describe:
 		return x.describe(ctx, statement)
 	case engine.Export:
-		return success(), x.export(ctx, statement)
+		return engine.Success(), x.export(ctx, statement)
 	}
 	budget := x.request.Budget
 	if !last {

@@ -7,7 +7,6 @@ import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
-	"github.com/duckgate/duckgate/internal/sqltext"
 )
 
 // validate checks a request without running it. While another process holds a
@@ -62,20 +61,11 @@ func (e *Engine) parseWithParams(c *conn, request *engine.Request) (check.Script
 	}
 	var used []string
 	for _, statement := range script {
-		for _, name := range statement.Parameters() {
-			used = append(used, sqltext.Fold(name))
-		}
+		used = append(used, statement.Parameters()...)
 	}
-	for _, param := range request.Params {
-		before := len(used)
-		if used = slices.DeleteFunc(used, func(name string) bool { return name == sqltext.Fold(param.Name) }); len(used) == before {
-			script.Close()
-			return nil, engine.Errorf(engine.ValueError, "the parameter %q is declared, but the SQL does not use $%[1]s outside quotes", param.Name)
-		}
-	}
-	if len(used) > 0 {
+	if err := engine.MatchParams(request.Params, used); err != nil {
 		script.Close()
-		return nil, engine.Errorf(engine.ValueError, "the SQL uses $%s, which is not declared as a parameter", used[0])
+		return nil, err
 	}
 	return script, nil
 }

@@ -1,0 +1,94 @@
+package config
+
+import (
+	"errors"
+	"net"
+	"slices"
+	"strings"
+
+	"github.com/duckgate/duckgate/internal/engine/motherduck"
+	"github.com/duckgate/duckgate/internal/source"
+)
+
+// MotherDuck says how to reach md: sources.
+type MotherDuck struct {
+	Host, Token string
+	Parameters  motherduck.Parameters
+}
+
+// Trino holds the credentials for trino:// sources.
+type Trino struct {
+	Password, Token string
+	// Host may be given them, besides a source given at start.
+	Host string
+}
+
+var remoteSettings = []Setting{
+	{
+		Name: "motherduck-token", OtherVariables: []string{"motherduck_token", "MOTHERDUCK_TOKEN"}, Placeholder: "TOKEN",
+		Help:  "The access token for md: sources.",
+		apply: one(func(c *Config) *string { return &c.MotherDuck.Token }, parseText),
+	},
+	{
+		Name: "motherduck-host", Placeholder: "HOST", Default: motherduck.DefaultHost,
+		Help: "MotherDuck's Postgres endpoint in the account's region, with an optional port.",
+		apply: one(func(c *Config) *string { return &c.MotherDuck.Host }, func(v Value) (string, error) {
+			_, _, err := motherduck.SplitHost(v.Text)
+			return v.Text, err
+		}),
+	},
+	{
+		Name: "motherduck-connection-parameters", OtherVariables: []string{"MCP_MOTHERDUCK_CONNECTION_PARAMETERS"}, Placeholder: "TEXT",
+		Help: "Parameters for md: sources, such as attach_mode=single&session_name=mcp.",
+		apply: one(func(c *Config) *motherduck.Parameters { return &c.MotherDuck.Parameters },
+			func(v Value) (motherduck.Parameters, error) { return motherduck.ParseParameters(v.Text) }),
+	},
+	{
+		Name: "motherduck-saas-mode", Aliases: []string{"saas-mode"}, OtherVariables: []string{"MCP_SAAS_MODE"}, Kind: Switch,
+		Help: "Changes nothing: SQL on MotherDuck never reaches this machine's files or extensions.",
+		apply: func(_ *Config, values []Value) error {
+			_, err := parseAll(values, parseBool)
+			return err
+		},
+	},
+	{
+		Name: "trino-password", OtherVariables: []string{"TRINO_PASSWORD"}, Placeholder: "PASSWORD",
+		Help:  "The password of a trino:// source's user.",
+		apply: one(func(c *Config) *string { return &c.Trino.Password }, func(v Value) (string, error) { return v.Text, nil }),
+	},
+	{
+		Name: "trino-token", OtherVariables: []string{"TRINO_TOKEN"}, Placeholder: "TOKEN",
+		Help:  "A bearer token for Trino, in place of a password.",
+		apply: one(func(c *Config) *string { return &c.Trino.Token }, parseText),
+	},
+	{
+		Name: "trino-host", Placeholder: "HOST:PORT",
+		Help: "A cluster that gets Trino's password or token when a caller switches to it.",
+		apply: one(func(c *Config) *string { return &c.Trino.Host }, func(v Value) (string, error) {
+			_, _, err := net.SplitHostPort(v.Text)
+			return strings.ToLower(v.Text), err
+		}),
+	},
+}
+
+func (c *Config) checkRemote() error {
+	switch {
+	case !slices.ContainsFunc(c.Sources, source.IsRemote):
+		return nil
+	case len(c.Sources) > 1 || c.Demo:
+		return errors.New("a MotherDuck or Trino source runs the SQL itself, so it cannot be served beside another; --allow-switch-databases lets a caller move between them")
+	case c.InitSQL != "" || len(c.Extensions) > 0:
+		return errors.New("--init-sql and --extension set up the local DuckDB, which a MotherDuck or Trino source does not use")
+	}
+	return nil
+}
+
+func (c *Config) remoteSecrets() []string {
+	secrets := []string{c.MotherDuck.Token, c.MotherDuck.Parameters.Token, c.Trino.Password, c.Trino.Token}
+	for _, name := range c.Sources {
+		if address, err := motherduck.Parse(name); err == nil && motherduck.IsSource(name) {
+			secrets = append(secrets, address.Token)
+		}
+	}
+	return secrets
+}

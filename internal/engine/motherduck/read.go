@@ -1,0 +1,94 @@
+package motherduck
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+	"github.com/tidwall/gjson"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/remote"
+)
+
+// query reads a query's rows as DuckDB's own text. Left to itself the endpoint
+// would give PostgreSQL's types, which cannot hold all of DuckDB's.
+func (c *conn) query(step engine.Step, request *engine.Request) remote.Producer {
+	return func(ctx context.Context, rows *remote.Rows) error {
+		values := valuesOf(step, request.Params)
+		described, err := c.texts(ctx, step.Describe, values)
+		if err != nil {
+			return err
+		}
+		columns, outputs := make([]remote.Field, len(described)), make([]string, len(described))
+		for i, row := range described {
+			columns[i] = remote.Field{Name: row[0], Type: parseType(row[1])}
+			value := "#" + strconv.Itoa(i+1)
+			if columns[i].Type.Shape != remote.Scalar {
+				value = "system.main.to_json(CAST(" + value + " AS " + ofStrings(columns[i].Type) + "))"
+			}
+			outputs[i] = "CAST(" + value + " AS VARCHAR)"
+		}
+		if rows.Start(columns); request.Mode == engine.Describe {
+			return nil
+		}
+		sql := "SELECT " + strings.Join(outputs, ", ") + " FROM (" + step.SQL + ")"
+		limit := rows.Limit()
+		if limit > 0 { // the service then stops by itself, and the connection can be kept
+			sql += fmt.Sprintf(" LIMIT %d", limit)
+		}
+		var enough error
+		seen := 0
+		_, err = c.stream(ctx, sql, values, func([]pgproto3.FieldDescription) {}, func(cells [][]byte) error {
+			err := add(rows, columns, cells)
+			if seen++; seen == limit {
+				enough, err = err, nil
+			}
+			return err
+		})
+		return cmp.Or(err, enough)
+	}
+}
+
+// report reads the result of a statement that cannot be a subquery.
+func (c *conn) report(step engine.Step, request *engine.Request) remote.Producer {
+	return func(ctx context.Context, rows *remote.Rows) error {
+		var columns []remote.Field
+		tag, err := c.stream(ctx, step.SQL, valuesOf(step, request.Params), func(fields []pgproto3.FieldDescription) {
+			for _, field := range fields {
+				columns = append(columns, remote.Field{Name: string(field.Name), Type: parseType(cmp.Or(typeNames[field.DataTypeOID], "VARCHAR"))})
+			}
+			rows.Start(columns)
+		}, func(cells [][]byte) error { return add(rows, columns, cells) })
+		// PostgreSQL's protocol puts the number of rows changed at the end of a tag.
+		count := tag[strings.LastIndexByte(tag, ' ')+1:]
+		if _, notNumber := strconv.Atoi(count); err == nil && columns == nil && notNumber == nil {
+			columns = []remote.Field{{Name: "Count", Type: parseType("BIGINT")}}
+			rows.Start(columns)
+			return add(rows, columns, [][]byte{[]byte(count)})
+		}
+		return err
+	}
+}
+
+// typeNames names the PostgreSQL types that are not shown as text.
+var typeNames = map[uint32]string{16: "BOOLEAN", 20: "BIGINT", 21: "SMALLINT", 23: "INTEGER", 700: "FLOAT", 701: "DOUBLE", 1082: "DATE", 1114: "TIMESTAMP", 1700: "DECIMAL"}
+
+func add(rows *remote.Rows, columns []remote.Field, cells [][]byte) error {
+	if len(cells) != len(columns) || len(cells) == 0 {
+		return engine.Errorf(engine.IOException, "MotherDuck sent a row of %d values for %d columns.", len(cells), len(columns))
+	}
+	return rows.Add(func(out []byte, i int) []byte {
+		switch t := columns[i].Type; {
+		case cells[i] == nil:
+			return append(out, "null"...)
+		case t.Shape == remote.Scalar:
+			return t.Encode(out, string(cells[i]))
+		default:
+			return t.Append(out, gjson.ParseBytes(cells[i]))
+		}
+	})
+}

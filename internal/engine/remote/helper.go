@@ -1,0 +1,80 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/engine/worker"
+)
+
+// Helper is a confined local DuckDB with no data and no credentials. It writes
+// a remote's exports and checks DuckDB SQL, and starts when first needed.
+type Helper struct {
+	// Options holds the limits, and whether the server may write.
+	Options worker.Options
+
+	mu     sync.Mutex
+	closed bool
+	// dir holds the rows of the exports that are under way.
+	dir    string
+	worker *worker.Engine
+}
+
+func (h *Helper) start() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.closed {
+		return errors.New("the server is stopping")
+	}
+	if h.worker != nil {
+		return nil
+	}
+	dir, err := os.MkdirTemp("", "duckgate-spool-")
+	if err == nil {
+		h.dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return fmt.Errorf("making a temporary folder (TMPDIR chooses where): %w", err)
+	}
+	options := h.Options
+	// An empty database would be writable, and so would let changes through the check.
+	options.Engine.Sources = []duckdb.Source{{Name: "memory", Fill: "SELECT 1"}}
+	options.Engine.AllowDirs = []string{h.dir}
+	h.worker = worker.Start(options)
+	return nil
+}
+
+func (h *Helper) run(ctx context.Context, request *engine.Request) (*engine.Response, error) {
+	if err := h.start(); err != nil {
+		return nil, err
+	}
+	session := h.worker.NewSession()
+	defer session.Close()
+	return session.Run(ctx, request)
+}
+
+// Plan puts DuckDB SQL through the statement check.
+func (h *Helper) Plan(ctx context.Context, request engine.Request) ([]engine.Step, error) {
+	request.Plan = true
+	response, err := h.run(ctx, &request)
+	if err != nil {
+		return nil, err
+	}
+	return response.Steps, nil
+}
+
+func (h *Helper) close() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.closed = true
+	if h.worker != nil {
+		h.worker.Close()
+		_ = os.RemoveAll(h.dir) // each export has removed its own rows
+	}
+}

@@ -1,0 +1,224 @@
+// Package trino runs SQL on a Trino cluster.
+package trino
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/remote"
+)
+
+// Options configure an engine.
+type Options struct {
+	Address
+	Password, Token string
+	ReadWrite       bool
+}
+
+// Open returns an engine without contacting the cluster.
+func Open(options Options, helper *remote.Helper) (*remote.Engine, error) {
+	if (options.Password != "" || options.Token != "") && !options.TLS {
+		return nil, engine.Errorf(engine.ValueError, "A Trino password or token is only sent over TLS: end the source in ?tls=true, or unset it.")
+	}
+	e := &remote.Engine{Dialect: dialect, Helper: helper, Secrets: []string{options.Password, options.Token}}
+	c := &client{Options: options, http: newHTTPClient(), engine: e}
+	e.NewDriver = func(name string) remote.Driver {
+		header := http.Header{"User-Agent": {"duckgate"}}
+		for key, value := range map[string]string{
+			"X-Trino-User": options.User, "X-Trino-Source": "duckgate", "X-Trino-Client-Info": url.PathEscape(name),
+			catalogHeader: options.Catalog, schemaHeader: options.Schema, "X-Trino-Time-Zone": "UTC",
+			// Without the first, times are rounded to milliseconds.
+			"X-Trino-Client-Capabilities": "PARAMETRIC_DATETIME", transactionHeader: "NONE",
+		} {
+			if value != "" {
+				header.Set(key, value)
+			}
+		}
+		return &session{client: c, header: header}
+	}
+	return e, nil
+}
+
+const (
+	catalogHeader     = "X-Trino-Catalog"
+	schemaHeader      = "X-Trino-Schema"
+	propertyHeader    = "X-Trino-Session"
+	transactionHeader = "X-Trino-Transaction-Id"
+)
+
+// session is one caller. Trino keeps nothing of it: USE and the time zone travel with each request.
+type session struct {
+	*client
+
+	mu sync.Mutex
+	// header is replaced, never changed.
+	header http.Header
+	// spare is a read-only transaction that no statement has used, begun early to save a query the wait.
+	spare  string
+	closed bool
+}
+
+// Run implements remote.Driver.
+func (s *session) Run(ctx context.Context, request *engine.Request, out *remote.Output) error {
+	s.mu.Lock()
+	header := s.header
+	s.mu.Unlock()
+	if request.Catalog != 0 {
+		return s.readCatalog(ctx, header, request.Catalog, out)
+	}
+	script, err := check(request, s.ReadWrite)
+	if err != nil {
+		return err
+	}
+	if request.Mode == engine.Validate {
+		var used []string
+		for _, statement := range script {
+			used = append(used, statement.parameters()...)
+		}
+		return engine.MatchParams(request.Params, used)
+	}
+	for i, statement := range script {
+		sql := statement.text("", "", request.Params)
+		if request.Mode == engine.Describe {
+			sql = statement.text("SELECT * FROM (", ") LIMIT 0", request.Params)
+		}
+		produce := s.query(sql, header)
+		switch statement.kind {
+		case engine.ChangeStep:
+			out.Changed, produce = true, s.write(sql, header)
+		case engine.SettingStep:
+			out.Changed, produce = true, func(ctx context.Context, _ *remote.Rows) error {
+				told, err := s.read(ctx, sql, header, nil)
+				header = withSettings(header, told)
+				return err
+			}
+		}
+		if err := out.Read(ctx, i == len(script)-1, statement.kind == engine.ChangeStep, produce); err != nil {
+			return err
+		}
+	}
+	if !slices.ContainsFunc(script, func(s statement) bool { return s.kind == engine.SettingStep }) {
+		return nil
+	}
+	if request.Transient {
+		out.Notice = remote.TransientNotice
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.header = header
+	return nil
+}
+
+// withSettings applies what Trino answered to USE or SET TIME ZONE.
+func withSettings(header, told http.Header) http.Header {
+	header = header.Clone()
+	for from, to := range map[string]string{"X-Trino-Set-Catalog": catalogHeader, "X-Trino-Set-Schema": schemaHeader, "X-Trino-Set-Session": propertyHeader} {
+		if value := told.Get(from); value != "" {
+			header.Set(to, value)
+		}
+	}
+	if told.Get("X-Trino-Clear-Session") != "" {
+		header.Del(propertyHeader)
+	}
+	return header
+}
+
+func (s *session) query(sql string, header http.Header) remote.Producer {
+	return func(ctx context.Context, rows *remote.Rows) error {
+		_, err := s.read(ctx, sql, header, rows)
+		return err
+	}
+}
+
+// write commits by itself, which is all that most connectors can do.
+func (s *session) write(sql string, header http.Header) remote.Producer {
+	return func(ctx context.Context, rows *remote.Rows) error {
+		_, err := s.run(ctx, sql, header, rows)
+		if err != nil && (ctx.Err() != nil || engine.AsError(err).Type == engine.IOException) {
+			return engine.WithNotice(err, "The write was not repeated, and may have taken effect: check before running it again.")
+		}
+		return err
+	}
+}
+
+// read runs a statement in a read-only transaction of its own, which is always rolled back.
+func (s *session) read(ctx context.Context, sql string, header http.Header, rows *remote.Rows) (http.Header, error) {
+	s.mu.Lock()
+	id := s.spare
+	s.spare = ""
+	s.mu.Unlock()
+	if id != "" {
+		told, err := s.readIn(ctx, id, sql, header, rows)
+		if failure, ok := errors.AsType[*engine.Error](err); !ok || failure.Type != unknownTransaction || (rows != nil && rows.Started()) {
+			return told, err
+		}
+	}
+	id, err := s.begin(ctx, header)
+	if err != nil {
+		return nil, err
+	}
+	return s.readIn(ctx, id, sql, header, rows)
+}
+
+func (s *session) readIn(ctx context.Context, id, sql string, header http.Header, rows *remote.Rows) (http.Header, error) {
+	defer s.engine.Later(func(ctx context.Context) {
+		s.renew(ctx, header)
+		s.rollback(ctx, id, header)
+	})
+	return s.run(ctx, sql, within(id, header), rows)
+}
+
+func within(id string, header http.Header) http.Header {
+	header = header.Clone()
+	header.Set(transactionHeader, id)
+	return header
+}
+
+func (s *session) begin(ctx context.Context, header http.Header) (string, error) {
+	told, err := s.run(ctx, "START TRANSACTION READ ONLY", header, nil)
+	id := told.Get("X-Trino-Started-Transaction-Id")
+	if err == nil && id == "" {
+		err = engine.Errorf(engine.PermissionError, "Trino at %s did not start a read-only transaction, so the query was not sent.", s.Host)
+	}
+	return id, err
+}
+
+// renew begins the spare transaction. If that fails, the next query begins its own and reports why.
+func (s *session) renew(ctx context.Context, header http.Header) {
+	wanted := func() bool { return s.spare == "" && !s.closed }
+	s.mu.Lock()
+	needed := wanted()
+	s.mu.Unlock()
+	if !needed {
+		return
+	}
+	id, _ := s.begin(ctx, header)
+	s.mu.Lock()
+	if wanted() {
+		s.spare, id = id, ""
+	}
+	s.mu.Unlock()
+	s.rollback(ctx, id, header)
+}
+
+func (s *session) rollback(ctx context.Context, id string, header http.Header) {
+	if id == "" {
+		return
+	}
+	_, _ = s.run(ctx, "ROLLBACK", within(id, header), nil) // failing that, Trino expires it
+}
+
+// Close implements remote.Driver.
+func (s *session) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	id, header := s.spare, s.header
+	s.spare, s.closed = "", true
+	s.engine.Later(func(ctx context.Context) { s.rollback(ctx, id, header) })
+}
