@@ -14,11 +14,11 @@ import (
 
 // plan puts a request that is meant for MotherDuck through the statement check.
 func (e *Engine) plan(ctx context.Context, request *engine.Request) (*engine.Response, error) {
-	c, err := e.borrow(ctx)
+	c, err := e.borrow(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	defer e.giveBack(c)
+	defer e.giveBack(c, nil)
 	// This comes first, since the policy's refusals name flags that would not help.
 	if err := c.refuseLocalWork(request.SQL); err != nil {
 		return nil, err
