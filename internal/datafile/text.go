@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
@@ -35,14 +36,25 @@ func (j *job) textIn(ctx context.Context, unmarked encoding.Encoding) text {
 	}
 }
 
+// accentWatch notes whether anything beyond ASCII is written to it.
+type accentWatch struct{ seen bool }
+
+func (a *accentWatch) Write(p []byte) (int, error) {
+	a.seen = a.seen || slices.ContainsFunc(p, func(b byte) bool { return b >= 0x80 })
+	return len(p), nil
+}
+
 // text reads the whole file before it takes it for UTF-8, as the first accent may come late.
 func (j *job) text(ctx context.Context) (text, error) {
 	utf8 := j.textIn(ctx, encoding.Nop)
+	var accents accentWatch
 	err := utf8(func(r io.Reader) error {
-		_, err := io.Copy(io.Discard, r)
+		_, err := io.Copy(&accents, r)
 		return err
 	})
 	switch {
+	case errors.Is(err, encoding.ErrInvalidUTF8) && accents.seen:
+		return nil, errors.New("it mixes UTF-8 with another encoding; save it again as UTF-8")
 	case errors.Is(err, encoding.ErrInvalidUTF8):
 		j.report.note("It is not UTF-8, and was read as Windows-1252; if letters look wrong, save it as UTF-8.")
 		return j.textIn(ctx, charmap.Windows1252), nil

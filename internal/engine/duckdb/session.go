@@ -22,6 +22,8 @@ type Session struct {
 	// hasState is set once the caller has done anything but read, and
 	// hasSettings once that includes USE, a setting or a variable.
 	hasState, hasSettings atomic.Bool
+	// madeTemps holds the names of temp objects, in lower case, until TakeTempNames.
+	madeTemps atomic.Pointer[[]string]
 }
 
 // Run implements engine.Session.
@@ -42,6 +44,26 @@ func (s *Session) HasState() bool { return s.hasState.Load() }
 
 // HasSettings reports whether that loss could change an answer without failing it.
 func (s *Session) HasSettings() bool { return s.hasSettings.Load() }
+
+// TakeTempNames returns the names of the temp objects that were made since it last did.
+func (s *Session) TakeTempNames() []string {
+	if names := s.madeTemps.Swap(nil); names != nil {
+		return *names
+	}
+	return nil
+}
+
+func (s *Session) noteTempNames(script check.Script) {
+	names := s.TakeTempNames()
+	for _, statement := range script {
+		for _, action := range statement.Actions {
+			if action.Kind == check.CreateTemp && len(action.Targets) > 0 {
+				names = append(names, action.Targets[0].Name[len(action.Targets[0].Name)-1])
+			}
+		}
+	}
+	s.madeTemps.Store(&names)
+}
 
 func (s *Session) run(ctx context.Context, request *engine.Request) (*engine.Response, error) {
 	if strings.ContainsRune(request.SQL, 0) {
@@ -92,6 +114,9 @@ func (s *Session) run(ctx context.Context, request *engine.Request) (*engine.Res
 		return nil, err
 	}
 	defer script.Close()
+	if script.Has(check.CreateTemp) {
+		s.noteTempNames(script)
+	}
 	settings := changesSettings(script)
 	if (settings && !request.Transient) || script.Has(check.CreateTemp, check.Attach) || prepares(script) ||
 		(script.Has(check.Change) && s.engine.hasMemorySource()) {

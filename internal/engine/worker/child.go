@@ -156,6 +156,7 @@ func (c *child) obey(next command) {
 func (c *child) run(ctx context.Context, session *duckdb.Session, call command) {
 	response, err := session.Run(ctx, call.Request)
 	answer := reply{ID: call.ID, Response: response, Stopped: errors.Is(err, context.Canceled), HasState: session.HasState(), HasSettings: session.HasSettings()}
+	answer.NewTemps = session.TakeTempNames()
 	if err != nil && !answer.Stopped {
 		answer.Error = engine.AsError(err)
 	}

@@ -54,4 +54,5 @@ type reply struct {
 	Stopped bool
 	// HasState and HasSettings say what the session would lose with the worker.
 	HasState, HasSettings bool
+	NewTemps              []string
 }

@@ -8,9 +8,11 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unicode"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/sqltext"
 )
 
 // Engine is an engine.Engine that replaces its worker whenever that ends.
@@ -106,7 +108,24 @@ type session struct {
 	stateIn atomic.Pointer[process]
 	// settingsIn is the one that holds its USE, settings and variables.
 	settingsIn atomic.Pointer[process]
+	// temps has the names of the temp objects that it has made, as keys.
+	temps sync.Map
 }
+
+// mayHaveNeededState reports whether a rerun without what a worker held could
+// succeed with another answer, as when a temp table hid a served one.
+func (s *session) mayHaveNeededState(p *process, sql string) bool {
+	needed := s.settingsIn.Load() == p
+	if s.stateIn.Load() == p {
+		for word := range strings.FieldsFuncSeq(sqltext.Fold(sql), isSeparator) {
+			_, made := s.temps.Load(word)
+			needed = needed || made
+		}
+	}
+	return needed
+}
+
+func isSeparator(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 // Run implements engine.Session.
 func (s *session) Run(ctx context.Context, request *engine.Request) (*engine.Response, error) {
@@ -131,14 +150,18 @@ func (s *session) runOn(ctx context.Context, p *process, request *engine.Request
 	if answer.HasState {
 		s.stateIn.Store(p)
 	}
+	for _, name := range answer.NewTemps {
+		for word := range strings.FieldsFuncSeq(name, isSeparator) {
+			s.temps.Store(word, true)
+		}
+	}
 	if answer.HasSettings {
 		s.settingsIn.Store(p)
 	}
 	switch {
 	case err != nil:
 		failure := p.failure()
-		// Without them, a rerun could succeed with another answer.
-		failure.Collateral = failure.Collateral && s.settingsIn.Load() != p
+		failure.Collateral = failure.Collateral && !s.mayHaveNeededState(p, request.SQL)
 		cause := cmp.Or(ctx.Err(), error(failure))
 		if request.Access == engine.Write && (ctx.Err() != nil || !failure.Collateral) {
 			cause = engine.WithNotice(cause, engine.UnknownOutcome)
