@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/duckgate/duckgate/internal/testkit/pgduck"
 )
 
 // TestMigration runs the start-up lines of docs/migrating.md.
@@ -20,6 +22,14 @@ func TestMigration(t *testing.T) {
 			t.Parallel()
 			testscript.Run(t, testscript.Params{
 				Files: []string{file},
+				Setup: func(env *testscript.Env) error {
+					// So that no md: line can reach the real service.
+					server, reach := standIn(t, pgduck.Options{})
+					env.Setenv("STAND_IN", "DUCKGATE_MOTHERDUCK_HOST="+server.Address())
+					env.Setenv("TRUST", reach.env[0])
+					env.Setenv("TOKEN", standInToken)
+					return nil
+				},
 				Cmds: map[string]func(*testscript.TestScript, bool, []string){
 					"serve":  func(script *testscript.TestScript, _ bool, args []string) { serveInScript(t, script, args) },
 					"upload": func(script *testscript.TestScript, _ bool, args []string) { uploadInScript(t, script, args[0]) },
@@ -35,7 +45,7 @@ func TestMigration(t *testing.T) {
 func serveInScript(t *testing.T, script *testscript.TestScript, args []string) {
 	t.Helper()
 	work := script.Getenv("WORK")
-	command := setup{dir: work, env: []string{"HOME=" + work, "USERPROFILE=" + work}}
+	command := setup{dir: work, env: []string{"HOME=" + work, "USERPROFILE=" + work, script.Getenv("STAND_IN"), script.Getenv("TRUST")}}
 	for command.args = args[1:]; command.args[0] != "duckgate"; command.args = command.args[1:] {
 		command.env = append(command.env, command.args[0])
 	}

@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"strings"
 	"sync"
@@ -31,8 +32,8 @@ type Server struct {
 	listener net.Listener
 	instance *capi.Instance
 	serving  sync.WaitGroup
-	// Running counts the statements that DuckDB is working on, and Cancels the requests to stop one.
-	Running, Cancels atomic.Int64
+	// Cancels counts the requests to stop a statement.
+	Cancels atomic.Int64
 	// Startup holds the parameters of the latest login.
 	Startup atomic.Pointer[map[string]string]
 
@@ -75,6 +76,28 @@ func Start(options Options) (*Server, error) {
 
 // Address is the host and port.
 func (s *Server) Address() string { return s.listener.Addr().String() }
+
+// Run runs one statement of a test's own.
+func (s *Server) Run(sql string) error {
+	duck, err := s.instance.Connect()
+	if err != nil {
+		return err
+	}
+	defer duck.Close()
+	return (&session{server: s, duck: duck, sql: sql, wire: pgproto3.NewBackend(nil, io.Discard)}).execute()
+}
+
+// Runs reports whether DuckDB is working on a statement that contains some text.
+func (s *Server) Runs(text string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, open := range s.sessions {
+		if sql := open.running.Load(); sql != nil && strings.Contains(*sql, text) {
+			return true
+		}
+	}
+	return false
+}
 
 // Close stops the server.
 func (s *Server) Close() {

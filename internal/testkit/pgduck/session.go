@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
@@ -13,12 +14,13 @@ import (
 
 // session speaks as much of the extended protocol as one unnamed statement needs.
 type session struct {
-	server *Server
-	socket net.Conn
-	wire   *pgproto3.Backend
-	duck   *capi.Conn
-	sql    string
-	params []capi.Param
+	server  *Server
+	socket  net.Conn
+	wire    *pgproto3.Backend
+	duck    *capi.Conn
+	sql     string
+	params  []capi.Param
+	running atomic.Pointer[string]
 }
 
 func (s *session) serve() error {
@@ -67,8 +69,8 @@ func (s *session) serveUntilSync() error {
 }
 
 func (s *session) execute() error {
-	s.server.Running.Add(1)
-	defer s.server.Running.Add(-1)
+	s.running.Store(new(s.sql))
+	defer s.running.Store(nil)
 	statements, err := s.duck.Parse(s.sql)
 	if err != nil {
 		return err
