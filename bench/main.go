@@ -52,6 +52,7 @@ func run() error {
 	transcript := flag.Bool("transcript", false, "print the scripted jobs' calls and replies on stderr")
 	via := flag.String("via", viaStdio, "how to reach the servers: stdio, http, or call for `duckgate call`")
 	wide := flag.Bool("wide", false, "time the first server's tools on usual and tenfold inputs instead")
+	trino := flag.String("trino", "", "also time the first server on the Trino cluster at this `address`, from .ci/trino (-only trino)")
 	flag.Parse()
 	if !slices.Contains([]string{viaStdio, viaHTTP, viaCall}, *via) {
 		return fmt.Errorf("-via %s is not stdio, http or call", *via)
@@ -80,6 +81,11 @@ func run() error {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
 		printRow(w, medians)
+	}
+	if *trino != "" && wanted.MatchString("trino") {
+		if err := runTrino(servers[0], *trino, max(int(21**scale), 1)); err != nil {
+			return err
+		}
 	}
 	if wanted.MatchString("load") {
 		if err := runLoad(servers, *dir, time.Duration(float64(time.Minute)**scale)); err != nil {

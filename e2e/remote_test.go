@@ -66,7 +66,7 @@ func TestRemoteFailures(t *testing.T) {
 			}
 			s.call(t, "export", object{"query": e.wide, "output": "whole.csv"}).wantField("rows", "9000")
 
-			small := e.with("--export-dir", exports, "--max-temp-size", "100KB").start(t)
+			small := e.with("--export-dir", exports, "--max-temp-size", "1MB").start(t)
 			small.call(t, "export", object{"query": e.wide, "output": "big.csv"}).wantError("OutOfMemoryException", "--max-temp-size")
 		})
 	}

@@ -1,12 +1,15 @@
 package e2e
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/tls"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,6 +37,22 @@ func TestTrinoCluster(t *testing.T) {
 			wantContains(t, s.call(t, "search_catalog", object{"query": "lineitem shipmode"}).wantSuccess().text, `"table":"lineitem"`)
 			wantContains(t, s.call(t, "search_catalog", object{}).wantSuccess().text, `"schema":"sf1000"`)
 			wantWithin(t, began, 15*time.Second)
+		})
+		t.Run("a catalog that hangs is left out", func(t *testing.T) {
+			proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
+			front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				body, _ := io.ReadAll(r.Body)
+				if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte(`"memory".information_schema.tables`)) {
+					<-r.Context().Done()
+					return
+				}
+				proxy.ServeHTTP(w, r)
+			}))
+			defer front.Close()
+			began := time.Now()
+			listed := start(t, "trino://tester@"+front.Listener.Addr().String()+"/tpch/tiny").call(t, "list_tables", object{"schema": "tiny"}).wantField("tableCount", "8")
+			wantContains(t, listed.Notice, "leaves out the tables of memory (too slow)")
+			wantWithin(t, began, 6*time.Second)
 		})
 		t.Run("USE", func(t *testing.T) {
 			s.query(t, "USE tpch.sf1").wantSuccess()

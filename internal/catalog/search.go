@@ -206,14 +206,14 @@ func (s *Snapshot) Search(query string) []Match {
 	}
 	top := 0.0
 	for _, best := range bestByTerm {
-		leader := &matches[slices.MaxFunc(best, func(a, b int) int { return compareMatches(matches[a], matches[b]) })]
+		leader := &matches[slices.MaxFunc(best, func(a, b int) int { return s.compareMatches(matches[a], matches[b]) })]
 		leader.Leads, top = true, max(top, leader.score)
 	}
 	matches = slices.DeleteFunc(matches, func(m Match) bool { return !m.Leads && m.score <= weakest*top })
 	slices.SortStableFunc(matches, func(a, b Match) int {
 		switch {
 		case a.Leads == b.Leads:
-			return compareMatches(b, a)
+			return s.compareMatches(b, a)
 		case a.Leads:
 			return -1
 		}
@@ -222,9 +222,13 @@ func (s *Snapshot) Search(query string) []Match {
 	return matches
 }
 
-// compareMatches breaks ties by size, since a large table is more often the one that is meant.
-func compareMatches(a, b Match) int {
-	return cmp.Or(cmp.Compare(a.score, b.score), cmp.Compare(a.Table.Rows, b.Table.Rows))
+// compareMatches breaks ties by size, since a large table is more often the one that is meant,
+// and where sizes do not tell, by the search path.
+func (s *Snapshot) compareMatches(a, b Match) int {
+	if order := cmp.Or(cmp.Compare(a.score, b.score), cmp.Compare(a.Table.Rows, b.Table.Rows)); order != 0 {
+		return order
+	}
+	return cmp.Compare(s.precedence(b.Table), s.precedence(a.Table))
 }
 
 // score adds each table's best mention of a term, and returns the tables with

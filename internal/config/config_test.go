@@ -57,7 +57,8 @@ func inFolder(t *testing.T) string {
 
 func TestDefaults(t *testing.T) {
 	want := &config.Config{
-		Sandbox: sandbox.Auto, MaxRows: 1024, MaxChars: 50000, PreviewChars: 8000, QueryTimeout: 30 * time.Second, MaxTempSize: 10e9,
+		Sandbox: sandbox.Auto, MotherDuck: config.MotherDuck{Host: "pg.us-east-1-aws.motherduck.com"},
+		MaxRows: 1024, MaxChars: 50000, PreviewChars: 8000, QueryTimeout: 30 * time.Second, MaxTempSize: 10e9,
 		MaxDownload: 10e9, S3CheckInterval: time.Minute,
 		HTTP: config.HTTP{Host: "127.0.0.1", Port: 8000, MaxCallers: 1024, IdleTimeout: 30 * time.Minute},
 	}

@@ -16,11 +16,17 @@ var shapes = map[string]remote.Shape{"MAP": remote.Map, "STRUCT": remote.Struct,
 // textTypes, like numbers and times, are types that the local DuckDB reads back from their text.
 var textTypes = []string{"BLOB", "UUID", "JSON", "INTERVAL", "BIT", "ENUM", "TIME WITH TIME ZONE"}
 
+const emptyStruct = "STRUCT"
+
 // parseType reads a type as DESCRIBE spells it.
 func parseType(name string) *remote.Type {
 	t := &remote.Type{Name: name}
 	if strings.HasSuffix(name, "]") {
 		t.Shape, t.Fields = remote.List, []remote.Field{{Type: parseType(name[:strings.LastIndexByte(name, '[')])}}
+		return t
+	}
+	if name == emptyStruct {
+		t.Shape = remote.Struct
 		return t
 	}
 	base, inside, _ := strings.Cut(name, "(")
@@ -92,6 +98,9 @@ func ofStrings(t *remote.Type) string {
 	case remote.Map:
 		return "MAP(VARCHAR, " + ofStrings(t.Fields[1].Type) + ")"
 	case remote.Struct, remote.Tuple:
+		if len(parts) == 0 {
+			return emptyStruct
+		}
 		return "STRUCT(" + strings.Join(parts, ", ") + ")"
 	case remote.Union:
 		return "UNION(" + strings.Join(parts, ", ") + ")"

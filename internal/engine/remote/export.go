@@ -96,9 +96,9 @@ func (t *Type) localType(asText bool) string {
 		return parts[0] + "[]"
 	case t.Shape == Map:
 		return "MAP(" + strings.Join(parts, ", ") + ")"
-	case t.Shape == Struct:
+	case t.Shape == Struct && len(parts) > 0:
 		return "STRUCT(" + strings.Join(parts, ", ") + ")"
-	case t.Shape == Tuple:
+	case t.Shape == Struct || t.Shape == Tuple:
 		return "JSON"
 	case t.Shape == Union || asText:
 		return "VARCHAR"

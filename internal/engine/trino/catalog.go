@@ -25,6 +25,7 @@ const (
 	partsAtOnce  = 4
 	catalogBytes = 64 << 20
 	namesShown   = 10
+	reasonChars  = 100
 )
 
 var partBudget = engine.Budget{Rows: 200_000, Bytes: catalogBytes / 4, CellBytes: 1 << 16}
@@ -70,8 +71,12 @@ func (s *session) readCatalog(ctx context.Context, header http.Header, detail en
 	}
 	var leftOut []string
 	for _, p := range parts {
+		if failure, ok := errors.AsType[*engine.Error](p.err); ok && failure.Type == engine.IOException {
+			return failure // the connection is at fault, and not the catalog
+		}
 		if p.err != nil {
-			leftOut = append(leftOut, p.what+" ("+strings.TrimSuffix(p.err.Error(), ".")+")")
+			reason := secret.Redact(strings.TrimSuffix(p.err.Error(), "."), s.engine.Secrets...)
+			leftOut = append(leftOut, fmt.Sprintf("%s (%.*s)", p.what, reasonChars, reason))
 			continue
 		}
 		table := &out.Tables[p.result]
@@ -87,7 +92,6 @@ func (s *session) readCatalog(ctx context.Context, header http.Header, detail en
 }
 
 func (s *session) readParts(ctx context.Context, header http.Header, parts []part) {
-	const reasonChars = 100
 	limit := catalogTime
 	if deadline, ok := ctx.Deadline(); ok {
 		limit = min(limit, time.Until(deadline)/2)
@@ -108,9 +112,7 @@ func (s *session) readParts(ctx context.Context, header http.Header, parts []par
 			switch {
 			case errors.Is(p.err, context.DeadlineExceeded):
 				p.err = errors.New("too slow")
-			case p.err != nil:
-				p.err = fmt.Errorf("%.*s", reasonChars, secret.Redact(p.err.Error(), s.engine.Secrets...))
-			case p.table.More || size.Add(int64(len(p.table.Data))) > catalogBytes:
+			case p.err == nil && (p.table.More || size.Add(int64(len(p.table.Data))) > catalogBytes):
 				p.table, p.err = engine.Table{}, errors.New("too many")
 			}
 		})
