@@ -22,6 +22,8 @@ type setup struct {
 	protocol string
 	// viaParent puts a process in between, which a test can kill to orphan the server.
 	viaParent bool
+	// wrap makes a command that prepares something and then becomes the server.
+	wrap func(command ...string) *exec.Cmd
 }
 
 // start runs a server with these arguments and connects to it.
@@ -39,6 +41,9 @@ func run(t *testing.T, args ...string) exit {
 func (s setup) command(t *testing.T) *exec.Cmd {
 	t.Helper()
 	cmd := exec.Command(binary, s.args...)
+	if s.wrap != nil {
+		cmd = s.wrap(cmd.Args...)
+	}
 	cmd.Env = []string{}
 	if s.viaParent {
 		cmd = roleCommand(t, roleParent, cmd.Args...)

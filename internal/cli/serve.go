@@ -11,6 +11,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/config"
 	"github.com/duckgate/duckgate/internal/pipes"
+	"github.com/duckgate/duckgate/internal/scratch"
 	"github.com/duckgate/duckgate/internal/transport"
 )
 
@@ -41,6 +42,7 @@ func serve(ctx context.Context, c *config.Config) error {
 		if err := a.backend.ready(ctx); err != nil && ctx.Err() == nil {
 			slog.Error(err.Error())
 		}
+		scratch.Sweep()
 	}()
 	info := transport.Info{Version: version(), Instructions: c.Instructions}
 	if c.HTTP.On {

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 )
 
@@ -64,10 +65,13 @@ func (e *Error) MissingTable() (string, bool) {
 	return name, isMissing && found
 }
 
-// AsError returns err as an *Error, calling any other failure internal.
+// AsError returns err as an *Error, calling any failure but a file's internal.
 func AsError(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known
+	}
+	if _, ofFile := errors.AsType[*fs.PathError](err); ofFile {
+		return &Error{Type: IOException, Message: err.Error()}
 	}
 	return &Error{Type: InternalException, Message: err.Error()}
 }

@@ -27,11 +27,13 @@ type database struct {
 	lock    filelock.Lock
 	writing bool
 	seen    fingerprint
+	// invalid says that DuckDB wants the file attached afresh.
+	invalid bool
 }
 
 // ready reports whether a call can join those that hold the lock.
 func (db *database) ready(write bool) bool {
-	return db.file != nil && (db.writing || !write || !db.writable) && !db.replaced()
+	return db.file != nil && (db.writing || !write || !db.writable) && !db.invalid && !db.replaced()
 }
 
 // replaced reports whether the path now leads to another file, which no lock prevents.
@@ -43,7 +45,7 @@ func (db *database) replaced() bool {
 // open locks the file and makes sure that DuckDB sees its current content.
 func (db *database) open(write bool) (reopened bool, err error) {
 	write = write && db.writable
-	if db.file != nil && db.writing && !db.replaced() {
+	if db.file != nil && db.writing && !db.invalid && !db.replaced() {
 		return false, nil
 	}
 	if db.file != nil && !db.writing && !write {
@@ -135,5 +137,5 @@ func (db *database) close() {
 	if err := errors.Join(db.instance.Detach(db.name), db.file.Close()); err != nil {
 		slog.Warn("closing a database failed", "path", db.path, "error", err)
 	}
-	db.file = nil
+	db.file, db.invalid = nil, false
 }

@@ -53,11 +53,13 @@ type dataTable struct {
 	// kind is TABLE or VIEW once the table exists.
 	kind   string
 	report datafile.Report
+	// mayPass says that Problem lies with the system, as a full disk does, so the next use tries again.
+	mayPass bool
 }
 
 func (t *dataTable) sql() string { return sqltext.Name(t.source.database, "main", t.Name) }
 
-func (t *dataTable) settled() bool { return t.kind != "" || t.Problem != nil }
+func (t *dataTable) settled() bool { return t.kind != "" || (t.Problem != nil && !t.mayPass) }
 
 // unfetchedError asks the server for the table's files.
 func (t *dataTable) unfetchedError() error {
@@ -182,10 +184,15 @@ func (d *dataFiles) runImport(ctx context.Context, t *dataTable) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if err != nil && ctx.Err() == nil {
-		t.Problem = errors.New(engine.AsError(translate(err)).Message)
+		failure := engine.AsError(translate(err))
+		t.Problem = errors.New(failure.Message)
+		t.mayPass = failure.Type == engine.IOException || failure.Type == engine.TransactionException
 	}
 	d.changed()
 	close(t.done)
+	if t.mayPass && ctx.Err() == nil {
+		t.done = nil
+	}
 }
 
 // importOn builds the table under another name, so that no query sees it half
@@ -219,7 +226,7 @@ func (d *dataFiles) importOn(ctx context.Context, c *conn, t *dataTable) error {
 	if err := c.exec("ALTER " + kind + " " + building + " RENAME TO " + sqltext.Name(t.Name)); err != nil {
 		return err
 	}
-	t.kind, t.report = kind, report
+	t.kind, t.report, t.Problem = kind, report, nil
 	return nil
 }
 

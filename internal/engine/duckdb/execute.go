@@ -106,13 +106,14 @@ func (x *execution) runWithDataFiles(ctx context.Context, script check.Script) e
 	return err
 }
 
-func (x *execution) runBody(ctx context.Context, script check.Script) error {
+func (x *execution) runBody(ctx context.Context, script check.Script) (err error) {
 	e := x.engine
 	writes := e.mayWrite(x.request.Access) && script.Has(check.Change, check.Sequence, check.Maintenance)
 	if err := e.files.acquireFor(ctx, x.request, writes && x.request.Access == engine.Write); err != nil {
 		return err
 	}
 	defer e.files.release()
+	defer func() { e.files.noteFailure(err) }()
 	if writes || e.options.Without.Lockdown {
 		x.begin = beginWrite
 	}

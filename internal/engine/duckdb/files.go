@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -151,6 +152,18 @@ func (f *files) tryAcquire(write bool) error {
 	}
 	f.users++
 	return nil
+}
+
+// noteFailure has the files reopened after a failed checkpoint, as on a full disk. Their logs hold what was committed.
+func (f *files) noteFailure(err error) {
+	if err == nil || !strings.Contains(err.Error(), "has been invalidated") {
+		return
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, db := range f.databases {
+		db.invalid = db.file != nil && db.writing
+	}
 }
 
 func (f *files) release() {

@@ -30,7 +30,7 @@ func (h *Helper) newSpool() (*spool, error) {
 	if err := h.start(); err != nil {
 		return nil, err
 	}
-	file, err := os.CreateTemp(h.dir, "*.jsonl")
+	file, err := os.CreateTemp(h.dir.Path, "*.jsonl")
 	if err != nil {
 		return nil, err
 	}

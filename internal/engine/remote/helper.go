@@ -3,14 +3,12 @@ package remote
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
 	"github.com/duckgate/duckgate/internal/engine/worker"
+	"github.com/duckgate/duckgate/internal/scratch"
 )
 
 // Helper is a confined local DuckDB with no data and no credentials. It writes
@@ -22,7 +20,7 @@ type Helper struct {
 	mu     sync.Mutex
 	closed bool
 	// dir holds the rows of the exports that are under way.
-	dir    string
+	dir    *scratch.Folder
 	worker *worker.Engine
 }
 
@@ -35,17 +33,14 @@ func (h *Helper) start() error {
 	if h.worker != nil {
 		return nil
 	}
-	dir, err := os.MkdirTemp("", "duckgate-spool-")
-	if err == nil {
-		h.dir, err = filepath.EvalSymlinks(dir)
-	}
-	if err != nil {
-		return fmt.Errorf("making a temporary folder (TMPDIR chooses where): %w", err)
+	var err error
+	if h.dir, err = scratch.New(); err != nil {
+		return err
 	}
 	options := h.Options
 	// An empty database would be writable, and so would let changes through the check.
 	options.Engine.Sources = []duckdb.Source{{Name: "memory", Fill: "SELECT 1"}}
-	options.Engine.AllowDirs = []string{h.dir}
+	options.Engine.AllowDirs = []string{h.dir.Path}
 	h.worker = worker.Start(options)
 	return nil
 }
@@ -75,6 +70,6 @@ func (h *Helper) close() {
 	h.closed = true
 	if h.worker != nil {
 		h.worker.Close()
-		_ = os.RemoveAll(h.dir) // each export has removed its own rows
+		_ = h.dir.Remove() // each export has removed its own rows
 	}
 }

@@ -4,12 +4,10 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -17,6 +15,7 @@ import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
 	"github.com/duckgate/duckgate/internal/sandbox"
+	"github.com/duckgate/duckgate/internal/scratch"
 )
 
 const (
@@ -32,8 +31,8 @@ const (
 
 // process is the server's side of one worker.
 type process struct {
-	cmd      *exec.Cmd
-	spillDir string
+	cmd   *exec.Cmd
+	spill *scratch.Folder
 	// ready closes once hello is set.
 	ready chan struct{}
 	hello greeting
@@ -72,28 +71,23 @@ func environment(homeDir string) []string {
 	return env
 }
 
-const spillPrefix = "duckgate-spill-"
-
 func startProcess(options Options) (*process, error) {
 	program, err := ownProgram()
 	if err != nil {
 		return nil, err
 	}
-	spill, err := os.MkdirTemp("", spillPrefix)
+	spill, err := scratch.New()
 	if err != nil {
-		return nil, fmt.Errorf("making a spill folder (TMPDIR chooses where): %w", err)
+		return nil, err
 	}
-	p := &process{ready: make(chan struct{}), gone: make(chan struct{}), waiting: map[uint64]chan reply{}}
+	p := &process{spill: spill, ready: make(chan struct{}), gone: make(chan struct{}), waiting: map[uint64]chan reply{}}
 	p.cmd = exec.Command(program, marker)
 	p.cmd.Args[0] = os.Args[0]
 	p.cmd.Env, p.cmd.Stderr = environment(options.HomeDir), os.Stderr
-	var in io.Reader
-	if options.Engine.SpillDir, err = filepath.EvalSymlinks(spill); err == nil {
-		p.spillDir = options.Engine.SpillDir
-		in, err = p.launch(options.Engine.Sources)
-	}
+	options.Engine.SpillDir = spill.Path
+	in, err := p.launch(options.Engine.Sources)
 	if err != nil {
-		return nil, errors.Join(err, os.Remove(spill))
+		return nil, errors.Join(err, spill.Remove())
 	}
 	go p.listen(options, gob.NewDecoder(in))
 	return p, nil
@@ -138,7 +132,7 @@ func (p *process) listen(options Options, in *gob.Decoder) {
 	}
 	_ = p.cmd.Process.Kill() // it has usually exited already
 	exit := p.cmd.Wait()
-	if err := os.RemoveAll(p.spillDir); err != nil {
+	if err := p.spill.Remove(); err != nil {
 		slog.Warn("removing the spill folder failed", "error", err)
 	}
 	p.blame(p.hello.Error)

@@ -172,7 +172,7 @@ func (s *session) runOn(ctx context.Context, p *process, request *engine.Request
 	case answer.Error == nil:
 		for _, file := range answer.Response.Files {
 			// The server moves these, so a subverted worker must not be able to name others.
-			if filepath.Dir(file.Staged) != p.spillDir {
+			if filepath.Dir(file.Staged) != p.spill.Path {
 				return nil, fmt.Errorf("the engine staged a file outside its folder: %s", file.Staged)
 			}
 		}
