@@ -33,7 +33,7 @@ func startLocal(c *config.Config, sources []duckdb.Source, initSQL string, share
 		Sandbox: c.Sandbox,
 		HomeDir: c.HomeDir,
 		Engine: duckdb.Options{
-			Sources: sources, InitSQL: initSQL, Extensions: c.Extensions, KeepConnection: c.KeepConnection,
+			Sources: sources, InitSQL: initSQL, Extensions: c.Extensions, KeepConnection: c.KeepConnection, Rehearsal: c.Rehearsal,
 			ReadWrite: c.ReadWrite, AllowDirs: c.AllowDirs, AllowURLs: c.AllowURLs, AllowAttach: c.AllowAttach, AllowSet: c.AllowSet,
 			MemoryLimit: c.MemoryLimit, MaxTempSize: c.MaxTempSize, Threads: c.Threads, ManyCallers: shared,
 		},

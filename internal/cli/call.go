@@ -19,7 +19,7 @@ func callCommand(settings *settingFlags) *cli.Command {
 		Description: "Exits with 1 if the tool failed. On a terminal, rows show as a table.\n\n" +
 			"  duckgate call --demo list_columns table=orders\n" +
 			"  duckgate call --db-path shop.duckdb execute_query sql='FROM orders' limit=5",
-		Flags: []cli.Flag{&cli.StringFlag{Name: "image", Usage: "save a chart's PNG in this `FILE` (default: a new temporary file)"}},
+		Flags: []cli.Flag{&cli.StringFlag{Name: "image", Usage: "Save a chart's PNG in this `FILE`. Default: a new temporary file."}},
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			if !cmd.Args().Present() {
 				return errors.New("call needs the name of a tool, such as execute_query")

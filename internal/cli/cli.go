@@ -52,7 +52,13 @@ func Main() int {
 	return exitUsage
 }
 
+// release is set by the linker in a packaged build.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
@@ -60,25 +66,36 @@ func version() string {
 }
 
 func newRoot() *cli.Command {
+	useOwnHelp()
 	settings := newSettingFlags()
 	root := &cli.Command{
 		Name:      "duckgate",
 		Usage:     "an MCP server for DuckDB that is safe with no flags",
 		UsageText: "duckgate [flags] [SOURCE...]",
-		Description: "Serves MCP on standard input and output. A SOURCE is a DuckDB file or :memory:.\n\n" +
-			"  claude mcp add duckgate -- duckgate /data/shop.duckdb\n" +
-			"  duckgate call --demo list_tables",
-		Version:         version() + " (DuckDB " + capi.Version + ")",
-		Flags:           settings.flags(),
-		HideHelpCommand: true,
+		Description: "Serves MCP on standard input and output. A SOURCE is a DuckDB file, a data file, a folder of them,\n" +
+			":memory:, s3://…, md:… or trino://…. With no flags, SQL can read the sources and nothing else.\n\n" +
+			"  duckgate call --demo list_tables\n" +
+			"  duckgate check shop.duckdb\n" +
+			"  duckgate install claude-code shop.duckdb sales.csv",
+		Version:               version() + " (DuckDB " + capi.Version + ")",
+		Flags:                 append(settings.flags(), &cli.BoolFlag{Name: "help-settings", Usage: "List every setting.", Local: true}),
+		HideHelpCommand:       true,
+		EnableShellCompletion: true,
+		ConfigureShellCompletionCommand: func(cmd *cli.Command) {
+			cmd.Hidden, cmd.Usage, cmd.UsageText = false, "print a shell's completion script", "duckgate completion SHELL"
+		},
 		Action: func(ctx context.Context, cmd *cli.Command) error {
+			if cmd.Bool("help-settings") {
+				_, err := fmt.Print(allSettings())
+				return err
+			}
 			config, err := settings.load(cmd.Args().Slice())
 			if err != nil {
 				return err
 			}
 			return serve(ctx, config)
 		},
-		Commands: []*cli.Command{callCommand(settings)},
+		Commands: []*cli.Command{installCommand(settings), checkCommand(settings), callCommand(settings)},
 		// Main reports errors; the library would exit by itself.
 		ExitErrHandler: func(context.Context, *cli.Command, error) {},
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"os"
 
 	"github.com/urfave/cli/v3"
@@ -17,10 +16,7 @@ func newSettingFlags() *settingFlags { return &settingFlags{layer: config.Layer{
 func (s *settingFlags) flags() []cli.Flag {
 	var flags []cli.Flag
 	for _, setting := range config.Settings {
-		flags = append(flags, &settingFlag{
-			GenericFlag: cli.GenericFlag{Name: setting.Name, Aliases: setting.Aliases, Value: &flagValue{setting, s.layer}},
-			setting:     setting,
-		})
+		flags = append(flags, &cli.GenericFlag{Name: setting.Name, Aliases: setting.Aliases, Usage: setting.Help, Value: &flagValue{setting, s.layer}})
 	}
 	return flags
 }
@@ -31,20 +27,6 @@ func (s *settingFlags) load(sources []string) (*config.Config, error) {
 		s.layer["db-path"] = append(s.layer["db-path"], config.Value{Text: text, Origin: "source"})
 	}
 	return config.Load(s.layer, os.LookupEnv)
-}
-
-// settingFlag shows a setting in help.
-type settingFlag struct {
-	cli.GenericFlag
-	setting config.Setting
-}
-
-func (f *settingFlag) String() string {
-	usage := f.setting.Help
-	if fallback := cmp.Or(f.setting.DefaultText, f.setting.Default); fallback != "" {
-		usage += " Default: " + fallback + "."
-	}
-	return "--" + f.setting.Name + " " + f.setting.Placeholder + "\t" + usage
 }
 
 // flagValue records a flag's text, which package config then judges.

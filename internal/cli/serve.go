@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"time"
 
 	"golang.org/x/term"
 
@@ -18,7 +17,7 @@ import (
 const connectHelp = `duckgate is waiting for an MCP client on standard input. Ctrl-C ends it.
 A client starts it by itself; for Claude Code:
 
-  claude mcp add duckgate -- duckgate /absolute/path/to/data.duckdb
+  duckgate install claude-code data.duckdb
 
 To try a tool from here:
 
@@ -55,19 +54,6 @@ func serve(ctx context.Context, c *config.Config) error {
 	stdin, restore := pipes.Stdin()
 	defer restore()
 	return transport.ServeStdio(ctx, info, a.onlyClient("stdio"), stdin, os.Stdout)
-}
-
-// cancelWhenOrphaned notices a client that died while another process still
-// holds the server's input open.
-func cancelWhenOrphaned(ctx context.Context, cancel context.CancelFunc) {
-	defer cancel()
-	for parent := os.Getppid(); os.Getppid() == parent; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(500 * time.Millisecond):
-		}
-	}
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

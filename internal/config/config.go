@@ -33,8 +33,10 @@ type Config struct {
 	Sandbox        sandbox.Mode
 	AuditLog       string
 	HTTP           HTTP
-	MotherDuck     MotherDuck
-	Trino          Trino
+	// Rehearsal is no setting: check and install name here the only folder in which anything may change.
+	Rehearsal  string
+	MotherDuck MotherDuck
+	Trino      Trino
 
 	ReadWrite, AllowAttach, AllowSet, AllowSwitch bool
 	ExportDir                                     string

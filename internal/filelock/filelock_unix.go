@@ -4,12 +4,16 @@ package filelock
 
 import (
 	"errors"
+	"os"
 
 	"golang.org/x/sys/unix"
 )
 
 // CanRelease says whether a file can be unlocked while DuckDB has it open.
 const CanRelease = true
+
+// StandAside returns the file as it is: here no descriptor is in DuckDB's way.
+func StandAside(file *os.File) (*os.File, error) { return file, nil }
 
 // pinnedByte lies beyond any real file, yet inside every whole-file lock.
 const pinnedByte = 1 << 62

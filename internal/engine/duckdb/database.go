@@ -66,8 +66,12 @@ func (db *database) attach(write bool) error {
 	if err != nil {
 		return err
 	}
+	isDatabase := HasHeader(file)
+	if file, err = filelock.StandAside(file); err != nil {
+		return engine.Errorf(engine.IOException, "Cannot open the database file: %v", err)
+	}
 	lock := filelock.New(file)
-	if err := db.attachLocked(file, lock, write); err != nil {
+	if err := db.attachLocked(isDatabase, lock, write); err != nil {
 		_ = file.Close() // nothing was written through it
 		return err
 	}
@@ -80,11 +84,11 @@ func (db *database) attach(write bool) error {
 	return nil
 }
 
-func (db *database) attachLocked(file *os.File, lock filelock.Lock, write bool) error {
+func (db *database) attachLocked(isDatabase bool, lock filelock.Lock, write bool) error {
 	if holder := lock.Holder(write); holder != 0 {
 		return &lockedError{path: db.path, holder: holder}
 	}
-	if !HasHeader(file) {
+	if !isDatabase {
 		return engine.Errorf(engine.IOException, "%s is not a DuckDB database file.", db.path)
 	}
 	options := []capi.Option{{Name: "type", Value: "duckdb"}}

@@ -54,7 +54,7 @@ func newFiles(instance *capi.Instance, options Options, attached func()) *files 
 func (f *files) add(name, path string, writable bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.databases = append(f.databases, &database{instance: f.instance, name: name, path: path, writable: writable})
+	f.databases = append(f.databases, &database{instance: f.instance, name: name, path: path, writable: writable && !f.options.spares(path)})
 }
 
 // remove stops serving a file, once no call is running.

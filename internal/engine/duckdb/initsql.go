@@ -65,6 +65,11 @@ func (e *Engine) runInitStatement(ctx context.Context, c *conn, statement check.
 	if published, err := e.publish(ctx, c, statement); published || err != nil {
 		return err
 	}
+	if e.options.Rehearsal != "" {
+		if handled, err := e.rehearse(ctx, c, statement); handled || err != nil {
+			return err
+		}
+	}
 	ofSession := statement.Has(check.SessionState, check.CreateTemp)
 	lasts := statement.Has(check.WriteFile, check.Maintenance)
 	for _, action := range statement.Actions {

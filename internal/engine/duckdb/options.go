@@ -25,6 +25,8 @@ type Options struct {
 	InitSQL     string
 	// Restarted says that InitSQL has run before, so its lasting writes are skipped.
 	Restarted bool
+	// Rehearsal, if set, is the only folder in which databases may change. InitSQL's other writes are skipped.
+	Rehearsal string
 	// ManyCallers keeps each caller's settings to its own connection. ManyTokens
 	// adds that callers may see nothing of each other, so nothing spills.
 	ManyCallers, ManyTokens bool

@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/duckgate/duckgate/internal/config"
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/install"
+	"github.com/duckgate/duckgate/internal/s3"
+	"github.com/duckgate/duckgate/internal/source"
+)
+
+func installCommand(settings *settingFlags) *cli.Command {
+	return &cli.Command{
+		Name:      "install",
+		Usage:     "register this set-up with a client",
+		UsageText: "duckgate install CLIENT [flags] [SOURCE...]",
+		Description: "CLIENT is one of " + strings.Join(install.Names(), ", ") + ".\n" +
+			"The entry has absolute paths and no secret. The rest of the client's file stays as it is.\n\n" +
+			"  duckgate install claude-code shop.duckdb\n" +
+			"  duckgate install cursor --scope project --read-write notes.duckdb\n" +
+			"  duckgate install codex --print ~/exports",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "scope", Value: "user", Usage: "Whose file: `SCOPE` is user (the default), or project for this folder."},
+			&cli.StringFlag{Name: "name", Value: "duckgate", Usage: "The entry's `NAME`, to have several. Default: duckgate."},
+			&cli.BoolFlag{Name: "print", Usage: "Show a config file with just this entry, and write nothing."},
+		},
+		ShellComplete: func(ctx context.Context, cmd *cli.Command) {
+			if !cmd.Args().Present() {
+				fmt.Println(strings.Join(install.Names(), "\n"))
+			}
+			cli.DefaultCompleteWithFlags(ctx, cmd)
+		},
+		Action: func(ctx context.Context, cmd *cli.Command) error {
+			client, err := install.Find(cmd.Args().First())
+			if err != nil {
+				return err
+			}
+			path, err := client.File(cmd.String("scope"))
+			if err != nil {
+				return err
+			}
+			entry, err := newEntry(ctx, settings, cmd, client)
+			if err != nil {
+				return err
+			}
+			text, err := client.Render("", entry)
+			if err != nil {
+				return err
+			}
+			if cmd.Bool("print") {
+				fmt.Fprintln(os.Stderr, "This belongs in", path)
+				_, err = fmt.Print(text)
+				return err
+			}
+			changed, err := client.Write(path, entry)
+			if err != nil {
+				return err
+			}
+			done := "is already in"
+			if changed {
+				done = "is now in"
+			}
+			_, err = fmt.Printf("%q %s %s\n  %s\n%s\n", entry.Name, done, path, printable(strings.Join(append([]string{entry.Command}, entry.Args...), " ")), client.Next)
+			return err
+		},
+	}
+}
+
+// newEntry validates the set-up, and tells on stderr what the entry leaves out.
+func newEntry(ctx context.Context, settings *settingFlags, cmd *cli.Command, client *install.Client) (entry install.Entry, err error) {
+	entry.Name = cmd.String("name")
+	if entry.Command, err = install.Program(); err != nil {
+		return entry, err
+	}
+	c, err := settings.load(cmd.Args().Tail())
+	if err != nil {
+		return entry, err
+	}
+	if c.HTTP.On {
+		return entry, errors.New("install makes an entry that the client starts on stdio; add --transport stdio, or give the client the HTTP server's address by hand")
+	}
+	arguments, err := c.AsArguments(settings.layer, os.LookupEnv)
+	if err != nil {
+		return entry, err
+	}
+	entry.Args = arguments.Args
+	for _, credential := range arguments.Withheld {
+		if settings.layer[credential.Setting] != nil || c.AllowSwitch || slices.ContainsFunc(c.Sources, source.IsRemote) {
+			entry.Variables = append(entry.Variables, credential.Variable)
+		}
+	}
+	if slices.ContainsFunc(c.Sources, s3.IsURL) {
+		for _, pair := range slices.Sorted(slices.Values(os.Environ())) {
+			if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "AWS_") {
+				entry.Variables = append(entry.Variables, name)
+			}
+		}
+	}
+	if err := validate(ctx, c); err != nil {
+		return entry, err
+	}
+	if names := strings.Join(entry.Variables, ", "); names != "" && client.PassesVariables() {
+		fmt.Fprintf(os.Stderr, "No secret is written. Start %s with these variables set: %s.\n", client.Name, names)
+	} else if names != "" {
+		fmt.Fprintf(os.Stderr, "No secret is written, and %s passes on no variables (%s). Use a private --config file, or an AWS profile.\n", client.Name, names)
+	}
+	return entry, nil
+}
+
+// validate starts the set-up once, unless that would take the network.
+func validate(ctx context.Context, c *config.Config) error {
+	if local := slices.DeleteFunc(slices.Clone(c.Sources), func(name string) bool { return !isLocal(name) }); len(local) < len(c.Sources) || len(c.Extensions) > 0 {
+		offline := *c
+		offline.Sources, offline.Extensions, offline.InitSQL, offline.Tools = local, nil, "", nil
+		c = &offline
+	}
+	r, err := rehearse(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer r.close()
+	err = r.backend.ready(ctx)
+	if err == nil {
+		if failure := r.sqlCaller(r.gate, r.builtin("execute_query"))(ctx, "SELECT 1").Failure; failure != nil {
+			err = failure
+		}
+	}
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return ctx.Err()
+	case engine.AsError(err).LockHolder != 0:
+		fmt.Fprintln(os.Stderr, "The set-up could not be tried:", err)
+	case c.InitSQL != "" && c.ReadWrite && engine.AsError(err).Type == engine.CatalogException:
+		fmt.Fprintf(os.Stderr, "The set-up could not be tried: %v\n%s\n", err, skippedWrites)
+	default:
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/duckgate/duckgate/internal/config"
+	"github.com/duckgate/duckgate/internal/paths"
+	"github.com/duckgate/duckgate/internal/s3"
+	"github.com/duckgate/duckgate/internal/source"
+)
+
+// rehearsal is a set-up that runs as configured, but changes nothing outside a folder of its own.
+type rehearsal struct {
+	*app
+	// notes tell how it differs from a real start.
+	notes []string
+}
+
+const skippedWrites = "Whatever --init-sql would write to files is skipped here, so what depends on that can fail until the server has run once."
+
+func rehearse(ctx context.Context, configured *config.Config) (*rehearsal, error) {
+	if err := checkAuditLog(configured.AuditLog); err != nil {
+		return nil, fmt.Errorf("--audit-log: %w", err)
+	}
+	dir, err := os.MkdirTemp("", "duckgate-check-")
+	if err != nil {
+		return nil, err
+	}
+	r, c := &rehearsal{}, *configured
+	c.Rehearsal, c.AuditLog, c.Sources = paths.Resolve(dir), "", slices.Clone(c.Sources)
+	if c.ExportDir != "" {
+		c.ExportDir = filepath.Join(c.Rehearsal, "export")
+	}
+	for i, path := range c.Sources {
+		if _, err := os.Stat(path); c.ReadWrite && isLocal(path) && path != source.Memory && !source.IsData(path) && errors.Is(err, fs.ErrNotExist) {
+			c.Sources[i] = filepath.Join(c.Rehearsal, strconv.Itoa(i), filepath.Base(path))
+			r.notes = append(r.notes, path+" does not exist, and the server would create it. An empty database stood in.")
+		}
+	}
+	if c.InitSQL != "" {
+		r.notes = append(r.notes, skippedWrites)
+	}
+	if r.app, err = start(ctx, &c); err != nil {
+		if c.InitSQL != "" && c.ReadWrite {
+			err = fmt.Errorf("%w\n%s", err, skippedWrites)
+		}
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return r, nil
+}
+
+func (r *rehearsal) close() {
+	r.app.close()
+	_ = os.RemoveAll(r.config.Rehearsal) // it holds nothing of the user's
+}
+
+func isLocal(name string) bool { return !source.IsRemote(name) && !s3.IsURL(name) }
+
+// checkAuditLog fails where a real start would, without making the file or adding to it.
+func checkAuditLog(path string) error {
+	if path == "" {
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		_, err = os.Stat(filepath.Dir(path))
+		return err
+	} else if err != nil {
+		return err
+	}
+	return file.Close()
+}

@@ -1,0 +1,140 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/duckgate/duckgate/internal/secret"
+	"github.com/duckgate/duckgate/internal/source"
+)
+
+// portable says, by a setting's placeholder, how to make its value mean the
+// same in any working folder. A setting whose placeholder is in neither this
+// nor secretPlaceholders cannot be written down, and fails a test.
+var portable = map[string]func(Value) (string, error){
+	"FILE": parsePath, "DIR": portableFolder, "SOURCE": portableSource, "SQL": portableSQL, "NAME": portableName,
+	"N": plain, "TIME": plain, "SIZE": plain, "MODE": plain, "LIST": plain, "TEXT": plain,
+	"ADDRESS": plain, "URL": plain, "HOST": plain, "HOST:PORT": plain,
+}
+
+var secretPlaceholders = []string{"TOKEN", "PASSWORD"}
+
+// IsSecret says that the setting's value is a credential.
+func (s *Setting) IsSecret() bool { return slices.Contains(secretPlaceholders, s.Placeholder) }
+
+// opposites are the switches that, as flags, overrule another's variable.
+var opposites = map[string]string{
+	"read-write": "read-only", "read-only": "read-write",
+	"keep-connection": "ephemeral-connections", "ephemeral-connections": "keep-connection",
+}
+
+// Arguments is a command line that gives a set-up in any folder, with an empty environment.
+type Arguments struct {
+	Args []string
+	// Withheld lists the credentials that were given, and are not in Args.
+	Withheld []Credential
+}
+
+// Credential names a secret setting, and the variable that holds it or should.
+type Credential struct{ Setting, Variable string }
+
+// AsArguments writes down the flags and variables that Load made this set-up from.
+func (c *Config) AsArguments(flags Layer, lookupEnv func(string) (string, bool)) (Arguments, error) {
+	variables, err := environment(lookupEnv)
+	if err != nil {
+		return Arguments{}, err
+	}
+	var out Arguments
+	var sources []string
+	for _, setting := range Settings {
+		values, variable := flags[setting.Name], setting.Variables()[0]
+		if values == nil && flags[opposites[setting.Name]] == nil {
+			if values = variables[setting.Name]; values != nil {
+				variable = values[0].Origin
+			}
+		}
+		if values != nil && setting.IsSecret() {
+			out.Withheld = append(out.Withheld, Credential{setting.Name, variable})
+			continue
+		}
+		for _, value := range values {
+			args, err := c.argument(&setting, value)
+			switch {
+			case err != nil:
+				return Arguments{}, fmt.Errorf("%s: %w", value.Origin, err)
+			case setting.Name == "db-path":
+				sources = append(sources, args[1])
+			default:
+				out.Args = append(out.Args, args...)
+			}
+		}
+	}
+	out.Args = append(out.Args, sources...)
+	return out, nil
+}
+
+func (c *Config) argument(setting *Setting, value Value) ([]string, error) {
+	flag := "--" + setting.Name
+	if setting.Kind == Switch {
+		on, err := parseBool(value)
+		if !on {
+			flag += "=false"
+		}
+		return []string{flag}, err
+	}
+	convert := portable[setting.Placeholder]
+	if convert == nil {
+		return nil, fmt.Errorf("a value of the kind %s cannot be written down", setting.Placeholder)
+	}
+	text, err := convert(value)
+	if err == nil && slices.ContainsFunc(c.Secrets(), func(s string) bool { return s != "" && strings.Contains(text, "="+s) }) {
+		err = errCredential
+	}
+	return []string{flag, text}, err
+}
+
+var errCredential = errors.New("it holds a credential, which would be written in plain text; take that out and set its variable instead, such as MOTHERDUCK_TOKEN")
+
+func plain(v Value) (string, error) {
+	if secret.Redact(v.Text) != v.Text {
+		return "", errCredential
+	}
+	return v.Text, nil
+}
+
+func portableSource(v Value) (string, error) {
+	if source.IsRemote(v.Text) {
+		return plain(v)
+	}
+	return parseSource(v)
+}
+
+func portableFolder(v Value) (string, error) {
+	if strings.Contains(v.Text, "://") {
+		return plain(v)
+	}
+	return parsePath(v)
+}
+
+// portableName knows that DuckDB takes an extension's file in place of its name.
+func portableName(v Value) (string, error) {
+	if strings.Contains(v.Text, ".duckdb_extension") {
+		return portableFolder(v)
+	}
+	return plain(v)
+}
+
+func portableSQL(v Value) (string, error) {
+	if path, err := parseFile(v); err == nil {
+		return path, nil
+	}
+	// Wider than secret.Redact: a false alarm costs only a file.
+	suspect, _ := regexp.MatchString(`(?i)secret|passw|pwd|token|bearer|authoriz|sig(nature)?=|(access|account|api|encryption|private).?key|add_parquet_key`, v.Text)
+	if suspect || secret.Redact(v.Text) != v.Text {
+		return "", errors.New("the SQL may hold a credential, which would be written in plain text; keep it in a file, and give that file's name")
+	}
+	return v.Text, nil
+}

@@ -1,0 +1,160 @@
+// Package install registers a server in the config file of an MCP client.
+package install
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// Entry is how a client starts a server.
+type Entry struct {
+	Name, Command string
+	Args          []string
+	// Variables are passed on from the client's environment. Only their names are written.
+	Variables []string
+}
+
+// Client is an MCP client, and what its config file is like.
+type Client struct {
+	Name string
+	// Next tells the user what is left to do.
+	Next string
+
+	userFile func() (string, error)
+	// projectFile is empty for a client that has no projects.
+	projectFile string
+	edit        func(c *Client, text []byte, entry Entry) ([]byte, error)
+	// servers is the key that holds the entries.
+	servers string
+	// typed says that an entry names its transport.
+	typed bool
+	// reference is the format of a variable's name in an entry's env, if the client fills that in.
+	reference string
+	// expands matches what the client would replace in an argument.
+	expands string
+}
+
+var clients = []Client{
+	{
+		Name: "claude-code", Next: "Start a new Claude Code session; /mcp shows the server.",
+		userFile: under("CLAUDE_CONFIG_DIR", "", ".claude.json"), projectFile: ".mcp.json",
+		edit: editJSON, servers: "mcpServers", typed: true, reference: "${%s:-}", expands: `\$\{`,
+	},
+	{
+		Name: "claude-desktop", Next: "Quit Claude Desktop and start it again.",
+		userFile: claudeDesktopFile, edit: editJSON, servers: "mcpServers",
+	},
+	{
+		Name: "cursor", Next: "Restart Cursor; its MCP settings show the server.",
+		userFile: under("", ".cursor", "mcp.json"), projectFile: ".cursor/mcp.json",
+		edit: editJSON, servers: "mcpServers", typed: true, reference: "${env:%s}", expands: `\$\{`,
+	},
+	{
+		Name: "vscode", Next: `In VS Code, run "MCP: List Servers" and start it.`,
+		userFile: func() (string, error) { return inConfigDir("Code/User/mcp.json") }, projectFile: ".vscode/mcp.json",
+		edit: editJSON, servers: "servers", typed: true, reference: "${env:%s}", expands: `\$\{`,
+	},
+	{
+		Name: "codex", Next: "Start a new Codex session; /mcp shows the server. A project must be trusted.",
+		userFile: under("CODEX_HOME", ".codex", "config.toml"), projectFile: ".codex/config.toml",
+		edit: editTOML, servers: "mcp_servers",
+	},
+	{
+		Name: "gemini", Next: "Start a new Gemini CLI session in a trusted folder; /mcp shows the server.",
+		userFile: under("GEMINI_CLI_HOME", "", ".gemini/settings.json"), projectFile: ".gemini/settings.json",
+		edit: editJSON, servers: "mcpServers", reference: "${%s:-}", expands: `\$[{\w]`,
+	},
+}
+
+// Names lists the clients.
+func Names() (names []string) {
+	for _, c := range clients {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+// Find returns the client of a name.
+func Find(name string) (*Client, error) {
+	at := slices.Index(Names(), name)
+	if at < 0 {
+		return nil, fmt.Errorf("install takes a client first, one of %s", strings.Join(Names(), ", "))
+	}
+	return &clients[at], nil
+}
+
+// File returns the config file of a scope: user, or project for the working folder.
+func (c *Client) File(scope string) (string, error) {
+	switch {
+	case scope == "user":
+		return c.userFile()
+	case scope != "project":
+		return "", fmt.Errorf("--scope: %q is neither user nor project", scope)
+	case c.projectFile == "":
+		return "", fmt.Errorf("--scope: %s has no settings for a project", c.Name)
+	}
+	return filepath.Abs(c.projectFile)
+}
+
+// PassesVariables says whether an entry can name variables of the client's environment.
+func (c *Client) PassesVariables() bool { return c.Name != "claude-desktop" }
+
+// Render returns a config file's text with the entry in it.
+func (c *Client) Render(old string, entry Entry) (string, error) {
+	if valid, _ := regexp.MatchString(`^[\w-]+$`, entry.Name); !valid {
+		return "", fmt.Errorf("--name: %q is not made of letters, digits, _ and -", entry.Name)
+	}
+	for _, arg := range append([]string{entry.Command}, entry.Args...) {
+		if !utf8.ValidString(arg) {
+			return "", fmt.Errorf("%q is not UTF-8, so a config file cannot hold it", arg)
+		}
+		if expanded, _ := regexp.MatchString(c.expands, arg); expanded && c.expands != "" {
+			return "", fmt.Errorf("%s would take the $ in %q for a variable; give that value in a --config file", c.Name, arg)
+		}
+	}
+	if !utf8.ValidString(old) {
+		return "", errors.New("it is not UTF-8 text")
+	}
+	body := strings.TrimPrefix(old, "\uFEFF")
+	edited, err := c.edit(c, []byte(body), entry)
+	return strings.TrimSuffix(old, body) + string(edited), err
+}
+
+// under finds a file in the folder that a variable names, or else in one in the user's home.
+func under(variable, inHome, file string) func() (string, error) {
+	return func() (string, error) {
+		if dir := os.Getenv(variable); dir != "" {
+			return filepath.Abs(filepath.Join(dir, file))
+		}
+		home, err := os.UserHomeDir()
+		return filepath.Join(home, inHome, file), err
+	}
+}
+
+func inConfigDir(file string) (string, error) {
+	dir, err := os.UserConfigDir()
+	return filepath.Join(dir, file), err
+}
+
+func claudeDesktopFile() (string, error) {
+	const file = "claude_desktop_config.json"
+	var packaged string
+	if runtime.GOOS == "windows" { // installed as an MSIX package, it has a private copy of AppData
+		if found, _ := filepath.Glob(filepath.Join(os.Getenv("LOCALAPPDATA"), `Packages\Claude_*\LocalCache\Roaming\Claude`)); len(found) > 0 {
+			packaged = filepath.Join(found[0], file)
+		}
+	}
+	usual, err := inConfigDir("Claude/" + file)
+	return cmp.Or(packaged, usual), err
+}
+
+// errRemoteEntry keeps install from making one entry of two kinds of server.
+var errRemoteEntry = errors.New("its entry of that name is for a server at a URL; choose another with --name")

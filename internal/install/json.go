@@ -1,0 +1,155 @@
+package install
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// editJSON sets an entry's command and arguments, and keeps every other byte.
+func editJSON(c *Client, text []byte, entry Entry) ([]byte, error) {
+	newline := newlineOf(text)
+	root, err := hujson.Parse(text)
+	if err != nil {
+		// A file that is empty, or all comments, lacks only a value.
+		if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
+			text = append(text, newline...)
+		}
+		var stillBad error
+		if root, stillBad = hujson.Parse(append(text, "{}"+newline...)); stillBad != nil || root.StartOffset != len(text) {
+			return nil, fmt.Errorf("it is not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
+		}
+	}
+	top, ok := root.Value.(*hujson.Object)
+	if !ok {
+		return nil, errors.New("it does not hold a JSON object")
+	}
+	file := object{Object: top, margin: newline, step: "  "}
+	if len(top.Members) > 0 {
+		file.step = cmp.Or(indentOf(top.Members[0]), file.step)
+	}
+	servers, err := file.child(c.servers)
+	if err != nil {
+		return nil, err
+	}
+	server, err := servers.child(entry.Name)
+	if err != nil {
+		return nil, err
+	}
+	if server.find("url") != nil || server.find("httpUrl") != nil {
+		return nil, errRemoteEntry
+	}
+	if c.typed {
+		server.set("type", quote("stdio"))
+	}
+	server.set("command", quote(entry.Command))
+	server.set("args", list(entry.Args))
+	if len(entry.Variables) > 0 && c.PassesVariables() {
+		env, err := server.child("env")
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range entry.Variables {
+			if env.find(name) == nil {
+				env.set(name, quote(fmt.Sprintf(c.reference, name)))
+			}
+		}
+	}
+	return root.Pack(), nil
+}
+
+// object is a JSON object, with the layout for new members.
+type object struct {
+	*hujson.Object
+	// margin is the line break and indent of its closing brace, and step one more level.
+	margin, step string
+}
+
+// find returns the last member of a name, which is the one that clients read.
+func (o object) find(name string) *hujson.Value {
+	for i, member := range slices.Backward(o.Members) {
+		if key, _ := member.Name.Value.(hujson.Literal); key.String() == name {
+			return &o.Members[i].Value
+		}
+	}
+	return nil
+}
+
+func (o object) add(name string, value hujson.ValueTrimmed) {
+	member := hujson.ObjectMember{
+		// A comment after the last member stays beside it.
+		Name:  hujson.Value{BeforeExtra: hujson.Extra(strings.TrimRight(string(o.AfterExtra), " \t\r\n") + o.margin + o.step), Value: hujson.String(name)},
+		Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: value},
+	}
+	if n := len(o.Members); n > 0 && o.Members[n-1].Value.AfterExtra != nil {
+		member.Value.AfterExtra = hujson.Extra{} // the trailing comma
+	}
+	o.Members, o.AfterExtra = append(o.Members, member), hujson.Extra(o.margin)
+}
+
+// child returns a member that is an object, and makes it if it is missing or null.
+func (o object) child(name string) (object, error) {
+	if o.find(name) == nil {
+		o.add(name, &hujson.Object{})
+	}
+	member := o.find(name)
+	if member.Value.Kind() == 'n' {
+		member.Value = &hujson.Object{}
+	}
+	inner, ok := member.Value.(*hujson.Object)
+	if !ok {
+		return object{}, fmt.Errorf("its %q is not an object", name)
+	}
+	return object{inner, o.margin + o.step, o.step}, nil
+}
+
+// set leaves a member that has the value already as it is, with any comments in it.
+func (o object) set(name, encoded string) {
+	old := o.find(name)
+	if old == nil {
+		o.add(name, hujson.Literal(encoded))
+	} else if compact(hujson.Value{Value: old.Value}.Pack()) != compact([]byte(encoded)) {
+		old.Value = hujson.Literal(encoded)
+	}
+}
+
+func compact(text []byte) string {
+	text, _ = hujson.Minimize(text) // both sides are known to parse
+	return string(text)
+}
+
+func indentOf(member hujson.ObjectMember) string {
+	before := string(member.Name.BeforeExtra)
+	line := before[strings.LastIndexByte(before, '\n')+1:]
+	return strings.TrimSuffix(line, strings.TrimLeft(line, " \t"))
+}
+
+func newlineOf(text []byte) string {
+	if bytes.Contains(text, []byte("\r\n")) {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+// quote makes a string that JSON and TOML read alike.
+func quote(text string) string {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // any string can be encoded
+	return strings.ReplaceAll(strings.TrimSpace(out.String()), "\x7f", `\u007f`)
+}
+
+func list(texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = quote(text)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
