@@ -24,7 +24,7 @@ func TestProbesFailWithoutTheGuards(t *testing.T) {
 	}
 	defer db.Close()
 	loose := gate.Limits{MaxRows: 100, MaxChars: 9000, PreviewChars: 9000}
-	caller := gate.New(loose).NewCaller(gate.Who{}, gate.Connection{Session: db.NewSession()})
+	caller := gate.New(loose).NewCaller(gate.Who{}, gate.Connection{Dialect: duckdb.Dialect, Session: db.NewSession()})
 	defer caller.Close()
 	client := tools.NewClient(caller, []tools.Tool{tools.Builtins(tools.Options{})[0].Tool})
 	run := func(ctx context.Context, sql string) gate.Outcome {
