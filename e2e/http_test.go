@@ -208,3 +208,20 @@ func TestContradictoryHTTPSettingsStopTheStart(t *testing.T) {
 		wantContains(t, got.stderr, want)
 	}
 }
+
+func TestSessionsShareACatalogButNotTheirTempTables(t *testing.T) {
+	t.Parallel()
+	shop := newShop(t)
+	s := startHTTP(t, shop)
+	plain, stateful := s.connect(t, ownerToken, defaultProtocol), s.connect(t, ownerToken, defaultProtocol)
+	search := func(c *httpClient) string { return c.call(t, "search_catalog", object{}).wantSuccess().text }
+	stateful.query(t, "CREATE TEMP TABLE private AS SELECT 1").wantSuccess()
+	for range 2 {
+		wantAbsent(t, search(plain), "private")
+		wantContains(t, search(stateful), "private", "orders")
+		wantAbsent(t, search(s.connect(t, ownerToken, defaultProtocol)), "private")
+	}
+	runDirectly(t, shop, "CREATE TABLE added AS SELECT 1")
+	wantContains(t, search(s.connect(t, ownerToken, defaultProtocol)), "added")
+	wantContains(t, search(plain), "added")
+}

@@ -3,6 +3,7 @@
 package catalog
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -86,7 +87,11 @@ type Snapshot struct {
 }
 
 // Cache holds one caller's latest snapshot.
-type Cache struct{ latest atomic.Pointer[Snapshot] }
+type Cache struct {
+	// Shared is nil for a server's only caller.
+	Shared *Shared
+	latest atomic.Pointer[Snapshot]
+}
 
 // Need says what a snapshot must hold besides the names of the tables.
 type Need struct {
@@ -104,12 +109,19 @@ func (c *Cache) Get(call *gate.Call, need Need) (*Snapshot, error) {
 	}
 	request.SQL = call.Dialect().CatalogSQL[request.Catalog]
 	known := c.latest.Load()
-	if known != nil && (known.hasColumns || !need.Columns) {
+	if known.meets(need) {
 		request.KnownVersion = known.version
+	}
+	shared := c.Shared.meeting(need)
+	for _, s := range shared {
+		request.SharedVersions = append(request.SharedVersions, s.version)
 	}
 	response, err := call.Run(request)
 	if err != nil {
 		return nil, err
+	}
+	if response.Unchanged && response.Shareable {
+		return shared[slices.Index(request.SharedVersions, response.Version)], nil
 	}
 	if response.Unchanged {
 		return known, nil
@@ -119,6 +131,9 @@ func (c *Cache) Get(call *gate.Call, need Need) (*Snapshot, error) {
 	s.keys = sync.OnceValue(func() keyIndex { return newKeyIndex(s.Tables) })
 	s.facts.counts, s.facts.values = map[*Table]int64{}, map[*Column]FewValues{}
 	c.latest.Store(s)
+	if response.Shareable && s.version != 0 {
+		c.Shared.add(s)
+	}
 	return s, nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"strconv"
 
 	"github.com/duckgate/duckgate/internal/auth"
+	"github.com/duckgate/duckgate/internal/catalog"
 	"github.com/duckgate/duckgate/internal/config"
 	"github.com/duckgate/duckgate/internal/gate"
 	"github.com/duckgate/duckgate/internal/metrics"
@@ -28,12 +29,15 @@ func serveHTTP(ctx context.Context, a *app, info transport.Info) error {
 		names[i] = tool.Name
 	}
 	hostname, _ := os.Hostname()
+	catalogs := new(catalog.Shared)
 	server := &transport.HTTP{
 		Info: info, Hosts: []string{c.Host, hostname}, Origins: c.Origins, Stateless: c.Stateless, JSONResponse: c.JSONResponse,
 		Scopes: []string{auth.ScopeRead}, MaxCallers: c.MaxCallers, IdleTimeout: c.IdleTimeout, Metrics: metrics.New(names), Health: a.backend.ready,
 		Connect: func(who *auth.Identity, transient bool) *tools.Client {
 			connection := gate.Connection{Name: a.sourceName(), Dialect: a.backend.dialect(), Session: a.backend.newSession(who.ID, who.Name)}
-			return tools.NewClient(a.gate.NewCaller(gate.Who{Token: who.ID, Name: who.Name, Transient: transient}, connection), nil)
+			client := tools.NewClient(a.gate.NewCaller(gate.Who{Token: who.ID, Name: who.Name, Transient: transient}, connection), nil)
+			client.ShareCatalog(catalogs)
+			return client
 		},
 		Tools: func(who *auth.Identity) []tools.Tool {
 			return tools.Restrict(a.tools, a.toolOptions, who.Tools, who.Write)

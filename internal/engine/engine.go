@@ -64,6 +64,8 @@ type Request struct {
 	Resumed bool
 	// KnownVersion skips the SQL if the engine is still at this version.
 	KnownVersion Version
+	// SharedVersions do the same for a session that has no scratch state.
+	SharedVersions []Version
 }
 
 // Mode is what to do with a request's SQL.
@@ -147,6 +149,9 @@ type Response struct {
 	Version    Version
 	// Unchanged says that the SQL was skipped because of KnownVersion.
 	Unchanged bool
+	// Shareable says that any session without scratch state would get the same
+	// answer or, with Unchanged, that Version is one of SharedVersions.
+	Shareable bool
 	// Notice is something that the caller must be told.
 	Notice string
 }

@@ -55,6 +55,9 @@ func NewClient(caller *gate.Caller, tools []Tool) *Client {
 	return &Client{Tools: tools, caller: caller, catalog: new(catalog.Cache)}
 }
 
+// ShareCatalog lets the caller use what others have read of the catalog.
+func (c *Client) ShareCatalog(shared *catalog.Shared) { c.catalog.Shared = shared }
+
 // With returns the same caller with the tools and claims of one request's token.
 func (c *Client) With(tools []Tool, claims map[string]json.RawMessage) *Client {
 	return &Client{Tools: tools, caller: c.caller, catalog: c.catalog, claims: claims}

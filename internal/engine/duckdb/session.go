@@ -3,6 +3,7 @@ package duckdb
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -36,8 +37,14 @@ func (s *Session) Run(ctx context.Context, request *engine.Request) (*engine.Res
 		}
 		return nil, failure
 	}
+	if !response.Unchanged {
+		response.Shareable = s.isPlain()
+	}
 	return response, nil
 }
+
+// isPlain reports whether the session sees just what a fresh connection does.
+func (s *Session) isPlain() bool { return !s.hasState.Load() && !s.engine.initMakesTemps }
 
 // HasState reports whether the caller would lose anything if the engine restarted.
 func (s *Session) HasState() bool { return s.hasState.Load() }
@@ -79,14 +86,15 @@ func (s *Session) run(ctx context.Context, request *engine.Request) (*engine.Res
 	if request.ReadFiles {
 		s.engine.data.glance(ctx)
 	}
-	if request.KnownVersion != 0 {
+	if request.KnownVersion != 0 || len(request.SharedVersions) > 0 {
 		if err := s.engine.files.acquireFor(ctx, request, false); err != nil {
 			return nil, err
 		}
 		version := s.engine.currentVersion()
 		s.engine.files.release()
-		if version == request.KnownVersion {
-			return &engine.Response{Unchanged: true, Version: version}, nil
+		shared := s.isPlain() && slices.Contains(request.SharedVersions, version)
+		if version != 0 && (shared || version == request.KnownVersion) {
+			return &engine.Response{Unchanged: true, Shareable: shared, Version: version}, nil
 		}
 	}
 	if request.Mode == engine.Validate {
@@ -137,7 +145,7 @@ const catalogPatience = 250 * time.Millisecond
 // runBesideOrWait answers a request while the session's connection is busy, or
 // else takes the turn. A spare connection will do if there is no state to miss.
 func (s *Session) runBesideOrWait(ctx context.Context, request *engine.Request) (response *engine.Response, done bool, err error) {
-	if !s.hasState.Load() && !s.engine.initMakesTemps {
+	if s.isPlain() {
 		if response, done, err := s.runBeside(ctx, request); done {
 			return response, true, err
 		}
