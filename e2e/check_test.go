@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/duckgate/duckgate/internal/testkit/pgduck"
 )
 
 type checkReport struct {
@@ -94,4 +96,13 @@ func TestCheckOnS3(t *testing.T) {
 	r := fakeRemote(t)
 	r.put(t, "t.csv", "n\n1\n")
 	wantReport(t, r.setup("check", "--json", r.URL("t.csv")).run(t), allHeld, false, 30)
+}
+
+func TestCheckOnMotherDuck(t *testing.T) {
+	t.Parallel()
+	_, reach := standIn(t, pgduck.Options{})
+	reach.args = append([]string{"check", "--json", "md:"}, reach.args...)
+	wantReport(t, reach.run(t), "answered refused skipped skipped cut skipped", false, 30)
+	wantReport(t, reach.with("--read-write").run(t), "answered allowed skipped skipped cut skipped", true, 30)
+	wantReport(t, reach.with("--motherduck-token", "a-wrong-token").run(t), "FAILED", false, 30)
 }
