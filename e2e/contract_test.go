@@ -121,6 +121,13 @@ func TestContract(t *testing.T) {
 			for _, sql := range contractTables {
 				writer.query(t, sql).wantSuccess()
 			}
+			t.Run("a table that another server made", func(t *testing.T) {
+				reader := e.start(t)
+				reader.call(t, "list_columns", object{"table": "latecomer"}).wantError("CatalogException", "does not exist")
+				writer.query(t, "CREATE TABLE latecomer AS SELECT 1 AS n").wantSuccess()
+				reader.call(t, "list_columns", object{"table": "latecomer"}).wantField("columnCount", "1")
+				wantContains(t, reader.call(t, "describe", object{"table": "latecomer"}).text, `"name":"n"`)
+			})
 			t.Run("writes", func(t *testing.T) { contractWrites(t, writer) })
 			writer.stop(t)
 			exports := tempDir(t)

@@ -21,7 +21,7 @@ import (
 func TestTrinoCluster(t *testing.T) {
 	t.Parallel()
 	for _, address := range given(trinoVariable) {
-		s := start(t, "trino://tester@"+address+"/tpch/tiny")
+		s := start(t, "trino://tester@"+address+"/tpch/tiny", "--export-dir", tempDir(t))
 		t.Run("a cut ends the query", func(t *testing.T) {
 			sql, began := fmt.Sprintf("SELECT * FROM tpch.sf1000.lineitem l%d", time.Now().UnixNano()), time.Now()
 			s.query(t, sql).wantCut()
@@ -35,8 +35,8 @@ func TestTrinoCluster(t *testing.T) {
 			began := time.Now()
 			wantContains(t, s.call(t, "describe", object{"table": "sf1000.lineitem"}).wantSuccess().text, `"name":"shipdate"`, `"note":`)
 			wantContains(t, s.call(t, "search_catalog", object{"query": "lineitem shipmode"}).wantSuccess().text, `"table":"lineitem"`)
-			wantContains(t, s.call(t, "search_catalog", object{}).wantSuccess().text, `"schema":"sf1000"`)
-			wantWithin(t, began, 15*time.Second)
+			wantContains(t, s.call(t, "search_catalog", object{}).wantSuccess().text, `"schema":"tiny"`)
+			wantWithin(t, began, 20*time.Second)
 		})
 		t.Run("a catalog that hangs is left out", func(t *testing.T) {
 			proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
@@ -51,8 +51,8 @@ func TestTrinoCluster(t *testing.T) {
 			defer front.Close()
 			began := time.Now()
 			listed := start(t, "trino://tester@"+front.Listener.Addr().String()+"/tpch/tiny").call(t, "list_tables", object{"schema": "tiny"}).wantField("tableCount", "8")
-			wantContains(t, listed.Notice, "leaves out the tables of memory (too slow)")
-			wantWithin(t, began, 6*time.Second)
+			wantContains(t, listed.Notice, "leaves out", "the tables of memory (too slow)")
+			wantWithin(t, began, 15*time.Second)
 		})
 		t.Run("USE", func(t *testing.T) {
 			s.query(t, "USE tpch.sf1").wantSuccess()
@@ -64,10 +64,11 @@ func TestTrinoCluster(t *testing.T) {
 			s.query(t, `SELECT TIMESTAMP '2024-01-02 03:04:05.123456789012', TIMESTAMP '2024-07-01 12:00 America/New_York', TIMESTAMP '2024-11-03 01:30 America/New_York',
 				TIME '01:02:03.100-08:00', INTERVAL '-1' DAY - INTERVAL '1.5' SECOND, INTERVAL '0' MONTH, ROW(1, 'a'), CAST('a' AS CHAR(2)), JSON '{"a":1}',
 				MAP(ARRAY[DATE '2024-01-02'], ARRAY[X'00']), IPADDRESS '10.0.0.1', 0.00000001`).
-				wantRows(`[["2024-01-02 03:04:05.123456789012","2024-07-01 12:00:00-04","2024-11-03 01:30:00 America/New_York","01:02:03.1-08",`+
+				wantRows(`[["2024-01-02 03:04:05.123456789012","2024-07-01 12:00:00-04","2024-11-03 01:30:00 (-04 or -05)","01:02:03.1-08",`+
 					`"-1 day -00:00:01.5","00:00:00",[1,"a"],"a ","{\"a\":1}",{"2024-01-02":"\\x00"},"10.0.0.1","0.00000001"]]`).
 				wantField("columnTypes", `["TIMESTAMP(12)","TIMESTAMP(0) WITH TIME ZONE","TIMESTAMP(0) WITH TIME ZONE","TIME(3) WITH TIME ZONE","INTERVAL DAY TO SECOND",`+
 					`"INTERVAL YEAR TO MONTH","ROW(INTEGER, VARCHAR(1))","CHAR(2)","JSON","MAP(DATE, VARBINARY)","IPADDRESS","DECIMAL(8,8)"]`)
+			s.call(t, "export", object{"query": "SELECT TIMESTAMP '2024-11-03 01:30 America/New_York'", "output": "a.csv"}).wantError("", "-04 or -05")
 			s.query(t, "SELECT * FROM TABLE(sequence(1, 2)) ORDER BY 1").wantRows(`[[1],[2]]`)
 		})
 	}

@@ -78,6 +78,7 @@ type Snapshot struct {
 	byName     map[string][]*Table
 	version    engine.Version
 	hasColumns bool
+	incomplete bool
 
 	// The indexes are built when first needed.
 	words func() *wordIndex

@@ -13,7 +13,7 @@ import (
 )
 
 func newSnapshot(response *engine.Response, defaultSchema string) *Snapshot {
-	s := &Snapshot{byName: map[string][]*Table{}, version: response.Version, hasColumns: len(response.Tables) > engine.ColumnsResult}
+	s := &Snapshot{byName: map[string][]*Table{}, version: response.Version, incomplete: response.Incomplete, hasColumns: len(response.Tables) > engine.ColumnsResult}
 	s.loadDatabases(response.Tables, defaultSchema)
 	byOID := map[string]*Table{}
 	for row := range response.Tables[engine.TablesResult].Rows(0) {

@@ -8,6 +8,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/gate"
 	"github.com/duckgate/duckgate/internal/sqltext"
 )
 
@@ -38,9 +39,34 @@ func (d *Database) FindSchema(name string) (string, error) {
 	return "", notFound("Schema", name, nearest(name, d.Schemas, identity))
 }
 
-// FindTable resolves a name as SQL would, and failing that to the only table of
+// FindTable is findListed, but asks the engine about a table that an incomplete catalog lacks.
+func (s *Snapshot) FindTable(call *gate.Call, name, database, schema string) (*Table, error) {
+	table, notListed := s.findListed(name, database, schema)
+	if notListed == nil || !s.incomplete {
+		return table, notListed
+	}
+	given := splitNames(name, '.')
+	parts := []string{cmp.Or(sqltext.Unquote(database), s.Database), cmp.Or(sqltext.Unquote(schema), s.Schema), ""}
+	if len(given) > len(parts) {
+		return nil, notListed
+	}
+	if copy(parts[len(parts)-len(given):], given); slices.Contains(parts, "") {
+		return nil, notListed
+	}
+	table = &Table{Database: parts[0], Schema: parts[1], Name: parts[2], Rows: UnknownRows}
+	var err error
+	if table.Columns, err = QueryColumns(call, "SELECT * FROM "+table.SQL()); err == nil {
+		return table, nil
+	}
+	if kind := engine.AsError(err).Type; kind == engine.CatalogException || kind == engine.BinderException {
+		return nil, notListed
+	}
+	return nil, err
+}
+
+// findListed resolves a name as SQL would, and failing that to the only table of
 // that name anywhere. The database and schema, if given, narrow the search.
-func (s *Snapshot) FindTable(name, database, schema string) (*Table, error) {
+func (s *Snapshot) findListed(name, database, schema string) (*Table, error) {
 	parts := splitNames(name, '.')
 	found := s.matching(parts, database, schema)
 	if len(found) == 0 {

@@ -25,7 +25,7 @@ func (a *app) startBackend(located []string, attached []duckdb.Source, initSQL s
 	c := a.config
 	helper := &remote.Helper{Options: worker.Options{
 		Sandbox: c.Sandbox, HomeDir: c.HomeDir,
-		Engine: duckdb.Options{ReadWrite: c.ReadWrite, MemoryLimit: c.MemoryLimit, MaxTempSize: c.MaxTempSize, Threads: c.Threads},
+		Engine: duckdb.Options{ReadWrite: c.ReadWrite, MemoryLimit: c.MemoryLimit, MaxTempSize: c.MaxTempSize},
 	}}
 	open := openTrino
 	if motherduck.IsSource(located[0]) {

@@ -147,6 +147,8 @@ type Response struct {
 	Extensions []string
 	DataFiles  []DataFile
 	Version    Version
+	// Incomplete says that the catalog may lack tables, now or while its Version lasts.
+	Incomplete bool
 	// Unchanged says that the SQL was skipped because of KnownVersion.
 	Unchanged bool
 	// Shareable says that any session without scratch state would get the same

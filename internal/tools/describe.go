@@ -101,7 +101,7 @@ func findTables(call *Call, names []string) (*catalog.Snapshot, []*catalog.Table
 	var tables []*catalog.Table
 	seen := map[*catalog.Table]bool{}
 	for _, name := range names {
-		table, err := snapshot.FindTable(name, "", "")
+		table, err := snapshot.FindTable(call.Call, name, "", "")
 		if err != nil {
 			return nil, nil, err
 		}

@@ -17,7 +17,7 @@ var listColumns = Tool{
 		if err != nil {
 			return result.Reply{}, err
 		}
-		table, err := snapshot.FindTable(call.Args.String("table"), call.Args.String("database"), call.Args.String("schema"))
+		table, err := snapshot.FindTable(call.Call, call.Args.String("table"), call.Args.String("database"), call.Args.String("schema"))
 		if err != nil {
 			return result.Reply{}, err
 		}

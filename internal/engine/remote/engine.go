@@ -122,7 +122,7 @@ func (s *session) Run(ctx context.Context, request *engine.Request) (*engine.Res
 		out.Tables = []engine.Table{engine.Success()}
 	}
 	if request.Catalog != 0 {
-		out.Version = engine.Version(lastVersion.Add(1))
+		out.Version, out.Incomplete = engine.Version(lastVersion.Add(1)), true
 		s.catalog.Store(&reading{version: out.Version, changes: changes, at: time.Now(), notice: out.Notice})
 	}
 	return &out.Response, nil

@@ -40,6 +40,8 @@ func (h *Helper) start() error {
 	options := h.Options
 	// An empty database would be writable, and so would let changes through the check.
 	options.Engine.Sources = []duckdb.Source{{Name: "memory", Fill: "SELECT 1"}}
+	// DuckDB would cache an export's rows, and with more threads hold them back to keep their order.
+	options.Engine.InitSQL, options.Engine.Threads = "SET enable_external_file_cache = false", 1
 	options.Engine.AllowDirs = []string{h.dir.Path}
 	h.worker = worker.Start(options)
 	return nil

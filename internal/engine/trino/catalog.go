@@ -53,7 +53,8 @@ func (s *session) readCatalog(ctx context.Context, header http.Header, detail en
 	out.Tables[engine.PlaceResult].AppendRow(remote.Text(nil, catalog), remote.Text(nil, schema), remote.Text(nil, sqltext.Name(schema)))
 	out.Tables[engine.DatabasesResult] = catalogs
 
-	parts := slices.Concat([]part{schemasOf(catalog)}, partsOf(catalog, schema, "=", detail), partsOf(catalog, schema, "<>", detail))
+	own := append(partsOf(catalog, schema, "=", detail), schemasOf(catalog))
+	parts := slices.Concat(own, partsOf(catalog, schema, "<>", detail))
 	exists := false
 	for row := range catalogs.Rows(0) {
 		name := string(jsontext.Text(row[0]))
@@ -65,7 +66,7 @@ func (s *session) readCatalog(ctx context.Context, header http.Header, detail en
 	if !exists {
 		return engine.Errorf(engine.CatalogException, "Trino has no catalog %q that this user can see.", catalog).WithHint("SHOW CATALOGS lists them, and USE catalog.schema picks one.")
 	}
-	s.readParts(ctx, header, parts)
+	s.readParts(ctx, header, parts, len(own))
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -86,17 +87,20 @@ func (s *session) readCatalog(ctx context.Context, header http.Header, detail en
 		leftOut = append(leftOut[:namesShown], fmt.Sprintf("%d more", len(leftOut)-namesShown))
 	}
 	if leftOut != nil {
-		out.Notice = "This leaves out " + strings.Join(leftOut, ", ") + ". SQL still reaches them, and after USE catalog.schema that schema is read first."
+		out.Notice = "This leaves out " + strings.Join(leftOut, ", ") + ". SQL and describe still reach them, and after USE catalog.schema that schema is read first."
 	}
 	return nil
 }
 
-func (s *session) readParts(ctx context.Context, header http.Header, parts []part) {
-	limit := catalogTime
+// readParts fills in the parts, the first so many of which are about the caller's own schema.
+func (s *session) readParts(ctx context.Context, header http.Header, parts []part, own int) {
+	// The caller's own schema is worth more of the call's time than the rest.
 	if deadline, ok := ctx.Deadline(); ok {
-		limit = min(limit, time.Until(deadline)/2)
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
+		defer cancel()
 	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	briefly, cancel := context.WithTimeout(ctx, catalogTime)
 	defer cancel()
 	var running sync.WaitGroup
 	var size atomic.Int64
@@ -105,7 +109,10 @@ func (s *session) readParts(ctx context.Context, header http.Header, parts []par
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
-			p := &parts[i]
+			p, ctx := &parts[i], ctx
+			if i >= own {
+				ctx = briefly
+			}
 			if p.err = ctx.Err(); p.err == nil {
 				p.table, p.err = remote.ReadTable(ctx, partBudget, s.query(p.sql, header))
 			}

@@ -126,14 +126,18 @@ func appendInstant(out []byte, text string) []byte {
 	if !strings.HasPrefix(zone, "+") && !strings.HasPrefix(zone, "-") {
 		zone = offsetAt(clock, zone)
 	}
-	return remote.Text(out, clock+strings.TrimSuffix(strings.TrimSuffix(zone, ":00"), ":00"))
+	return remote.Text(out, clock+shortOffset(zone))
+}
+
+func shortOffset(offset string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(offset, ":00"), ":00")
 }
 
 // zones caches *time.Location by name, since loading one reads a file.
 var zones sync.Map
 
 // offsetAt returns a named zone's offset at a time on its clocks. In the hour
-// that they show twice Trino's text does not say which is meant, so the name stays.
+// that they show twice Trino's text does not say which is meant, so it gives both.
 func offsetAt(clock, name string) string {
 	cached, ok := zones.Load(name)
 	if !ok {
@@ -150,13 +154,17 @@ func offsetAt(clock, name string) string {
 		_, seconds := wall.Add(near).In(zone).Zone()
 		instant := wall.Add(-time.Duration(seconds) * time.Second).In(zone)
 		if _, actual := instant.Zone(); actual == seconds {
-			offsets = append(offsets, instant.Format("-07:00:00"))
+			offsets = append(offsets, shortOffset(instant.Format("-07:00:00")))
 		}
 	}
-	if offsets = slices.Compact(offsets); len(offsets) != 1 {
+	switch offsets = slices.Compact(offsets); len(offsets) {
+	case 0:
 		return " " + name
+	case 1:
+		return offsets[0]
+	default:
+		return " (" + strings.Join(offsets, " or ") + ")"
 	}
-	return offsets[0]
 }
 
 // appendMonths reads years-months.
