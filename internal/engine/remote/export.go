@@ -38,12 +38,13 @@ func (h *Helper) newSpool() (*spool, error) {
 }
 
 func (s *spool) add(appendCell func(out []byte, column int) []byte) error {
-	line := append(s.line[:0], '{')
+	s.line = s.line[:0]
+	separator := byte('{')
 	for i := range s.columns {
-		line = append(strconv.AppendInt(append(line, '"'), int64(i), 10), `":`...)
-		line = append(appendCell(line, i), ',')
+		s.line = strconv.AppendInt(append(s.line, separator, '"'), int64(i), 10)
+		s.line, separator = appendCell(append(s.line, `":`...), i), ','
 	}
-	s.line = append(line[:len(line)-1], "}\n"...)
+	s.line = append(s.line, "}\n"...)
 	s.longest = max(s.longest, len(s.line))
 	if s.size += int64(len(s.line)); s.size > s.maxSize {
 		return engine.Errorf(engine.OutOfMemoryException, "The rows to export take more than %s on disk.", humanize.Bytes(uint64(s.maxSize))).
