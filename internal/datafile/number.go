@@ -50,7 +50,7 @@ func parseNumber(cell string, mark byte) (v value, ok bool) {
 	}
 	if v.floating {
 		number, err := strconv.ParseFloat(v.text, 64)
-		return v, err == nil && !math.IsInf(number, 0)
+		return v, err == nil && !math.IsInf(number, 0) && (number != 0 || strings.Trim(whole+fraction, "0") == "")
 	}
 	if v.whole >= 19 {
 		_, err := strconv.ParseInt(v.text, 10, 64)

@@ -190,7 +190,7 @@ func (s *sheetReader) cell(text string) (string, error) {
 		}
 		return format.cell(strings.TrimSpace(text), s.from1904)
 	}
-	return unescape(text), nil
+	return text, nil
 }
 
 func (s *sheetReader) explain(bodyLine int, report *Report) {

@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"archive/zip"
+	"bytes"
 	"context"
 	"encoding/xml"
 	"errors"
@@ -172,7 +173,7 @@ func (w *workbook) sharedStrings(ctx context.Context) (texts []string, err error
 	err = w.read(w.stringsPart, maxStringsBytes, func(r io.Reader) error {
 		return readElements(ctx, r, "sst", func(xml.StartElement) error { return nil }, func(name string, text *[]byte) error {
 			if name == "si" {
-				texts, *text = append(texts, unescape(string(*text))), (*text)[:0]
+				texts, *text = append(texts, string(*text)), (*text)[:0]
 			}
 			return nil
 		})
@@ -186,6 +187,7 @@ func readElements(ctx context.Context, r io.Reader, root string, start func(xml.
 	decoder := xml.NewDecoder(source)
 	var text []byte
 	var inValue, inPhonetics bool
+	var valueStart int
 	for {
 		source.left = maxRowBytes
 		token, err := decoder.RawToken()
@@ -198,6 +200,7 @@ func readElements(ctx context.Context, r io.Reader, root string, start func(xml.
 		case xml.StartElement:
 			name := token.Name.Local
 			inValue, inPhonetics = name == "v" || name == "t", inPhonetics || name == "rPh"
+			valueStart = len(text)
 			err = start(token)
 		case xml.CharData:
 			if inValue && !inPhonetics {
@@ -208,6 +211,9 @@ func readElements(ctx context.Context, r io.Reader, root string, start func(xml.
 		case xml.EndElement:
 			if token.Name.Local == root {
 				return nil
+			}
+			if inValue { // each run by itself, as an escape cannot span two
+				text = append(text[:valueStart], unescape(text[valueStart:])...)
 			}
 			inValue, inPhonetics = false, inPhonetics && token.Name.Local != "rPh"
 			err = end(token.Name.Local, &text)
@@ -223,12 +229,12 @@ var errLongCell = fmt.Errorf("a row is longer than %d MB", maxRowBytes>>20)
 var escapedCharacter = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
 
 // unescape restores the characters that XML cannot hold.
-func unescape(text string) string {
-	if !strings.Contains(text, "_x") {
+func unescape(text []byte) []byte {
+	if !bytes.Contains(text, []byte("_x")) {
 		return text
 	}
-	return escapedCharacter.ReplaceAllStringFunc(text, func(escaped string) string {
-		code, _ := strconv.ParseUint(escaped[2:6], 16, 16) // the pattern matched
-		return string(rune(code))
+	return escapedCharacter.ReplaceAllFunc(text, func(escaped []byte) []byte {
+		code, _ := strconv.ParseUint(string(escaped[2:6]), 16, 16) // the pattern matched
+		return []byte(string(rune(code)))
 	})
 }

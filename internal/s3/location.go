@@ -29,7 +29,7 @@ type Location struct {
 func Parse(url string) (Location, error) {
 	bucket, key, _ := strings.Cut(strings.TrimPrefix(url, scheme), "/")
 	const bucketLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
-	if strings.Trim(bucket, ".") == "" || strings.Trim(bucket, bucketLetters) != "" || strings.Contains(key, "?s3_") {
+	if strings.Trim(bucket, ".") == "" || strings.Trim(bucket, bucketLetters) != "" || hasOptions(key) {
 		return Location{}, engine.Errorf(engine.ValueError, "An S3 URL is s3://bucket/key, with no credentials or options in it; those come from the AWS_ variables.")
 	}
 	if slices.ContainsFunc(strings.Split(key, "/"), func(part string) bool { return part == "." || part == ".." }) {
@@ -43,6 +43,12 @@ func Parse(url string) (Location, error) {
 		return Location{}, engine.Errorf(engine.ValueError, "The S3 object's name cannot be the name of a file on this system.")
 	}
 	return l, nil
+}
+
+// hasOptions finds DuckDB's parameters and those of a signed URL, which hold credentials.
+func hasOptions(key string) bool {
+	_, query, _ := strings.Cut(strings.ToLower(key), "?")
+	return slices.ContainsFunc([]string{"s3_", "x-amz-", "signature="}, func(mark string) bool { return strings.Contains(query, mark) })
 }
 
 func (l Location) String() string { return scheme + l.Bucket + "/" + l.Key }

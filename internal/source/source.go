@@ -55,6 +55,10 @@ func Locate(name, dir string) (string, error) {
 	if name == Memory {
 		return name, nil
 	}
+	if tidied := strings.ToLower(strings.TrimSpace(name)); IsRemote(tidied) || strings.Contains(name, "://") {
+		// Taken for a path, it would show in errors, with any credential that it holds.
+		return "", engine.Errorf(engine.ValueError, "A source that is not a local path must start with exactly s3://, trino:// or md:.")
+	}
 	return Absolute(name, dir)
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -26,7 +27,7 @@ func encode(message jsonrpc.Message) ([]byte, error) {
 
 // refusal is the error reply to a message that the SDK never sees.
 func refusal(id json.RawMessage, code int, reason string) []byte {
-	if id == nil {
+	if id == nil || !utf8.Valid(id) {
 		id = json.RawMessage("null")
 	}
 	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%s}}`, id, code, jsontext.AppendString(nil, reason))
