@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb"
 	"github.com/duckgate/duckgate/internal/gate"
 	"github.com/duckgate/duckgate/internal/testkit/fakeengine"
 	"github.com/duckgate/duckgate/internal/tools"
@@ -43,7 +44,7 @@ func connect(t *testing.T) *client {
 	serverIn, in := io.Pipe()
 	out, serverOut := io.Pipe()
 	c := &client{t: t, in: in, lines: make(chan string, 1000)}
-	caller := gate.New(gate.Limits{MaxRows: 10, MaxChars: 50000, PreviewChars: 50000}).NewCaller(gate.Who{}, gate.Connection{Session: fakeengine.Func(echo)})
+	caller := gate.New(gate.Limits{MaxRows: 10, MaxChars: 50000, PreviewChars: 50000}).NewCaller(gate.Who{}, gate.Connection{Dialect: duckdb.Dialect, Session: fakeengine.Func(echo)})
 	go func() {
 		builtin, _ := tools.Served(tools.Options{}, nil)
 		served := tools.NewClient(caller, builtin)

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
-	"syscall"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
@@ -29,7 +28,7 @@ func MainIfWorker() {
 		return
 	}
 	// Ctrl-C reaches the whole group; the server decides when the worker ends.
-	signal.Ignore(os.Interrupt, syscall.SIGPIPE)
+	signal.Ignore(append(writeSignals, os.Interrupt)...)
 	if err := serve(); err != nil {
 		slog.Error("the worker failed", "error", err)
 		exit(1)

@@ -9,6 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// writeSignals would end the process where a write should only fail.
+var writeSignals = []os.Signal{syscall.SIGPIPE, syscall.SIGXFSZ}
+
 // takeStdout returns the pipe to the server, and sends whatever DuckDB prints
 // to standard error instead.
 func takeStdout() (*os.File, error) {

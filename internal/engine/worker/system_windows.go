@@ -11,6 +11,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
+var writeSignals []os.Signal
+
 func ownProgram() (string, error) { return os.Executable() }
 
 // takeStdout returns the pipe to the server, and sends whatever DuckDB prints
