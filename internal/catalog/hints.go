@@ -80,7 +80,7 @@ func firstLine(text string) string {
 func (s *Snapshot) mentionedIn(sql string) []*Table {
 	var tables []*Table
 	for _, name := range sqlName().FindAllString(sql, 10_000) {
-		parts := splitNames(name, '.')
+		parts := splitNames(name)
 		found := s.matching(parts, "", "")
 		s.sortByPrecedence(found)
 		reachable := len(found) > 0 && (len(parts) > 1 || s.precedence(found[0]) <= len(s.searchPath))

@@ -45,7 +45,7 @@ func (s *Snapshot) loadDatabases(results []engine.Table, defaultSchema string) {
 	for row := range results[engine.PlaceResult].Rows(0) {
 		s.Database, s.Schema = text(row[0]), text(row[1])
 		for _, entry := range splitOutsideQuotes(text(row[2]), ',') {
-			place := slices.Concat([]string{s.Database}, splitNames(entry, '.'))
+			place := slices.Concat([]string{s.Database}, splitNames(entry))
 			s.searchPath = append(s.searchPath, [2]string(place[len(place)-2:]))
 		}
 	}

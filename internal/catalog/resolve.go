@@ -45,7 +45,7 @@ func (s *Snapshot) FindTable(call *gate.Call, name, database, schema string) (*T
 	if notListed == nil || !s.incomplete {
 		return table, notListed
 	}
-	given := splitNames(name, '.')
+	given := splitNames(name)
 	parts := []string{cmp.Or(sqltext.Unquote(database), s.Database), cmp.Or(sqltext.Unquote(schema), s.Schema), ""}
 	if len(given) > len(parts) {
 		return nil, notListed
@@ -67,7 +67,7 @@ func (s *Snapshot) FindTable(call *gate.Call, name, database, schema string) (*T
 // findListed resolves a name as SQL would, and failing that to the only table of
 // that name anywhere. The database and schema, if given, narrow the search.
 func (s *Snapshot) findListed(name, database, schema string) (*Table, error) {
-	parts := splitNames(name, '.')
+	parts := splitNames(name)
 	found := s.matching(parts, database, schema)
 	if len(found) == 0 {
 		found = s.matching([]string{name}, database, schema) // a name that holds a dot or a quote
@@ -188,9 +188,9 @@ func notFound(kind, name string, near []string) error {
 	return failure
 }
 
-// splitNames splits text into unquoted names. It returns at least one.
-func splitNames(text string, separator rune) []string {
-	parts := splitOutsideQuotes(text, separator)
+// splitNames splits a dotted name into unquoted names. It returns at least one.
+func splitNames(text string) []string {
+	parts := splitOutsideQuotes(text, '.')
 	for i, part := range parts {
 		parts[i] = sqltext.Unquote(strings.TrimSpace(part))
 	}
