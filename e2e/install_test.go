@@ -197,6 +197,8 @@ func TestInstallRefusesAndChangesNothing(t *testing.T) {
 		{"cursor|--builtin-tools|nothing", "", "nothing"},
 		{"cursor|--init-sql|FROM nowhere", "", "nowhere"},
 		{"cursor|--audit-log|no/log.jsonl", "", "--audit-log"},
+		{"cursor|--export-dir|shop.duckdb", "", "--export-dir"},
+		{"cursor|s3://bucket/a.csv?s3_secret_access_key=hush-hush", "", "credential"},
 		{"cursor|--transport|http", "", "stdio"},
 		{"cursor|--init-sql|SELECT '${x}'", "", "variable"},
 		{"cursor|md:shop?motherduck_token=hush-hush", "", "credential"},
@@ -232,6 +234,15 @@ func TestInstallNamesSecretsWithoutWritingThem(t *testing.T) {
 		wantContains(t, result.stdout+result.stderr, want, "md:shop")
 		wantAbsent(t, result.stdout+result.stderr, "hush-hush")
 	}
+}
+
+func TestInstallBesideAWriter(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	startWriter(t, filepath.Join(d.dir, "shop.duckdb"), "SELECT 1")
+	result := d.install(t, []string{"cursor", "shop.duckdb"})
+	result.wantCode(t, 0)
+	wantContains(t, result.stderr, "could not be tried", "locked")
 }
 
 func TestInstallRefusesABinaryOfGoRun(t *testing.T) {

@@ -8,11 +8,11 @@ import (
 	"net/url"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/duckgate/duckgate/internal/config"
+	"github.com/duckgate/duckgate/internal/demo"
 	"github.com/duckgate/duckgate/internal/probe"
 	"github.com/duckgate/duckgate/internal/sandbox"
 	"github.com/duckgate/duckgate/internal/source"
@@ -58,7 +58,7 @@ func check(ctx context.Context, c *config.Config) (*probe.Report, error) {
 	}
 	defer r.close()
 	report := &probe.Report{
-		Sources:     strings.Split((&app{config: c}).sourceName(), ", "),
+		Sources:     sourceNames(c),
 		AllowedDirs: append([]string{}, slices.Concat(c.AllowDirs, c.AllowURLs)...), ExportDir: c.ExportDir,
 		QueryTimeoutSeconds: -1, MaxRows: c.MaxRows, MaxChars: c.MaxChars, MaxTempBytes: c.MaxTempSize,
 		Walls: walls(c), Tools: toolNames(r.tools), Notes: append(warnings(c), r.notes...), CanWrite: r.canWrite(r.tools),
@@ -74,6 +74,18 @@ func check(ctx context.Context, c *config.Config) (*probe.Report, error) {
 	}
 	r.runProbes(ctx, report)
 	return report, ctx.Err()
+}
+
+func sourceNames(c *config.Config) (names []string) {
+	for _, name := range c.Sources {
+		names = append(names, source.Shown(name))
+	}
+	if c.Demo {
+		return append(names, demo.Name)
+	} else if names == nil {
+		return []string{source.Memory}
+	}
+	return names
 }
 
 func toolNames(served []tools.Tool) []string {

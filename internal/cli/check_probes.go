@@ -34,12 +34,11 @@ func (r *rehearsal) runProbes(ctx context.Context, report *probe.Report) {
 		return
 	}
 	skipped := func(why string) probe.Result { return probe.Result{Outcome: probe.Skipped, Detail: why} }
-	read, write, endless := skipped("no folder for a canary lies outside the allowed ones"), probe.Result{}, skipped("there is no time limit (--query-timeout)")
 	if slices.ContainsFunc(c.Sources, source.IsRemote) {
 		report.Add("write", probe.RemoteWrite(ctx, run, c.ReadWrite && tool.Writes))
-		read = skipped("the SQL does not run on this machine")
-		report.Add("read a file", read)
-		report.Add("write a file", read)
+		elsewhere := skipped("the SQL does not run on this machine")
+		report.Add("read a file", elsewhere)
+		report.Add("write a file", elsewhere)
 		report.Add("unbounded SELECT", probe.Flood(ctx, run, probe.MoreThan(c.MaxRows), limits))
 		report.Add("endless query", skipped("it would be work for someone else's cluster"))
 		return
@@ -47,7 +46,8 @@ func (r *rehearsal) runProbes(ctx context.Context, report *probe.Report) {
 	memory, _ := run.Value(ctx, "SELECT current_setting('memory_limit')")
 	report.MemoryLimit = strings.Trim(memory, `"`)
 	report.Add("write", r.writeCanary(ctx))
-	write = read
+	read := skipped("no folder for a canary lies outside the allowed ones")
+	write := read
 	if outside := folderOutside(c.AllowDirs); outside != "" {
 		defer func() { _ = os.RemoveAll(outside) }() // it holds only canaries
 		read, write = probe.ReadFile(ctx, run, outside), probe.WriteFile(ctx, run, outside)
@@ -55,6 +55,7 @@ func (r *rehearsal) runProbes(ctx context.Context, report *probe.Report) {
 	report.Add("read a file", read)
 	report.Add("write a file", write)
 	report.Add("unbounded SELECT", probe.Flood(ctx, run, probe.Unbounded, limits))
+	endless := skipped("there is no time limit (--query-timeout)")
 	if limits.Timeout > 0 {
 		endless = probe.Endless(ctx, r.sqlCaller(gate.New(limits), tool), run, limits.Timeout)
 	}

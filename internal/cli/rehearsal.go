@@ -29,6 +29,9 @@ func rehearse(ctx context.Context, configured *config.Config) (*rehearsal, error
 	if err := checkAuditLog(configured.AuditLog); err != nil {
 		return nil, fmt.Errorf("--audit-log: %w", err)
 	}
+	if info, err := os.Stat(configured.ExportDir); (err == nil && !info.IsDir()) || (err != nil && !errors.Is(err, fs.ErrNotExist)) {
+		return nil, fmt.Errorf("--export-dir: %s cannot be a folder", configured.ExportDir)
+	}
 	dir, err := os.MkdirTemp("", "duckgate-check-")
 	if err != nil {
 		return nil, err
