@@ -156,15 +156,18 @@ func (c *Config) checkPrivateFiles() error {
 	if runtime.GOOS == "linux" && slices.ContainsFunc(c.AllowDirs, func(dir string) bool { return dir == "/" || paths.In("/proc", dir) }) {
 		return errors.New("--allow-dir: SQL could read the server's environment and tokens under /proc; allow a narrower folder")
 	}
-	if c.HTTP.hasManyTokens() && paths.InAny(c.AllowDirs, paths.Resolve(os.TempDir())) {
+	if c.HTTP.hasManyTokens() && slices.ContainsFunc(c.AllowDirs, func(dir string) bool { return paths.Holds(dir, paths.Resolve(os.TempDir())) }) {
 		return fmt.Errorf("--allow-dir: SQL could read what other tokens spill to %s; allow a narrower folder, or set TMPDIR to another", os.TempDir())
 	}
 	for _, path := range c.PrivateFiles() {
 		resolved := paths.Resolve(path)
-		if slices.ContainsFunc(c.AllowDirs, func(dir string) bool { return paths.In(dir, resolved) || paths.In(resolved, dir) }) {
+		if slices.ContainsFunc(c.AllowDirs, func(dir string) bool { return paths.Holds(dir, resolved) || paths.Holds(resolved, dir) }) {
 			return fmt.Errorf("SQL could read %s, because it is in a folder given with --allow-dir; move it, or allow a narrower folder", path)
 		}
-		if slices.ContainsFunc(c.Sources, func(s string) bool { return duckdb.Source{Data: paths.Resolve(s)}.MayServe(resolved) }) {
+		if slices.ContainsFunc(c.Sources, func(s string) bool {
+			data := paths.Resolve(s)
+			return duckdb.Source{Data: data}.MayServe(paths.Respell(data, resolved))
+		}) {
 			return fmt.Errorf("SQL could read %s, because it would be served as a data file; move it out of the source", path)
 		}
 	}

@@ -105,7 +105,7 @@ func (t Target) check(root *os.Root) error {
 func (t Target) isProtected(root *os.Root, info fs.FileInfo) bool {
 	resolved, _ := filepath.EvalSymlinks(t.Path())
 	for _, path := range t.folder.Protected {
-		if other, err := os.Stat(path); paths.In(path, resolved) || (err == nil && os.SameFile(info, other)) {
+		if other, err := os.Stat(path); paths.Holds(path, resolved) || (err == nil && os.SameFile(info, other)) {
 			return true
 		}
 	}

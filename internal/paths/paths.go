@@ -23,6 +23,24 @@ func InAny(folders []string, path string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return In(folder, path) })
 }
 
+// Holds is In for a check that must not miss: it also sees through a bind
+// mount, and another letter case on a disk that ignores it.
+func Holds(folder, path string) bool { return In(folder, Respell(folder, path)) }
+
+// Respell writes a path from a folder on, if it leads through that folder by any name.
+func Respell(folder, path string) string {
+	wanted, err := os.Stat(folder)
+	for ancestor := path; err == nil; ancestor = filepath.Dir(ancestor) {
+		if info, err := os.Stat(ancestor); err == nil && os.SameFile(info, wanted) {
+			return filepath.Join(folder, path[len(ancestor):])
+		}
+		if ancestor == filepath.Dir(ancestor) {
+			break
+		}
+	}
+	return path
+}
+
 // Resolve follows the links in as much of an absolute path as exists.
 func Resolve(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
