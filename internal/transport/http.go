@@ -129,7 +129,7 @@ func (h *HTTP) endpoint(serving context.Context) http.Handler {
 			SessionTimeout: h.IdleTimeout, DisableLocalhostProtection: true, // checkOrigin knows about proxies too
 		}))
 	}
-	withSessions, without := handler(false), handler(true)
+	withSessions, without := noticeEndedSession(handler(false)), handler(true)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Mcp-Method") == "subscriptions/listen" { // it would hold up a drain for ever
 			ctx, cancel := context.WithCancel(r.Context())

@@ -61,7 +61,8 @@ func (c *callers) find(ctx context.Context, request mcp.Request) (context.Contex
 		unhookRequest()
 		unhookCaller()
 		cancel()
-		c.release(found)
+		// Evicted any sooner, its session would drop the reply to a call that ran.
+		context.AfterFunc(r.Context(), func() { c.release(found) })
 	}, nil
 }
 
@@ -72,7 +73,7 @@ func (c *callers) take(identity *auth.Identity, session *mcp.ServerSession) (*ca
 	found := c.all[key]
 	if found == nil {
 		if key.session != "" && session.InitializeParams() != nil { // it was dropped with this request on its way
-			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the session has ended; start a new one"}
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: sessionEnded}
 		}
 		if len(c.all) >= c.http.MaxCallers && !c.makeRoom(key.token) {
 			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the server has all the callers that --max-callers allows; retry later"}
