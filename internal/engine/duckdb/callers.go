@@ -35,19 +35,6 @@ func (c *conn) setForSession(statement check.Statement) error {
 	return err
 }
 
-func isPrepared(a check.Action) bool { return a.What == "PREPARE" || a.What == "DEALLOCATE" }
-
-func prepares(script check.Script) bool {
-	return slices.ContainsFunc(script, func(s check.Statement) bool { return slices.ContainsFunc(s.Actions, isPrepared) })
-}
-
-// changesSettings reports whether a script changes the schema, a setting or a variable.
-func changesSettings(script check.Script) bool {
-	return slices.ContainsFunc(script, func(s check.Statement) bool {
-		return s.Has(check.Setting, check.SessionState) && !slices.ContainsFunc(s.Actions, isPrepared)
-	})
-}
-
 // forgetSettings puts back the schema, settings and variables of a fresh
 // connection, if the last call changed them for itself alone. That needs the
 // files, so it is left to the next call, which has to wait for them anyway.

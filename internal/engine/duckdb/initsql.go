@@ -36,7 +36,7 @@ func (e *Engine) runInitSQL(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	e.first = c
+	e.idle.first = c
 	script, err := check.Parse(c.Conn, e.options.InitSQL)
 	if err != nil {
 		return initError("parsing", err)

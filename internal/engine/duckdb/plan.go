@@ -18,7 +18,7 @@ func (e *Engine) plan(ctx context.Context, request *engine.Request) (*engine.Res
 	if err != nil {
 		return nil, err
 	}
-	defer e.giveBack(c, nil)
+	defer e.idle.giveBack(c, nil)
 	// This comes first, since the policy's refusals name flags that would not help.
 	if err := c.refuseLocalWork(request.SQL); err != nil {
 		return nil, err

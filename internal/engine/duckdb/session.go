@@ -5,11 +5,9 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
 )
 
 // Session is one caller's connection, which holds its scratch state.
@@ -20,11 +18,7 @@ type Session struct {
 	conn *conn
 	// undo is not nil after a call that changed transient settings, and resets those of --allow-set.
 	undo []string
-	// hasState is set once the caller has done anything but read, and
-	// hasSettings once that includes USE, a setting or a variable.
-	hasState, hasSettings atomic.Bool
-	// madeTemps holds the names of temp objects, in lower case, until TakeTempNames.
-	madeTemps atomic.Pointer[[]string]
+	scratchState
 }
 
 // Run implements engine.Session.
@@ -45,32 +39,6 @@ func (s *Session) Run(ctx context.Context, request *engine.Request) (*engine.Res
 
 // isPlain reports whether the session sees just what a fresh connection does.
 func (s *Session) isPlain() bool { return !s.hasState.Load() && !s.engine.initMakesTemps }
-
-// HasState reports whether the caller would lose anything if the engine restarted.
-func (s *Session) HasState() bool { return s.hasState.Load() }
-
-// HasSettings reports whether that loss could change an answer without failing it.
-func (s *Session) HasSettings() bool { return s.hasSettings.Load() }
-
-// TakeTempNames returns the names of the temp objects that were made since it last did.
-func (s *Session) TakeTempNames() []string {
-	if names := s.madeTemps.Swap(nil); names != nil {
-		return *names
-	}
-	return nil
-}
-
-func (s *Session) noteTempNames(script check.Script) {
-	names := s.TakeTempNames()
-	for _, statement := range script {
-		for _, action := range statement.Actions {
-			if action.Kind == check.CreateTemp && len(action.Targets) > 0 {
-				names = append(names, action.Targets[0].Name[len(action.Targets[0].Name)-1])
-			}
-		}
-	}
-	s.madeTemps.Store(&names)
-}
 
 func (s *Session) run(ctx context.Context, request *engine.Request) (*engine.Response, error) {
 	if strings.ContainsRune(request.SQL, 0) {
@@ -122,19 +90,9 @@ func (s *Session) run(ctx context.Context, request *engine.Request) (*engine.Res
 		return nil, err
 	}
 	defer script.Close()
-	if script.Has(check.CreateTemp) {
-		s.noteTempNames(script)
-	}
-	settings := changesSettings(script)
-	if (settings && !request.Transient) || script.Has(check.CreateTemp, check.Attach) || prepares(script) ||
-		(script.Has(check.Change) && s.engine.hasMemorySource()) {
-		s.hasState.Store(true)
-	}
-	if settings && request.Transient {
+	s.note(script, request.Transient, s.engine.hasMemorySource())
+	if request.Transient && changesSettings(script) {
 		return s.runTransient(ctx, script, request)
-	}
-	if settings {
-		s.hasSettings.Store(true)
 	}
 	return s.engine.execute(ctx, s.conn, script, request)
 }
@@ -173,7 +131,7 @@ func (s *Session) runBeside(ctx context.Context, request *engine.Request) (respo
 	if err != nil {
 		return nil, true, err
 	}
-	defer s.engine.giveBack(c, s)
+	defer s.engine.idle.giveBack(c, s)
 	script, err := s.engine.parse(c, request)
 	if err != nil {
 		return nil, true, err

@@ -27,7 +27,7 @@ func (e *Engine) validate(ctx context.Context, request *engine.Request) error {
 	if err != nil {
 		return err
 	}
-	defer e.giveBack(c, nil)
+	defer e.idle.giveBack(c, nil)
 	script, err := e.parseWithParams(c, request)
 	if err != nil {
 		return err
