@@ -59,8 +59,8 @@ type HTTP struct {
 
 // Serve answers requests until the context ends, and then lets the calls in flight finish.
 func (h *HTTP) Serve(ctx context.Context, listener net.Listener) error {
-	work, stopWork := context.WithCancel(context.WithoutCancel(ctx))
-	defer stopWork()
+	work, stopWork := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer stopWork(errStopped)
 	server := &http.Server{
 		Handler:           h.Metrics.Count(h.checkOrigin(listener.Addr(), h.routes(ctx))),
 		BaseContext:       func(net.Listener) context.Context { return work },
@@ -82,7 +82,7 @@ func (h *HTTP) Serve(ctx context.Context, listener net.Listener) error {
 	case <-ctx.Done():
 	}
 	slog.Info("stopping once the calls in flight have ended")
-	defer time.AfterFunc(drainLimit, stopWork).Stop()
+	defer time.AfterFunc(drainLimit, func() { stopWork(errStopped) }).Stop()
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainLimit+2*time.Second)
 	defer cancel()
 	if err := server.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
@@ -129,7 +129,7 @@ func (h *HTTP) endpoint(serving context.Context) http.Handler {
 			SessionTimeout: h.IdleTimeout, DisableLocalhostProtection: true, // checkOrigin knows about proxies too
 		}))
 	}
-	withSessions, without := noticeEndedSession(handler(false)), handler(true)
+	withSessions, without := explainSilence(handler(false)), explainSilence(handler(true))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Mcp-Method") == "subscriptions/listen" { // it would hold up a drain for ever
 			ctx, cancel := context.WithCancel(r.Context())

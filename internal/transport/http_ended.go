@@ -1,20 +1,30 @@
 package transport
 
-import "net/http"
+import (
+	"context"
+	"errors"
+	"net/http"
+)
 
-// noticeEndedSession sends the 404 that makes a client start a new session. When
-// one ends under a request, the SDK returns without a word, which is an empty 200.
-func noticeEndedSession(next http.Handler) http.Handler {
+const sessionEnded = "the session has ended; start a new one"
+
+var errStopped = errors.New("the server stopped before this request was answered")
+
+// explainSilence gives a status to a request whose session or server ended under
+// it. The SDK then returns without a word, which would be an empty 200.
+func explainSilence(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		watched := &watchedWriter{ResponseWriter: w}
 		next.ServeHTTP(watched, r)
-		if !watched.begun && r.Context().Err() == nil {
+		switch cause := context.Cause(r.Context()); {
+		case watched.begun:
+		case cause == nil:
 			http.Error(w, sessionEnded, http.StatusNotFound)
+		case errors.Is(cause, errStopped):
+			http.Error(w, cause.Error(), http.StatusServiceUnavailable)
 		}
 	})
 }
-
-const sessionEnded = "the session has ended; start a new one"
 
 // watchedWriter notes whether a response has begun.
 type watchedWriter struct {
