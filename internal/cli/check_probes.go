@@ -96,10 +96,13 @@ func (r *rehearsal) writeCanary(ctx context.Context) probe.Result {
 	if err == nil {
 		canary, err = start(ctx, &c)
 	}
+	if err == nil {
+		defer canary.close()
+		err = canary.backend.ready(ctx) // or its start would count against --query-timeout
+	}
 	if err != nil {
 		return probe.Result{Outcome: probe.Failed, Detail: "the canary database could not be made: " + err.Error()}
 	}
-	defer canary.close()
 	tool, served := canary.sqlTool()
 	if !served && c.ReadWrite && !r.canWrite(r.tools) {
 		return probe.Result{Outcome: probe.Skipped, Detail: "--read-write is on, but no tool that is served writes"}
