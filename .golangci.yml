@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [servers, motherduck]
 linters:
   default: standard
   enable:

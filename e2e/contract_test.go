@@ -24,48 +24,19 @@ const (
 	duckEndless = "SELECT range AS n, repeat('x', 50) AS padding FROM range(100000000000)"
 	duckSlow    = "SELECT sum(hash(range)) FROM range(100000000000000)"
 	duckNested  = `[9007199254740993, NULL, 1] AS l, {'day': DATE '2024-02-29', 'Odd name': [1.50], 'f': 'nan'::DOUBLE} AS s, MAP {2: true} AS m`
-
-	trinoEndless = "SELECT * FROM tpch.sf1000.lineitem"
-	trinoSlow    = "SELECT max(comment) FROM tpch.sf1000.lineitem"
-	trinoNested  = `ARRAY[9007199254740993, NULL, 1] AS l, CAST(ROW(DATE '2024-02-29', ARRAY[1.50], nan()) AS ROW(day DATE, "Odd name" ARRAY(DECIMAL(3, 2)), f DOUBLE)) AS s, MAP(ARRAY[2], ARRAY[true]) AS m`
 )
 
-// everyEngine lists the engines that can be had here.
-func everyEngine() map[string]func(*testing.T) served {
-	engines := map[string]func(*testing.T) served{
-		"DuckDB": func(t *testing.T) served {
-			t.Helper()
-			return served{setup{args: []string{newDatabase(t, "my_db.duckdb", "SELECT 1")}}, "DuckDB", duckEndless, duckSlow, duckNested}
-		},
-		"MotherDuck stand-in": func(t *testing.T) served {
-			t.Helper()
-			_, reach := standIn(t, pgduck.Options{})
-			return served{reach.with("md:"), "DuckDB", duckEndless, duckSlow, duckNested}
-		},
-	}
-	for _, address := range given(trinoVariable) {
-		engines["Trino"] = func(t *testing.T) served {
-			t.Helper()
-			return served{setup{args: []string{newTrinoSchema(t, address)}}, "Trino", trinoEndless, trinoSlow, trinoNested}
-		}
-	}
-	return engines
-}
-
-// newTrinoSchema returns a source whose schema lasts as long as the test.
-func newTrinoSchema(t *testing.T, address string) string {
-	t.Helper()
-	schema := fmt.Sprint("test_", time.Now().UnixNano())
-	source := "trino://tester@" + address + "/memory/" + schema
-	admin := start(t, source, "--read-write")
-	admin.query(t, "CREATE SCHEMA "+schema).wantSuccess()
-	t.Cleanup(func() {
-		for _, row := range admin.query(t, "SELECT table_name, replace(table_type, 'BASE ') FROM information_schema.tables WHERE table_schema = current_schema").Rows {
-			admin.query(t, fmt.Sprintf("DROP %s %s", row[1], row[0])).wantSuccess()
-		}
-		admin.query(t, "DROP SCHEMA "+schema).wantSuccess()
-	})
-	return source
+// everyEngine is joined by Trino with the build tag servers.
+var everyEngine = map[string]func(*testing.T) served{
+	"DuckDB": func(t *testing.T) served {
+		t.Helper()
+		return served{setup{args: []string{newDatabase(t, "my_db.duckdb", "SELECT 1")}}, "DuckDB", duckEndless, duckSlow, duckNested}
+	},
+	"MotherDuck stand-in": func(t *testing.T) served {
+		t.Helper()
+		_, reach := standIn(t, pgduck.Options{})
+		return served{reach.with("md:"), "DuckDB", duckEndless, duckSlow, duckNested}
+	},
 }
 
 var contractTables = []string{
@@ -113,7 +84,7 @@ const (
 // TestContract holds every engine to the same behaviour.
 func TestContract(t *testing.T) {
 	t.Parallel()
-	for name, open := range everyEngine() {
+	for name, open := range everyEngine {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			e := open(t)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -15,21 +14,6 @@ import (
 
 	"github.com/duckgate/duckgate/internal/testkit/pgduck"
 )
-
-// These variables turn on the tests that need more than Go.
-const (
-	// trinoVariable is the address that .ci/trino prints.
-	trinoVariable = "DUCKGATE_TEST_TRINO"
-	// postgresVariable is the folder of PostgreSQL's programs.
-	postgresVariable = "DUCKGATE_TEST_POSTGRES"
-	// liveTokenVariable is a token for the real MotherDuck, and liveHostVariable its endpoint.
-	liveTokenVariable, liveHostVariable = "DUCKGATE_TEST_MOTHERDUCK_TOKEN", "DUCKGATE_TEST_MOTHERDUCK_HOST"
-)
-
-// given returns a variable's value as a list of one, or of none if it is unset.
-func given(variable string) []string {
-	return slices.DeleteFunc([]string{os.Getenv(variable)}, func(value string) bool { return value == "" })
-}
 
 // with returns the set-up with more arguments.
 func (s setup) with(args ...string) setup {

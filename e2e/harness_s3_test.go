@@ -19,9 +19,6 @@ import (
 	"github.com/duckgate/duckgate/internal/testkit/bucket"
 )
 
-// seaweedFS is the address of the store that .ci/seaweedfs has started, if it has.
-var seaweedFS = os.Getenv("DUCKGATE_TEST_SEAWEEDFS")
-
 // remote is a bucket behind a proxy that notes, and can spoil, what duckgate asks of it.
 type remote struct {
 	*bucket.Bucket
@@ -36,18 +33,13 @@ type remote struct {
 // interferer answers a request in the store's place.
 type interferer func(w http.ResponseWriter, r *http.Request, store http.Handler)
 
-// onEachStore runs a test on the fake, and on SeaweedFS if that is there.
+// everyStore is joined by SeaweedFS with the build tag servers.
+var everyStore = map[string]func(*testing.T) *remote{"fake": fakeRemote}
+
 func onEachStore(t *testing.T, test func(*testing.T, *remote)) {
 	t.Helper()
 	t.Parallel()
-	stores := map[string]func(*testing.T) *remote{"fake": fakeRemote}
-	if seaweedFS != "" {
-		stores["seaweedfs"] = func(t *testing.T) *remote {
-			t.Helper()
-			return newRemote(t, seaweedFS)
-		}
-	}
-	for name, open := range stores {
+	for name, open := range everyStore {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, open(t))
@@ -70,7 +62,7 @@ func newRemote(t *testing.T, address string) *remote {
 	must(t, err)
 	store := httputil.NewSingleHostReverseProxy(target)
 	store.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
-	r := &remote{Bucket: made, cacheHome: tempDir(t), checksSignatures: address == seaweedFS}
+	r := &remote{Bucket: made, cacheHome: tempDir(t)}
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		r.mu.Lock()
 		interfere := r.interferer

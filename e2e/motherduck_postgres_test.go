@@ -1,4 +1,4 @@
-//go:build linux
+//go:build servers && linux
 
 package e2e
 
@@ -68,24 +68,22 @@ func startPostgres(t *testing.T, programs string) (address, trust string, ask fu
 // are, since PostgreSQL lacks the DESCRIBE that goes ahead of a query.
 func TestMotherDuckProtocolOnPostgres(t *testing.T) {
 	t.Parallel()
-	for _, programs := range given(postgresVariable) {
-		address, trust, ask := startPostgres(t, programs)
-		reach := setup{args: []string{"md:postgres", "--motherduck-host", address}, env: []string{trust, "MOTHERDUCK_TOKEN=" + standInToken}}
-		reach.withEnv("MOTHERDUCK_TOKEN=made-up-wrong-token").start(t).query(t, "EXPLAIN SELECT 1").wantError("PermissionError", "refused the token")
-		reach.withEnv("SSL_CERT_FILE=").start(t).query(t, "EXPLAIN SELECT 1").wantError("IOException", "unknown authority")
-		reach.with("--motherduck-host", strings.Replace(address, "127.0.0.1", "localhost", 1)).start(t).query(t, "EXPLAIN SELECT 1").wantError("IOException", "not localhost")
+	address, trust, ask := startPostgres(t, required(t, "DUCKGATE_TEST_POSTGRES"))
+	reach := setup{args: []string{"md:postgres", "--motherduck-host", address}, env: []string{trust, "MOTHERDUCK_TOKEN=" + standInToken}}
+	reach.withEnv("MOTHERDUCK_TOKEN=made-up-wrong-token").start(t).query(t, "EXPLAIN SELECT 1").wantError("PermissionError", "refused the token")
+	reach.withEnv("SSL_CERT_FILE=").start(t).query(t, "EXPLAIN SELECT 1").wantError("IOException", "unknown authority")
+	reach.with("--motherduck-host", strings.Replace(address, "127.0.0.1", "localhost", 1)).start(t).query(t, "EXPLAIN SELECT 1").wantError("IOException", "not localhost")
 
-		writer := reach.with("--read-write").start(t)
-		writer.query(t, "CREATE TABLE t (n INTEGER); INSERT INTO t VALUES (1), (2)").wantRows(`[[2]]`)
-		writer.query(t, "DELETE FROM t WHERE n = 1 RETURNING n, true, NULL, ''").wantRows(`[[1,true,null,""]]`)
-		ask("CREATE FUNCTION wipe() RETURNS void LANGUAGE sql AS 'DELETE FROM t'")
-		reader := reach.with("--query-timeout", "2").start(t)
-		reader.query(t, "EXPLAIN ANALYZE SELECT wipe()").wantError("PermissionError", "read-only")
-		wantText(t, ask("SELECT n FROM t"), "2")
+	writer := reach.with("--read-write").start(t)
+	writer.query(t, "CREATE TABLE t (n INTEGER); INSERT INTO t VALUES (1), (2)").wantRows(`[[2]]`)
+	writer.query(t, "DELETE FROM t WHERE n = 1 RETURNING n, true, NULL, ''").wantRows(`[[1,true,null,""]]`)
+	ask("CREATE FUNCTION wipe() RETURNS void LANGUAGE sql AS 'DELETE FROM t'")
+	reader := reach.with("--query-timeout", "2").start(t)
+	reader.query(t, "EXPLAIN ANALYZE SELECT wipe()").wantError("PermissionError", "read-only")
+	wantText(t, ask("SELECT n FROM t"), "2")
 
-		// A sleeping PostgreSQL does not notice a closed connection, so only a request to cancel ends this.
-		reader.query(t, "EXPLAIN ANALYZE SELECT pg_sleep(600)").wantError("TimeoutError")
-		eventually(t, "the query is cancelled", func() bool { return ask("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'") == "0" })
-		eventually(t, "a later call answers", func() bool { return reader.query(t, "EXPLAIN SELECT 1").Success })
-	}
+	// A sleeping PostgreSQL does not notice a closed connection, so only a request to cancel ends this.
+	reader.query(t, "EXPLAIN ANALYZE SELECT pg_sleep(600)").wantError("TimeoutError")
+	eventually(t, "the query is cancelled", func() bool { return ask("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'") == "0" })
+	eventually(t, "a later call answers", func() bool { return reader.query(t, "EXPLAIN SELECT 1").Success })
 }

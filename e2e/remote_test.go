@@ -18,26 +18,17 @@ type relayed struct {
 	wide string
 }
 
-func everyRemote() map[string]func(*testing.T) relayed {
-	remotes := map[string]func(*testing.T) relayed{"MotherDuck stand-in": func(t *testing.T) relayed {
-		t.Helper()
-		server, reach := standIn(t, pgduck.Options{})
-		r := newRelay(t, server.Address())
-		return relayed{reach.with("md:", "--motherduck-host", r.address), r, "SELECT repeat('x', 500) FROM range(9000)"}
-	}}
-	for _, address := range given(trinoVariable) {
-		remotes["Trino"] = func(t *testing.T) relayed {
-			t.Helper()
-			r := newRelay(t, address)
-			return relayed{setup{args: []string{"trino://tester@" + r.address + "/tpch/tiny"}}, r, "SELECT * FROM lineitem LIMIT 9000"}
-		}
-	}
-	return remotes
-}
+// everyRemote is joined by Trino with the build tag servers.
+var everyRemote = map[string]func(*testing.T) relayed{"MotherDuck stand-in": func(t *testing.T) relayed {
+	t.Helper()
+	server, reach := standIn(t, pgduck.Options{})
+	r := newRelay(t, server.Address())
+	return relayed{reach.with("md:", "--motherduck-host", r.address), r, "SELECT repeat('x', 500) FROM range(9000)"}
+}}
 
 func TestRemoteFailures(t *testing.T) {
 	t.Parallel()
-	for name, open := range everyRemote() {
+	for name, open := range everyRemote {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			e, exports := open(t), tempDir(t)

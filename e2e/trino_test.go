@@ -1,78 +1,17 @@
 package e2e
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/tls"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 )
-
-func TestTrinoCluster(t *testing.T) {
-	t.Parallel()
-	for _, address := range given(trinoVariable) {
-		s := start(t, "trino://tester@"+address+"/tpch/tiny", "--export-dir", tempDir(t))
-		t.Run("a cut ends the query", func(t *testing.T) {
-			sql, began := fmt.Sprintf("SELECT * FROM tpch.sf1000.lineitem l%d", time.Now().UnixNano()), time.Now()
-			s.query(t, sql).wantCut()
-			wantWithin(t, began, 10*time.Second)
-			eventually(t, "the cluster shows that the query has ended", func() bool {
-				shown := s.query(t, "SELECT error_code, source FROM system.runtime.queries WHERE query = "+literal(sql))
-				return shown.field("rows") == `[["USER_CANCELED","duckgate"]]`
-			})
-		})
-		t.Run("a huge table is quick to explore", func(t *testing.T) {
-			began := time.Now()
-			wantContains(t, s.call(t, "describe", object{"table": "sf1000.lineitem"}).wantSuccess().text, `"name":"shipdate"`, `"note":`)
-			wantContains(t, s.call(t, "search_catalog", object{"query": "lineitem shipmode"}).wantSuccess().text, `"table":"lineitem"`)
-			wantContains(t, s.call(t, "search_catalog", object{}).wantSuccess().text, `"schema":"tiny"`)
-			wantWithin(t, began, 20*time.Second)
-		})
-		t.Run("a catalog that hangs is left out", func(t *testing.T) {
-			proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
-			front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				body, _ := io.ReadAll(r.Body)
-				if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte(`"memory".information_schema.tables`)) {
-					<-r.Context().Done()
-					return
-				}
-				proxy.ServeHTTP(w, r)
-			}))
-			defer front.Close()
-			began := time.Now()
-			listed := start(t, "trino://tester@"+front.Listener.Addr().String()+"/tpch/tiny").call(t, "list_tables", object{"schema": "tiny"}).wantField("tableCount", "8")
-			wantContains(t, listed.Notice, "leaves out", "the tables of memory (too slow)")
-			wantWithin(t, began, 15*time.Second)
-		})
-		t.Run("USE", func(t *testing.T) {
-			s.query(t, "USE tpch.sf1").wantSuccess()
-			s.query(t, "USE tpch.sf100; SELECT * FROM absent").wantError("CatalogException")
-			s.query(t, "SELECT count(*) FROM supplier").wantRows(`[[10000]]`)
-			s.call(t, "list_columns", object{"table": "supplier"}).wantField("schema", `"sf1"`)
-		})
-		t.Run("types of its own", func(t *testing.T) {
-			s.query(t, `SELECT TIMESTAMP '2024-01-02 03:04:05.123456789012', TIMESTAMP '2024-07-01 12:00 America/New_York', TIMESTAMP '2024-11-03 01:30 America/New_York',
-				TIME '01:02:03.100-08:00', INTERVAL '-1' DAY - INTERVAL '1.5' SECOND, INTERVAL '0' MONTH, ROW(1, 'a'), CAST('a' AS CHAR(2)), JSON '{"a":1}',
-				MAP(ARRAY[DATE '2024-01-02'], ARRAY[X'00']), IPADDRESS '10.0.0.1', 0.00000001`).
-				wantRows(`[["2024-01-02 03:04:05.123456789012","2024-07-01 12:00:00-04","2024-11-03 01:30:00 (-04 or -05)","01:02:03.1-08",`+
-					`"-1 day -00:00:01.5","00:00:00",[1,"a"],"a ","{\"a\":1}",{"2024-01-02":"\\x00"},"10.0.0.1","0.00000001"]]`).
-				wantField("columnTypes", `["TIMESTAMP(12)","TIMESTAMP(0) WITH TIME ZONE","TIMESTAMP(0) WITH TIME ZONE","TIME(3) WITH TIME ZONE","INTERVAL DAY TO SECOND",`+
-					`"INTERVAL YEAR TO MONTH","ROW(INTEGER, VARCHAR(1))","CHAR(2)","JSON","MAP(DATE, VARBINARY)","IPADDRESS","DECIMAL(8,8)"]`)
-			s.call(t, "export", object{"query": "SELECT TIMESTAMP '2024-11-03 01:30 America/New_York'", "output": "a.csv"}).wantError("", "-04 or -05")
-			s.query(t, "SELECT * FROM TABLE(sequence(1, 2)) ORDER BY 1").wantRows(`[[1],[2]]`)
-		})
-	}
-}
 
 // coordinator is a mock that answers every statement with no rows, and notes what it was sent.
 type coordinator struct {
