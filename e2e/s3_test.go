@@ -158,7 +158,6 @@ func TestS3Cache(t *testing.T) {
 	count(second, "a").wantRows(`[[100000]]`)
 	first.awaitReply(t, id).wantRows(`[[100000]]`)
 	count(first, "b").wantRows(`[[100000]]`)
-	count(first, "c").wantError("ValueError", r.URL("p/c.parquet"), "--max-download is 2.0 MB", "Trino", "--extension httpfs --allow-dir s3://")
 	r.wantDownloads(t, "p/a.parquet", "p/b.parquet")
 
 	// Another server takes b from the cache, and evicts a, which the first two go on serving.
@@ -180,10 +179,14 @@ func TestS3Cache(t *testing.T) {
 		exit := r.setup("--allow-dir", dir).run(t)
 		wantContains(t, exit.stderr, "SQL could read")
 	}
+	readable := 0
 	for path := range r.cached(t, "c.parquet") { // in each server's mirror
-		if read := first.query(t, "FROM read_blob("+literal(path)+")"); read.Success {
-			t.Errorf("read %s", path)
+		if first.query(t, "FROM read_blob("+literal(path)+")").Success {
+			readable++
 		}
+	}
+	if readable != 1 {
+		t.Errorf("a server read from %d mirrors, want only its own", readable)
 	}
 
 	first.stop(t)
@@ -193,6 +196,42 @@ func TestS3Cache(t *testing.T) {
 	count(last, "c").wantRows(`[[100000]]`)
 	r.wantDownloads(t)
 	eventually(t, "only the last server has a mirror", func() bool { return len(r.cached(t, "c.parquet")) == 1 })
+}
+
+func TestS3MaxDownloadBoundsWhatIsNeededAtOnce(t *testing.T) {
+	onEachStore(t, func(t *testing.T, r *remote) {
+		t.Helper()
+		part := parquetOf(t, "SELECT range AS n FROM range(100000)") // 0.8 MB
+		for _, key := range []string{"a", "b", "c", "parts/k=x y+z/0", "parts/k=2/0", "big/k=1/0", "big/k=2/0", "big/k=3/0"} {
+			r.put(t, "p/"+key+".parquet", part)
+		}
+		s := r.start(t, r.URL("p/"), "--max-download", "2MB")
+		s.query(t, "FROM big").wantError("ValueError", "2.4 MB of "+r.URL("p/"), "--max-download is 2.0 MB", "Trino", "--extension httpfs --allow-dir s3://")
+		r.wantDownloads(t)
+		for range 2 {
+			for _, step := range [][2]string{
+				{"a", "100000"}, {"b", "100000"}, {"a JOIN c USING (n)", "100000"}, {"parts", "200000"}, {"b", "100000"}, {"parts", "200000"},
+			} {
+				s.query(t, "SELECT count(n) FROM "+step[0]).wantRows("[[" + step[1] + "]]")
+				var held int64
+				for _, size := range r.cached(t, ".parquet") {
+					held += size
+				}
+				if held > 2e6 {
+					t.Errorf("the mirror holds %d bytes after %s", held, step[0])
+				}
+			}
+			s.query(t, "FROM a JOIN b USING (n) JOIN c USING (n)").wantError("ValueError", "2.4 MB", "--max-download is 2.0 MB")
+		}
+
+		// A new worker runs the init SQL again, so its tables stay.
+		s = r.start(t, r.URL("p/"), "--max-download", "2MB", "--init-sql", "CREATE TEMP VIEW kept AS FROM a")
+		for _, table := range []string{"b", "c", "b"} {
+			s.query(t, "SELECT count(n) FROM "+table).wantRows(`[[100000]]`)
+		}
+		s.query(t, "FROM parts").wantError("ValueError", "2.4 MB")
+		s.query(t, "SELECT count(n) FROM kept").wantRows(`[[100000]]`)
+	})
 }
 
 func TestS3IsNotAskedWithinTheInterval(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 var s3Settings = []Setting{
 	{
 		Name: "max-download", Placeholder: "SIZE", Default: "10GB",
-		Help:  "The most that an S3 source may fetch, and the size of the cache.",
+		Help:  "The most that an S3 source may hold at once, and the size of the cache.",
 		apply: one(func(c *Config) *int64 { return &c.MaxDownload }, parseSize),
 	},
 	{

@@ -10,7 +10,6 @@ import (
 	"unicode"
 
 	"github.com/duckgate/duckgate/internal/datafile"
-	"github.com/duckgate/duckgate/internal/engine"
 )
 
 // A look at the catalog fetches some small tables, so that it can show their columns.
@@ -20,23 +19,6 @@ const (
 	glanceBytes      = 16 << 20
 	glanceFiles      = 200
 )
-
-// checkSize refuses objects that would take the source past its limit.
-func (m *Mirror) checkSize(url string, held int64, objects []object) error {
-	var size int64
-	for _, o := range objects {
-		size += o.size
-	}
-	if held+size <= m.cache.maxBytes {
-		return nil
-	}
-	besides := ""
-	if size <= m.cache.maxBytes {
-		besides = ", besides the " + sizeText(held) + " fetched so far"
-	}
-	return engine.Errorf(engine.ValueError, "This needs %s of %s%s, and --max-download is %s.", sizeText(size), url, besides, sizeText(m.cache.maxBytes)).
-		WithHint("Raise --max-download, query it through Trino, or let DuckDB read it in ranges with --extension httpfs --allow-dir %s%s/.", scheme, m.location.Bucket)
-}
 
 // startFetch returns the jobs that will bring those of the files that are this mirror's.
 func (m *Mirror) startFetch(files []string) (jobs []*job, _ error) {
@@ -56,14 +38,8 @@ func (m *Mirror) startFetch(files []string) (jobs []*job, _ error) {
 	if len(wanted) == 0 {
 		return jobs, nil
 	}
-	var held int64
-	for _, e := range m.entries {
-		if e.fetched || e.job.running() {
-			held += e.size
-		}
-	}
 	b := m.cache.newBatch(m.store, m.location.String(), objects)
-	if err := m.checkSize(b.url, held, objects); err != nil {
+	if err := m.checkSize(b.url, m.held(), objects); err != nil {
 		return nil, err
 	}
 	j := newJob(b.url)
@@ -83,7 +59,7 @@ func (m *Mirror) runFetch(b *batch, entries []*entry) error {
 	for i, e := range entries {
 		if err == nil && m.entries[e.path] == e {
 			err = os.Rename(b.staged[i], e.path)
-			e.fetched = err == nil
+			e.fetched, e.fetchedAt = err == nil, time.Now()
 		}
 	}
 	if errors.Is(err, errChanged) {
@@ -130,6 +106,10 @@ func (m *Mirror) fetchForInit(check *job) error {
 		if slices.ContainsFunc(words, table.MayBeCalled) {
 			files = append(files, table.Files...)
 		}
+	}
+	m.pin(files)
+	if err := m.makeRoom(m.cache.ctx, files); err != nil {
+		return err
 	}
 	jobs, err := m.startFetch(files)
 	for _, j := range jobs {

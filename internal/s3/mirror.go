@@ -48,9 +48,12 @@ type Options struct {
 // entry is one version of one file.
 type entry struct {
 	object
-	path    string
-	fetched bool
-	job     *job
+	path      string
+	fetched   bool
+	fetchedAt time.Time
+	// pinned says that the init SQL names it, and will need it again if the worker restarts.
+	pinned bool
+	job    *job
 }
 
 const allCalls = math.MaxInt32

@@ -43,15 +43,15 @@ func (all Mirrors) failure(ctx context.Context, m Served, err error) error {
 // that the worker stops for a file that has not been fetched.
 func (all Mirrors) Run(ctx context.Context, request *engine.Request, open func() engine.Session) (*engine.Response, error) {
 	var notice string // of the tries that were given up
-	var wanted []string
+	var needed []string
 	for repeats := 0; ; {
 		response, err := all.runOnce(ctx, request, open)
 		if err == nil {
 			response.Notice = strings.TrimSpace(notice + " " + response.Notice)
 			return all.complete(response), nil
 		}
-		previous := wanted
-		if wanted = engine.AsError(err).Unfetched; slices.Equal(wanted, previous) {
+		wanted, known := engine.AsError(err).Unfetched, len(needed)
+		if needed = slices.Compact(slices.Sorted(slices.Values(append(needed, wanted...)))); len(needed) == known {
 			repeats++
 		}
 		if wanted == nil || repeats > attempts {
@@ -61,8 +61,11 @@ func (all Mirrors) Run(ctx context.Context, request *engine.Request, open func()
 		request = new(*request)
 		request.Resumed = true
 		for _, m := range all {
+			if err := m.makeRoom(ctx, needed); err != nil {
+				return nil, engine.WithNotice(all.failure(ctx, m, err), notice)
+			}
 			// After a change, the next try starts with a new listing.
-			if err := m.fetch(ctx, wanted); err != nil && (!errors.Is(err, errChanged) || repeats == attempts-1) {
+			if err := m.fetch(ctx, needed); err != nil && (!errors.Is(err, errChanged) || repeats == attempts-1) {
 				return nil, engine.WithNotice(all.failure(ctx, m, err), notice)
 			}
 		}

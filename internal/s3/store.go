@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -16,17 +17,17 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/config"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go/logging"
 
 	"github.com/duckgate/duckgate/internal/engine"
 )
 
-const (
-	// silenceLimit is how long a request may go without receiving anything.
-	silenceLimit = 15 * time.Second
-	// maxKeys bounds a listing.
-	maxKeys = 100_000
-)
+// maxKeys bounds a listing.
+const maxKeys = 100_000
+
+// silenceLimit is how long a request may go without receiving anything. Only tests change it.
+var silenceLimit = 15 * time.Second
 
 // store is one bucket, as the AWS settings reach it.
 type store struct {
@@ -87,7 +88,8 @@ func connect(ctx context.Context, bucket string) (*store, error) {
 
 // list returns the objects under a prefix.
 func (s *store) list(ctx context.Context, prefix string) (objects []object, _ error) {
-	pages := sdk.NewListObjectsV2Paginator(s.client, &sdk.ListObjectsV2Input{Bucket: &s.bucket, Prefix: &prefix})
+	// XML cannot hold every character that a key can, and one such key would fail the whole listing.
+	pages := sdk.NewListObjectsV2Paginator(s.client, &sdk.ListObjectsV2Input{Bucket: &s.bucket, Prefix: &prefix, EncodingType: types.EncodingTypeUrl})
 	for count := 1; pages.HasMorePages(); count++ {
 		pageCtx, cancel := context.WithTimeout(ctx, silenceLimit)
 		page, err := pages.NextPage(pageCtx)
@@ -96,7 +98,13 @@ func (s *store) list(ctx context.Context, prefix string) (objects []object, _ er
 			return nil, s.explain(prefix, err)
 		}
 		for _, o := range page.Contents {
-			objects = append(objects, object{aws.ToString(o.Key), bareETag(o.ETag), aws.ToInt64(o.Size)})
+			key := aws.ToString(o.Key)
+			if page.EncodingType == types.EncodingTypeUrl { // not every store does as asked
+				if key, err = url.QueryUnescape(key); err != nil {
+					return nil, s.explain(prefix, err)
+				}
+			}
+			objects = append(objects, object{key, bareETag(o.ETag), aws.ToInt64(o.Size)})
 		}
 		switch {
 		case len(objects) > maxKeys || count > maxKeys:
