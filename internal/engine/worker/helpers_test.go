@@ -23,6 +23,7 @@ const environmentFile = "environment"
 func TestMain(m *testing.M) {
 	if slices.Contains(os.Args, "--internal-worker") {
 		_ = os.WriteFile(filepath.Join(os.Getenv("HOME"), environmentFile), []byte(strings.Join(os.Environ(), "\n")), 0o600)
+		dialWhenAsked()
 	}
 	worker.MainIfWorker()
 	os.Exit(m.Run())
