@@ -40,7 +40,11 @@ type Engine struct {
 	// NewDriver takes the caller's name.
 	NewDriver func(name string) Driver
 
-	mu         sync.Mutex
+	mu sync.Mutex
+	// calls holds the means to stop each running call. None starts once stopping is set.
+	calls      map[*Output]context.CancelFunc
+	running    sync.WaitGroup
+	stopping   bool
 	closing    bool
 	background sync.WaitGroup
 	// changes counts the requests that may have changed a catalog, or a caller's place in it.
@@ -69,8 +73,39 @@ func (e *Engine) Later(work func(context.Context)) {
 	})
 }
 
-// Close releases everything. No session may be used afterwards.
+// run lets Close stop a call, whose query would otherwise outlive the server.
+func (e *Engine) run(ctx context.Context, driver Driver, out *Output) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	e.mu.Lock()
+	if e.stopping {
+		e.mu.Unlock()
+		return errStopping
+	}
+	if e.calls == nil {
+		e.calls = map[*Output]context.CancelFunc{}
+	}
+	e.calls[out] = cancel
+	e.running.Add(1)
+	e.mu.Unlock()
+	defer func() {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		delete(e.calls, out)
+		e.running.Done()
+	}()
+	return driver.Run(ctx, out.request, out)
+}
+
+// Close ends the running queries and releases everything. No session may be used afterwards.
 func (e *Engine) Close() {
+	e.mu.Lock()
+	e.stopping = true
+	for _, cancel := range e.calls {
+		cancel()
+	}
+	e.mu.Unlock()
+	e.running.Wait()
 	e.mu.Lock()
 	e.closing = true
 	e.mu.Unlock()
@@ -103,7 +138,7 @@ func (s *session) Run(ctx context.Context, request *engine.Request) (*engine.Res
 	}
 	out := &Output{request: request, helper: s.engine.Helper, bytesLeft: request.Budget.Bytes}
 	defer out.removeSpool()
-	err := s.driver.Run(ctx, request, out)
+	err := s.engine.run(ctx, s.driver, out)
 	if out.Changed {
 		s.engine.changes.Add(1)
 	}

@@ -11,6 +11,8 @@ import (
 	"github.com/duckgate/duckgate/internal/scratch"
 )
 
+var errStopping = errors.New("the server is stopping")
+
 // Helper is a confined local DuckDB with no data and no credentials. It writes
 // a remote's exports and checks DuckDB SQL, and starts when first needed.
 type Helper struct {
@@ -28,7 +30,7 @@ func (h *Helper) start() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed {
-		return errors.New("the server is stopping")
+		return errStopping
 	}
 	if h.worker != nil {
 		return nil
