@@ -3,6 +3,7 @@ package e2e
 import (
 	"cmp"
 	"crypto/tls"
+	"encoding/base64"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -37,7 +38,7 @@ func newCoordinator(t *testing.T, transactions bool) *coordinator {
 		c.mu.Unlock()
 		switch sql := string(body); {
 		case credential != trinoPassword:
-			http.Error(w, "Access Denied: "+credential, http.StatusUnauthorized)
+			http.Error(w, "Access Denied: "+r.Header.Get("Authorization")+" "+credential, http.StatusUnauthorized)
 			return
 		case strings.HasPrefix(sql, "INSERT"):
 			w.WriteHeader(http.StatusBadGateway)
@@ -71,14 +72,17 @@ func (c *coordinator) log() string {
 func TestTrinoCredentials(t *testing.T) {
 	t.Parallel()
 	c, other := newCoordinator(t, true), newCoordinator(t, true)
-	const wrong = "made-up-wrong-password"
+	wrong := "made-up-wrong-password" + strings.Repeat("-long", 20)
 	for _, variable := range []string{"TRINO_PASSWORD=", "TRINO_TOKEN="} {
 		c.reach(variable+trinoPassword).start(t).query(t, "SELECT 1").wantSuccess()
 		audit := filepath.Join(t.TempDir(), "audit.jsonl")
 		s := c.reach(variable+wrong).with("--audit-log", audit).start(t)
 		refused := s.query(t, "SELECT '"+wrong+"'").wantError("PermissionError", "refused the user tester", "TRINO_PASSWORD")
 		s.stop(t)
-		wantAbsent(t, refused.text+s.log(t)+readFile(t, audit), wrong)
+		wantAbsent(t, refused.text+s.log(t)+readFile(t, audit), wrong[:20])
+		wantAbsent(t, refused.text, base64.StdEncoding.EncodeToString([]byte("tester:" + wrong))[:20])
+		long := c.reach(variable + wrong + strings.Repeat("-longer", 100)).start(t)
+		wantAbsent(t, long.query(t, "SELECT 1").wantError("PermissionError").text, wrong[:20])
 	}
 	right := c.reach("TRINO_PASSWORD=" + trinoPassword)
 	right.withEnv("SSL_CERT_FILE=").start(t).query(t, "SELECT 1").wantError("IOException", "certificate")
@@ -105,8 +109,12 @@ func TestTrinoIsSentOnlyWhatIsAllowed(t *testing.T) {
 		"CALL system.runtime.kill_query('a', 'b')", "GRANT SELECT ON t TO me", "SET SESSION AUTHORIZATION admin", "SET ROLE admin", "COMMIT",
 		"SET SESSION query_max_run_time = '9d'", "EXECUTE IMMEDIATE 'DELETE FROM t'", "CREATE CATALOG c USING memory", "ALTER TABLE t SET AUTHORIZATION me",
 		"EXPLAIN ANALYZE CALL p()", "SELECT 1 -- \r; CALL p()", "SELECT '\\'; CALL p()", "SELECT 1 /* /* */; CALL p()",
+		"WITH SESSION query_max_run_time = '9d' SELECT 1", "EXPLAIN ANALYZE WITH SESSION hive.a = 1 SELECT 1", "CREATE SCHEMA s AUTHORIZATION admin",
 	}
-	for _, sql := range slices.Concat(never, []string{"EXPLAIN (TYPE IO) DELETE FROM t", `SELECT * FROM TABLE /**/ (pg."system".query(query => 'DELETE FROM t'))`}) {
+	for _, sql := range slices.Concat(never, []string{
+		"EXPLAIN (TYPE IO) DELETE FROM t", `SELECT * FROM TABLE /**/ (pg."system".query(query => 'DELETE FROM t'))`,
+		`WITH FUNCTION f() RETURNS int LANGUAGE PYTHON AS $$ # " $$ SELECT * FROM TABLE(pg.system.query(query => 'DELETE FROM t'))`,
+	}) {
 		reader.query(t, sql).wantError("PermissionError")
 	}
 	for _, sql := range never {
@@ -118,6 +126,8 @@ func TestTrinoIsSentOnlyWhatIsAllowed(t *testing.T) {
 
 	wantContains(t, writer.query(t, "INSERT INTO t VALUES 1").wantError("IOException", "502").Notice, "not repeated")
 	wantText(t, c.log(), "|"+trinoPassword+"|NONE|INSERT INTO t VALUES 1")
+
+	reader.query(t, "WITH session AS (SELECT 1) TABLE session").wantSuccess()
 
 	const token = "made-up-token-for-tests"
 	reach.with("--auth-token", token).startHTTP(t).connect(t, token, defaultProtocol).query(t, "SELECT 8;").wantSuccess()

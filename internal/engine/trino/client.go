@@ -18,6 +18,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/remote"
+	"github.com/duckgate/duckgate/internal/secret"
 )
 
 const (
@@ -126,6 +127,7 @@ func (c *client) statusError(response *http.Response, body string) error {
 	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
 		body = ""
 	}
+	body = secret.Redact(body[:min(len(body), 1<<16)], c.engine.Secrets...) // once cut, a credential would not be recognised
 	said := strings.TrimSpace(response.Status + " " + strings.ToValidUTF8(body[:min(len(body), shown)], ""))
 	if response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden {
 		return engine.Errorf(engine.PermissionError, "Trino at %s refused the user %s: %s", c.Host, c.User, said).

@@ -11,10 +11,10 @@ import (
 	"github.com/duckgate/duckgate/internal/sqltext"
 )
 
-// lexeme matches a comment, a string, a quoted name, a word, a $parameter or
-// any other character, as Trino's grammar has them.
+// lexeme matches a comment, a string, a quoted name, a function's $$body$$, a word,
+// a $parameter or any other character, as Trino's grammar has them.
 var lexeme = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`--[^\r\n]*|/\*(?s:.*?)(?:\*/|$)|'[^']*(?:''[^']*)*'?|"[^"]*(?:""[^"]*)*"?|` + "`[^`]*`?" + `|\$?\w+|\S`)
+	return regexp.MustCompile(`--[^\r\n]*|/\*(?s:.*?)(?:\*/|$)|'[^']*(?:''[^']*)*'?|"[^"]*(?:""[^"]*)*"?|` + "`[^`]*`?" + `|\$\$(?s:.*?)(?:\$\$|$)|\$?\w+|\S`)
 })
 
 type token struct {
@@ -47,7 +47,7 @@ func split(sql string) []statement {
 }
 
 func (s *statement) word(i int) string {
-	if i >= len(s.tokens) {
+	if i < 0 || i >= len(s.tokens) {
 		return ""
 	}
 	return s.tokens[i].word
@@ -111,7 +111,17 @@ func (s *statement) explained(at int) int {
 
 func (s *statement) setsOwner() bool {
 	for i := range s.tokens {
-		if s.word(i) == "set" && s.word(i+1) == "authorization" {
+		if s.word(i) == "authorization" && (s.is(i-1, "set") || (s.is(0, "create") && s.is(1, "schema") && !s.is(i-1, "schema", "exists", "."))) {
+			return true
+		}
+	}
+	return false
+}
+
+// setsSession finds WITH SESSION name = value, which is SET SESSION for one query. A WITH clause may also just be named so.
+func (s *statement) setsSession() bool {
+	for i := range s.tokens {
+		if s.word(i) == "with" && s.word(i+1) == "session" && !s.is(i+2, "as", "(") {
 			return true
 		}
 	}
@@ -153,6 +163,9 @@ func check(request *engine.Request, readWrite bool) ([]statement, error) {
 		if err != nil {
 			return nil, err
 		}
+		if s.setsSession() {
+			return nil, refuse("WITH SESSION", "it could lift the cluster's limits")
+		}
 		s.kind = kind
 		if (request.Mode == engine.Describe || request.Mode == engine.Export) && (len(script) > 1 || kind != engine.QueryStep) {
 			return nil, engine.Errorf(engine.ValueError, "This takes exactly one query, such as a SELECT.")
@@ -186,7 +199,7 @@ func permit(kind engine.StepKind, what string, request *engine.Request, readWrit
 // parameters lists the $names, in order and in lower case.
 func (s *statement) parameters() (names []string) {
 	for _, t := range s.tokens {
-		if name, ok := strings.CutPrefix(t.word, "$"); ok && name != "" {
+		if name, ok := strings.CutPrefix(t.word, "$"); ok && name != "" && name[0] != '$' {
 			names = append(names, name)
 		}
 	}

@@ -3,6 +3,7 @@ package trino
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"net/http"
 	"net/url"
@@ -26,6 +27,9 @@ func Open(options Options, helper *remote.Helper) (*remote.Engine, error) {
 		return nil, engine.Errorf(engine.ValueError, "A Trino password or token is only sent over TLS: end the source in ?tls=true, or unset it.")
 	}
 	e := &remote.Engine{Dialect: dialect, Helper: helper, Secrets: []string{options.Password, options.Token}}
+	if options.Password != "" { // as it travels, which a gateway may repeat
+		e.Secrets = append(e.Secrets, base64.StdEncoding.EncodeToString([]byte(options.User+":"+options.Password)))
+	}
 	c := &client{Options: options, http: newHTTPClient(), engine: e}
 	e.NewDriver = func(name string) remote.Driver {
 		header := http.Header{"User-Agent": {"duckgate"}}
