@@ -101,6 +101,14 @@ func TestContract(t *testing.T) {
 			})
 			t.Run("writes", func(t *testing.T) { contractWrites(t, writer) })
 			writer.stop(t)
+			t.Run("a token that may not write", func(t *testing.T) {
+				config := writeFile(t, filepath.Join(t.TempDir(), "c.yaml"), "tokens: [{name: reader, token_env: READER}]")
+				reader := e.with("--read-write", "--config", config).withEnv("READER="+tokenOf("reader")).startHTTP(t).connectAs(t, "reader")
+				for _, sql := range []string{"INSERT INTO keepers VALUES (3, 'Cy')", "DROP TABLE keepers", "EXPLAIN ANALYZE INSERT INTO keepers VALUES (3, 'Cy')"} {
+					reader.query(t, sql).wantError("PermissionError")
+				}
+				reader.query(t, "SELECT count(*) FROM keepers").wantRows(`[[2]]`)
+			})
 			exports := tempDir(t)
 			s := e.with("--export-dir", exports, "--config", writeFile(t, filepath.Join(t.TempDir(), "tools.yaml"), contractTools)).start(t)
 			wantContains(t, s.tools(t)["execute_query"].Description, e.dialect+" SQL")

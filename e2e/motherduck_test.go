@@ -3,6 +3,8 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/duckgate/duckgate/internal/testkit/pgduck"
@@ -77,13 +79,33 @@ func TestMotherDuckReadOnlyFailsClosed(t *testing.T) {
 	}
 }
 
+func TestMotherDuckShareDoesNotPassForAReadOnlyTransaction(t *testing.T) {
+	t.Parallel()
+	for _, ignored := range []bool{false, true} {
+		server, reach := standIn(t, pgduck.Options{IgnoreReadOnly: ignored})
+		must(t, server.Share("shared", newDatabase(t, "shared.duckdb", "SELECT 1")))
+		must(t, server.Run("CREATE SEQUENCE ids"))
+		must(t, server.Run("CREATE VIEW hidden AS SELECT nextval('my_db.ids')"))
+		s := reach.with("md:", "--read-write").start(t)
+		s.query(t, "DROP TABLE IF EXISTS absent; USE shared").wantSuccess()
+		answer := s.call(t, "query", object{"sql": "FROM my_db.hidden"}).wantError("PermissionError", "read-only")
+		if ignored {
+			wantContains(t, answer.text, "Nothing was run")
+		} else {
+			s.wantAlive(t)
+		}
+	}
+}
+
 func TestMotherDuckIsSentOnlyWhatIsAllowed(t *testing.T) {
 	t.Parallel()
 	server, reach := standIn(t, pgduck.Options{})
 	s := reach.with("md:", "--read-write", "--allow-set", "--allow-attach", "--export-dir", tempDir(t)).start(t)
 	for _, sql := range []string{
 		"FROM read_csv('a.csv')", `FROM "READ_TEXT"('a')`, "FROM 'https://127.0.0.1:1/a.csv'", `FROM range(1), "s3://bucket/a.csv"`,
-		"DESCRIBE 'https://127.0.0.1:1/a.csv'",
+		"DESCRIBE 'https://127.0.0.1:1/a.csv'", "FROM histogram('https://127.0.0.1:1/a.csv', n)", "FROM duckdb_logs()",
+		"FROM brand_new('a')", `SELECT (SELECT 1 FROM range(1), LATERAL a.b."Brand new"(1) WITH ORDINALITY x(n))`, "CALL main.brand_new()",
+		"EXPLAIN ANALYZE CALL brand_new()", "PIVOT brand_new() ON k", "DELETE FROM t USING brand_new()", "CREATE VIEW v AS FROM (t JOIN brand_new() b ON true)",
 		"FROM query('FROM t')", "CALL md_interrupt_server_connection('a')", "SELECT prompt('a')", "FROM duckdb_secrets()", "FROM pg_catalog.pg_settings",
 		"SELECT current_setting('motherduck' || '_token')", "SELECT ('motherduck' || '_token').current_setting()", "PRAGMA print_md_token",
 		"COPY t TO 'a.csv'", "WITH c AS (COPY t TO 'a.csv') SELECT 1", "COPY t FROM 'a.csv'",
@@ -100,6 +122,37 @@ func TestMotherDuckIsSentOnlyWhatIsAllowed(t *testing.T) {
 		t.Error("a refused statement led to a connection")
 	}
 	s.query(t, "CREATE TABLE read_log (query VARCHAR); INSERT INTO read_log (query) VALUES ('https://example.invalid/')").wantRows(`[[1]]`)
+	s.query(t, "CREATE MACRO twice(n) AS 2 * n; WITH c(n) AS (FROM range(2, 3)) SELECT twice(m), histogram(m)"+strings.Repeat(", abs(m)", 100)+" FROM c AS d(m) GROUP BY m").wantSuccess()
+}
+
+// abandonments are the ways in which a running query comes to be unwanted.
+var abandonments = map[string]func(t *testing.T, s *server, call int64){
+	"cancelled": func(t *testing.T, s *server, call int64) {
+		t.Helper()
+		s.cancel(t, call)
+	},
+	"input ends": func(t *testing.T, s *server, _ int64) {
+		t.Helper()
+		s.stop(t)
+	},
+	"terminated": func(t *testing.T, s *server, _ int64) {
+		t.Helper()
+		must(t, s.cmd.Process.Signal(syscall.SIGTERM))
+	},
+}
+
+func TestMotherDuckIsLeftNoQuery(t *testing.T) {
+	t.Parallel()
+	for name, abandon := range abandonments {
+		t.Run(name, func(t *testing.T) {
+			server, reach := standIn(t, pgduck.Options{})
+			s := reach.with("md:", "--query-timeout", "600").start(t)
+			call := s.sendQuery(t, duckSlow)
+			eventually(t, "the query runs", func() bool { return server.Runs("FROM (" + duckSlow) })
+			abandon(t, s, call)
+			eventually(t, "the query is cancelled", func() bool { return server.Cancels.Load() > 0 && !server.Runs("") })
+		})
+	}
 }
 
 func TestMotherDuckCancels(t *testing.T) {

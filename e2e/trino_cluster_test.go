@@ -64,6 +64,21 @@ func TestTrinoCluster(t *testing.T) {
 			return shown.field("rows") == `[["USER_CANCELED","duckgate"]]`
 		})
 	})
+	for name, abandon := range abandonments {
+		t.Run(name, func(t *testing.T) {
+			sql := fmt.Sprintf("%s l%d", trinoSlow, time.Now().UnixNano())
+			shows := func(want string) func() bool {
+				return func() bool {
+					return s.query(t, "SELECT coalesce(error_code, state) FROM system.runtime.queries WHERE query = "+literal(sql)).field("rows") == `[["`+want+`"]]`
+				}
+			}
+			leaver := start(t, "trino://tester@"+address+"/tpch/tiny", "--query-timeout", "600")
+			call := leaver.sendQuery(t, sql)
+			eventually(t, "the query runs", shows("RUNNING"))
+			abandon(t, leaver, call)
+			eventually(t, "the cluster shows that the query has ended", shows("USER_CANCELED"))
+		})
+	}
 	t.Run("a huge table is quick to explore", func(t *testing.T) {
 		began := time.Now()
 		wantContains(t, s.call(t, "describe", object{"table": "sf1000.lineitem"}).wantSuccess().text, `"name":"shipdate"`, `"note":`)

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
 )
 
 // Engine is one long-lived DuckDB instance.
@@ -20,6 +21,8 @@ type Engine struct {
 	data     *dataFiles
 	// version changes whenever the catalog or the data may have.
 	version atomic.Uint64
+	// functions is nil until a plan needs it.
+	functions atomic.Pointer[check.Functions]
 
 	// These are fixed once Open returns.
 	memoryLimit    int64

@@ -19,8 +19,12 @@ func (e *Engine) plan(ctx context.Context, request *engine.Request) (*engine.Res
 		return nil, err
 	}
 	defer e.idle.giveBack(c, nil)
+	known, err := e.ownFunctions(ctx, c)
+	if err != nil {
+		return nil, err
+	}
 	// This comes first, since the policy's refusals name flags that would not help.
-	if err := c.refuseLocalWork(request.SQL); err != nil {
+	if err := c.refuseLocalWork(request.SQL, known); err != nil {
 		return nil, err
 	}
 	parse := e.parse
@@ -49,6 +53,22 @@ func (e *Engine) plan(ctx context.Context, request *engine.Request) (*engine.Res
 	return &response, nil
 }
 
+func (e *Engine) ownFunctions(ctx context.Context, c *conn) (check.Functions, error) {
+	if known := e.functions.Load(); known != nil {
+		return *known, nil
+	}
+	rows, err := c.texts(ctx, "SELECT lower(function_name), max(function_type LIKE 'table%')::VARCHAR FROM system.main.duckdb_functions() GROUP BY 1")
+	if err != nil {
+		return nil, err
+	}
+	known := check.Functions{}
+	for _, row := range rows {
+		known[row[0]] = row[1] == "true"
+	}
+	e.functions.Store(&known)
+	return known, nil
+}
+
 // withoutTempHint keeps a refusal from advising what only works locally.
 func withoutTempHint(err error) error {
 	if failure := engine.AsError(err); strings.Contains(strings.ToLower(failure.Hint), "temp table") || strings.Contains(failure.Hint, "--init-sql") {
@@ -60,7 +80,7 @@ func withoutTempHint(err error) error {
 }
 
 // refuseLocalWork refuses what needs a DuckDB of one's own, or reaches beyond the served databases.
-func (c *conn) refuseLocalWork(sql string) error {
+func (c *conn) refuseLocalWork(sql string, known check.Functions) error {
 	script, err := check.Parse(c.Conn, sql)
 	if err != nil {
 		return err
@@ -77,7 +97,7 @@ func (c *conn) refuseLocalWork(sql string) error {
 				return refuse(action, "it is not passed on to MotherDuck")
 			}
 		}
-		what, err := check.Outward(c.Conn, statement)
+		what, err := check.Outward(c.Conn, statement, known)
 		if err != nil {
 			return err
 		}

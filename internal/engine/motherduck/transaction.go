@@ -7,13 +7,12 @@ import (
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/sqltext"
 )
 
 const (
 	beginWrite    = "BEGIN TRANSACTION"
 	beginReadOnly = "BEGIN TRANSACTION READ ONLY"
-	// harmlessWrite changes nothing, as every database has that schema, but counts as a write.
-	harmlessWrite = "CREATE SCHEMA IF NOT EXISTS main"
 )
 
 // begin starts a transaction. One that may not write starts only if the service is seen to enforce that.
@@ -29,17 +28,38 @@ func (c *conn) begin(ctx context.Context, writes bool) error {
 	return c.exec(ctx, c.readBegin)
 }
 
-func (c *conn) findReadBegin(ctx context.Context) error {
-	err := c.exec(ctx, beginReadOnly)
-	if err == nil {
-		err = c.exec(ctx, harmlessWrite)
-		enforced := err != nil && strings.Contains(err.Error(), "read-only")
-		if c.usable() {
-			if err = c.exec(ctx, "ROLLBACK"); err == nil && enforced {
-				c.readBegin = beginReadOnly
-				return nil
-			}
+// enforcesReadOnly tries a write that would change nothing, as every database has that schema.
+// Only the transaction's refusal counts: a read-only database's says nothing of the other databases.
+func (c *conn) enforcesReadOnly(ctx context.Context) (bool, error) {
+	if err := c.exec(ctx, beginReadOnly); err != nil {
+		return false, err
+	}
+	err := c.exec(ctx, "CREATE SCHEMA IF NOT EXISTS main")
+	if err != nil && strings.Contains(err.Error(), "attached in read-only mode") {
+		var writable [][]string
+		if err = c.exec(ctx, "ROLLBACK", beginReadOnly); err == nil {
+			writable, err = c.texts(ctx, "SELECT database_name FROM system.main.duckdb_databases() WHERE NOT readonly AND NOT internal LIMIT 1", nil)
 		}
+		if err == nil && len(writable) == 0 {
+			return true, c.exec(ctx, "ROLLBACK") // there is nothing that could be written
+		}
+		if err == nil {
+			err = c.exec(ctx, "CREATE SCHEMA IF NOT EXISTS "+sqltext.Name(writable[0][0], "main"))
+		}
+	}
+	if !c.usable() {
+		return false, err
+	}
+	// These are DuckDB's words and PostgreSQL's.
+	enforced := err != nil && (strings.Contains(err.Error(), "transaction is launched in read-only mode") || strings.Contains(err.Error(), "read-only transaction"))
+	return enforced, c.exec(ctx, "ROLLBACK")
+}
+
+func (c *conn) findReadBegin(ctx context.Context) error {
+	enforced, err := c.enforcesReadOnly(ctx)
+	if enforced && err == nil {
+		c.readBegin = beginReadOnly
+		return nil
 	}
 	if !c.usable() {
 		return cmp.Or(err, ctx.Err())

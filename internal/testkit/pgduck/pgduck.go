@@ -87,6 +87,13 @@ func (s *Server) Run(sql string) error {
 	return (&session{server: s, duck: duck, sql: sql, wire: pgproto3.NewBackend(nil, io.Discard)}).execute()
 }
 
+// Share attaches a DuckDB file read-only, as a share is.
+func (s *Server) Share(name, path string) error {
+	s.instance.AllowPath(path)
+	s.instance.AllowPath(path + ".wal")
+	return s.instance.Attach(name, path, []capi.Option{{Name: "read_only", Value: "true"}}, false)
+}
+
 // Runs reports whether DuckDB is working on a statement that contains some text.
 func (s *Server) Runs(text string) bool {
 	s.mu.Lock()
