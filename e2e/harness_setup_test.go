@@ -51,6 +51,8 @@ func (s setup) command(t *testing.T) *exec.Cmd {
 	if !s.emptyEnv {
 		home, temp := t.TempDir(), t.TempDir()
 		cmd.Env = append(cmd.Env, "HOME="+home, "USERPROFILE="+home, "TMPDIR="+temp, "TMP="+temp, "TZ=UTC")
+		// With GOFLAGS=-race, a race in the server would otherwise only be logged.
+		cmd.Env = append(cmd.Env, "GORACE=halt_on_error=1")
 	}
 	cmd.Env = append(cmd.Env, s.env...)
 	cmd.Dir = cmp.Or(s.dir, t.TempDir())
