@@ -20,36 +20,58 @@ type loadResult struct {
 	seconds   float64
 }
 
+// loadQuery makes SQL whose answer, want, starts with a tag that no other call has.
+type loadQuery struct {
+	name string
+	sql  func(tag string, id int) (sql, want string)
+}
+
+var loadQueries = []loadQuery{
+	{"Arithmetic, no table", func(tag string, id int) (string, string) {
+		return fmt.Sprintf("SELECT '%s' || %d * 7 AS answer", tag, id), fmt.Sprint(tag, id*7, `"`)
+	}},
+	{"One row of 50,000", func(tag string, id int) (string, string) {
+		return fmt.Sprintf("SELECT concat('%s', customer) AS answer, day, amount FROM sales WHERE id = %d", tag, id), tag + customerOf(id) + `"`
+	}},
+}
+
 // runLoad has many callers query each server over HTTP, one server at a time.
 func runLoad(servers []server, dir string, length time.Duration) error {
 	fmt.Printf("\n%d callers over HTTP for %v.\n\n", loadCallers, length)
-	fmt.Println("| Server | Calls a second | p50 | p99 | Wrong, crossed or lost | Memory (PSS, MB) at each sixth |\n|---|---|---|---|---|---|")
-	for _, s := range servers {
-		s.via = viaHTTP
-		c, err := prepare(work{data: small}, s, dir)
-		if err != nil {
-			return fmt.Errorf("%s: %w", s.name, err)
+	fmt.Println("| Query | Server | Calls a second | p50 | p99 | Wrong, crossed or lost | Memory (PSS, MB) at each sixth |\n|---|---|---|---|---|---|---|")
+	for _, query := range loadQueries {
+		for _, s := range servers {
+			if err := printLoad(s, dir, query, length); err != nil {
+				return fmt.Errorf("%s: %w", s.name, err)
+			}
 		}
-		if c == nil {
-			continue
-		}
-		r := load(c, length)
-		c.close()
-		if len(r.times) == 0 {
-			return fmt.Errorf("%s answered nothing: %w", s.name, r.faults[0])
-		}
-		slices.Sort(r.times)
-		faults := "0"
-		if len(r.faults) > 0 {
-			faults = fmt.Sprintf("%d (%.80v)", len(r.faults), r.faults[0])
-		}
-		fmt.Printf("| %s | %.0f | %s | %s | %s | %s |\n", s.name, float64(len(r.times))/r.seconds,
-			figure(r.times[len(r.times)/2], " ms"), figure(r.times[len(r.times)*99/100], " ms"), faults, strings.Join(r.megabytes, ", "))
 	}
 	return nil
 }
 
-func load(first *client, length time.Duration) (r loadResult) {
+// printLoad leaves out a server that does not listen.
+func printLoad(s server, dir string, query loadQuery, length time.Duration) error {
+	s.via = viaHTTP
+	c, err := prepare(work{data: small}, s, dir)
+	if c == nil {
+		return err
+	}
+	defer c.close()
+	r := load(c, query, length)
+	if len(r.times) == 0 {
+		return r.faults[0]
+	}
+	slices.Sort(r.times)
+	faults := "0"
+	if len(r.faults) > 0 {
+		faults = fmt.Sprintf("%d (%.80v)", len(r.faults), r.faults[0])
+	}
+	fmt.Printf("| %s | %s | %.0f | %s | %s | %s | %s |\n", query.name, s.name, float64(len(r.times))/r.seconds,
+		figure(r.times[len(r.times)/2], " ms"), figure(r.times[len(r.times)*99/100], " ms"), faults, strings.Join(r.megabytes, ", "))
+	return nil
+}
+
+func load(first *client, query loadQuery, length time.Duration) (r loadResult) {
 	session, _ := first.link.(*httpSession)
 	var mu sync.Mutex
 	var callers sync.WaitGroup
@@ -61,7 +83,8 @@ func load(first *client, length time.Duration) (r loadResult) {
 			for call := 0; time.Since(started) < length; call++ {
 				took, err := 0.0, greeted
 				if err == nil {
-					took, err = taggedLookUp(c, number, call)
+					sql, want := query.sql(fmt.Sprintf("(%d.%d)", number, call), (number*7717+call*131)%smallRows)
+					took, err = c.query(sql, 0, want)
 				}
 				mu.Lock()
 				if err == nil {
@@ -83,10 +106,4 @@ func load(first *client, length time.Duration) (r loadResult) {
 	callers.Wait()
 	r.seconds = time.Since(started).Seconds()
 	return r
-}
-
-// taggedLookUp expects an answer that no other call of any caller has.
-func taggedLookUp(c *client, caller, call int) (float64, error) {
-	id, tag := (caller*7717+call*131)%smallRows, fmt.Sprintf("<%d.%d>", caller, call)
-	return c.query(fmt.Sprintf("SELECT concat('%s', customer, '.') AS answer, day, amount FROM sales WHERE id = %d", tag, id), 0, tag+customerOf(id)+".")
 }

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net/http"
@@ -26,10 +27,10 @@ func explainSilence(next http.Handler) http.Handler {
 	})
 }
 
-// watchedWriter notes whether a response has begun.
+// watchedWriter notes whether a response has begun, and whether its last event was a reply.
 type watchedWriter struct {
 	http.ResponseWriter
-	begun bool
+	begun, replied bool
 }
 
 func (w *watchedWriter) WriteHeader(status int) {
@@ -38,9 +39,13 @@ func (w *watchedWriter) WriteHeader(status int) {
 }
 
 func (w *watchedWriter) Write(data []byte) (int, error) {
-	w.begun = true
+	w.begun, w.replied = true, bytes.HasPrefix(data, []byte("event: message\ndata: {\"jsonrpc\":\"2.0\",\"id\":"))
 	return w.ResponseWriter.Write(data)
 }
 
-// Unwrap lets the SDK flush its events.
-func (w *watchedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+// Flush leaves a reply to go out in one packet with the end of the response, which follows it.
+func (w *watchedWriter) Flush() {
+	if !w.replied {
+		_ = http.NewResponseController(w.ResponseWriter).Flush() // a client that has gone ends the request
+	}
+}
