@@ -50,7 +50,7 @@ func run() error {
 	only := flag.String("only", "", "run only the work whose name matches this `regexp`")
 	scale := flag.Float64("rounds", 1, "multiply the number of rounds by this `factor`")
 	transcript := flag.Bool("transcript", false, "print the scripted jobs' calls and replies on stderr")
-	via := flag.String("via", viaStdio, "how to reach the servers: stdio, http, or call for `duckgate call`")
+	via := flag.String("via", viaStdio, "the `way` to reach the servers: stdio, http, or call (duckgate call)")
 	wide := flag.Bool("wide", false, "time the first server's tools on usual and tenfold inputs instead")
 	trino := flag.String("trino", "", "also time the first server on the Trino cluster at this `address`, from .ci/trino (-only trino)")
 	flag.Parse()

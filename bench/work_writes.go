@@ -32,8 +32,8 @@ func writingWork() []work {
 		e := &exporter{format: format}
 		name := "Export 6 million rows to ." + format
 		all = append(all,
-			work{name: name, data: tpch, unit: "ms", rounds: 3, flags: exportFlags, needs: serves("export"), measure: e.export},
-			work{name: name + ", over DuckDB's own `COPY`", data: tpch, unit: "times", rounds: 5, flags: exportFlags, needs: serves("export"), measure: e.overCopy})
+			work{name: name, data: tpch, unit: "ms", rounds: 3, flags: exportFlags, needs: exportsFiles, measure: e.export},
+			work{name: name + ", over DuckDB's own `COPY`", data: tpch, unit: "times", rounds: 5, flags: exportFlags, needs: exportsFiles, measure: e.overCopy})
 	}
 	return all
 }
@@ -69,6 +69,9 @@ func switchAndQuery(c *client, round int) (float64, error) {
 	querying, err := c.query("SELECT current_database(), count(*) FROM sales", 0, fmt.Sprint("other_", round))
 	return switching + querying, err
 }
+
+// exportsFiles leaves out a server whose export tool ignores --export-dir.
+func exportsFiles(c *client) bool { return c.tools["export"]["overwrite"] != nil }
 
 func exportFlags(db string) []string {
 	return []string{"--export-dir", filepath.Dir(db), "--query-timeout", "600"}
