@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -83,7 +84,7 @@ func (c *client) request(method string, params object) (json.RawMessage, time.Du
 			ID            int
 			Result, Error json.RawMessage
 		}
-		if json.Unmarshal(line, &reply) != nil || reply.ID != c.lastID {
+		if !bytes.HasPrefix(line, []byte("{")) || json.Unmarshal(line, &reply) != nil || reply.ID != c.lastID {
 			continue
 		}
 		if reply.Error != nil {

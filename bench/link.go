@@ -60,15 +60,30 @@ func (p *pipes) hangUp(*os.Process) { _ = p.in.Close() }
 
 const benchToken = "made-up-benchmark-token"
 
-// httpSession is one MCP session on a connection of its own.
+// httpSession is one MCP session on a connection of its own. It does without
+// http.Client, whose goroutines would take CPU from the server under test.
 type httpSession struct {
-	url, id string
-	client  *http.Client
-	unread  [][]byte
+	address  *net.TCPAddr
+	id       string
+	conn     net.Conn
+	in       *bufio.Reader
+	unread   [][]byte
+	lastUsed time.Time
 }
 
-func newSession(url string) *httpSession {
-	return &httpSession{url: url, client: &http.Client{Transport: &http.Transport{}, Timeout: 2 * time.Minute}}
+func (s *httpSession) dial() error {
+	conn, err := net.DialTCP("tcp", nil, s.address)
+	if err == nil {
+		s.conn, s.in = conn, bufio.NewReader(conn)
+	}
+	return err
+}
+
+func (s *httpSession) disconnect() {
+	if s.conn != nil {
+		_ = s.conn.Close() // nothing is in flight
+		s.conn = nil
+	}
 }
 
 // startOnHTTP uses the flags that duckgate and MotherDuck's server share.
@@ -83,28 +98,45 @@ func startOnHTTP(cmd *exec.Cmd) (link, error) {
 	if err := errors.Join(probe.Close(), cmd.Start()); err != nil {
 		return nil, err
 	}
-	session := newSession("http://" + address.String() + "/mcp")
+	session := &httpSession{address: address}
 	for until := time.Now().Add(10 * time.Second); time.Now().Before(until); time.Sleep(time.Millisecond) {
-		if conn, err := net.DialTCP("tcp", nil, address); err == nil {
-			return session, conn.Close()
+		if session.dial() == nil {
+			return session, nil
 		}
 	}
 	return session, errors.New("the server does not listen")
 }
 
 func (s *httpSession) send(message []byte) error {
-	request, err := http.NewRequest(http.MethodPost, s.url, bytes.NewReader(message))
-	if err != nil {
+	// One server closes a connection that has been idle for five seconds.
+	if time.Since(s.lastUsed) > time.Second {
+		s.disconnect()
+	}
+	if s.conn == nil {
+		if err := s.dial(); err != nil {
+			return err
+		}
+	}
+	err := s.exchange(message)
+	if s.lastUsed = time.Now(); err != nil {
+		s.disconnect()
+	}
+	return err
+}
+
+func (s *httpSession) exchange(message []byte) error {
+	request := fmt.Appendf(nil, "POST /mcp HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n"+
+		"Accept: application/json, text/event-stream\r\nAuthorization: Bearer %s\r\nMcp-Protocol-Version: %s\r\n", s.address, len(message), benchToken, protocol)
+	if s.id != "" {
+		request = fmt.Appendf(request, "Mcp-Session-Id: %s\r\n", s.id)
+	}
+	if err := s.conn.SetDeadline(time.Now().Add(10 * time.Minute)); err != nil {
 		return err
 	}
-	request.Header = http.Header{
-		"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
-		"Authorization": {"Bearer " + benchToken}, "Mcp-Protocol-Version": {protocol},
+	if _, err := s.conn.Write(append(append(request, "\r\n"...), message...)); err != nil {
+		return err
 	}
-	if s.id != "" {
-		request.Header.Set("Mcp-Session-Id", s.id)
-	}
-	response, err := s.client.Do(request)
+	response, err := http.ReadResponse(s.in, nil)
 	if err != nil {
 		return err
 	}
@@ -130,6 +162,6 @@ func (s *httpSession) receive() ([]byte, error) {
 }
 
 func (s *httpSession) hangUp(server *os.Process) {
-	s.client.CloseIdleConnections()
+	s.disconnect()
 	_ = server.Signal(syscall.SIGTERM) // failing that, it is killed
 }

@@ -26,7 +26,11 @@ type loadQuery struct {
 	sql  func(tag string, id int) (sql, want string)
 }
 
+// loadQueries give DuckDB more and more of the work, which every server pays for alike.
 var loadQueries = []loadQuery{
+	{"A constant", func(tag string, _ int) (string, string) {
+		return fmt.Sprintf("SELECT '%s' AS answer", tag), `"` + tag + `"`
+	}},
 	{"Arithmetic, no table", func(tag string, id int) (string, string) {
 		return fmt.Sprintf("SELECT '%s' || %d * 7 AS answer", tag, id), fmt.Sprint(tag, id*7, `"`)
 	}},
@@ -78,7 +82,9 @@ func load(first *client, query loadQuery, length time.Duration) (r loadResult) {
 	started := time.Now()
 	for number := range loadCallers {
 		callers.Go(func() {
-			c := &client{tools: first.tools, link: newSession(session.url)}
+			own := &httpSession{address: session.address}
+			defer own.disconnect()
+			c := &client{tools: first.tools, link: own}
 			greeted := c.greet()
 			for call := 0; time.Since(started) < length; call++ {
 				took, err := 0.0, greeted
