@@ -51,7 +51,7 @@ func start(ctx context.Context, c *config.Config) (*app, error) {
 		return nil, err
 	}
 	a := &app{config: c, switched: map[backend]bool{}}
-	a.gate = gate.New(gate.Limits{MaxRows: c.MaxRows, MaxChars: c.MaxChars, PreviewChars: c.PreviewChars, Timeout: c.QueryTimeout})
+	a.gate = gate.New(limitsOf(c))
 	if c.AuditLog != "" {
 		if a.gate.Audit, err = audit.Open(c.AuditLog, c.Secrets()); err != nil {
 			return nil, fmt.Errorf("--audit-log: %w", err)
@@ -65,6 +65,15 @@ func start(ctx context.Context, c *config.Config) (*app, error) {
 		return nil, err
 	}
 	return a, nil
+}
+
+func limitsOf(c *config.Config) gate.Limits {
+	return gate.Limits{MaxRows: c.MaxRows, MaxChars: c.MaxChars, PreviewChars: c.PreviewChars, Timeout: c.QueryTimeout}
+}
+
+// connect opens a session on the sources given at start; see backend.newSession.
+func (a *app) connect(token, name string) gate.Connection {
+	return gate.Connection{Name: a.sourceName(), Dialect: a.backend.dialect(), Session: a.backend.newSession(token, name)}
 }
 
 // open connects to the source that a caller switches to. --init-sql belongs to
@@ -140,7 +149,7 @@ func (a *app) namedTools(ctx context.Context, options tools.Options) ([]tools.To
 		}
 		declared = append(declared, named)
 	}
-	checker := a.gate.NewCaller(gate.Who{}, gate.Connection{Dialect: a.backend.dialect(), Session: a.backend.newSession("", "")})
+	checker := a.gate.NewCaller(gate.Who{}, a.connect("", ""))
 	defer checker.Close()
 	served := make([]tools.Tool, len(declared))
 	for i := range declared {
@@ -162,7 +171,8 @@ func (a *app) sourceName() string {
 
 // onlyClient returns the client of a server that has no other, named for how it connects.
 func (a *app) onlyClient(name string) *tools.Client {
-	connection := gate.Connection{Name: a.sourceName(), Dialect: a.backend.dialect(), Session: a.backend.newSession("", ""), Release: a.backend.close}
+	connection := a.connect("", "")
+	connection.Release = a.backend.close
 	return tools.NewClient(a.gate.NewCaller(gate.Who{Name: name}, connection), a.tools)
 }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"net/url"
@@ -61,7 +60,7 @@ func check(ctx context.Context, c *config.Config) (*probe.Report, error) {
 		Sources:     sourceNames(c),
 		AllowedDirs: append([]string{}, slices.Concat(c.AllowDirs, c.AllowURLs)...), ExportDir: c.ExportDir,
 		QueryTimeoutSeconds: -1, MaxRows: c.MaxRows, MaxChars: c.MaxChars, MaxTempBytes: c.MaxTempSize,
-		Walls: walls(c), Tools: toolNames(r.tools), Notes: append(warnings(c), r.notes...), CanWrite: r.canWrite(r.tools),
+		Walls: walls(c), Tools: tools.Names(r.tools), Notes: append(warnings(c), r.notes...), CanWrite: r.canWrite(r.tools),
 	}
 	if c.QueryTimeout > 0 {
 		report.QueryTimeoutSeconds = c.QueryTimeout.Seconds()
@@ -88,14 +87,6 @@ func sourceNames(c *config.Config) (names []string) {
 	return names
 }
 
-func toolNames(served []tools.Tool) []string {
-	names := []string{}
-	for _, tool := range served {
-		names = append(names, tool.Name)
-	}
-	return names
-}
-
 // canWrite says whether some of these tools are meant to change a source.
 func (a *app) canWrite(served []tools.Tool) bool {
 	return a.config.ReadWrite && slices.ContainsFunc(served, func(t tools.Tool) bool {
@@ -106,18 +97,16 @@ func (a *app) canWrite(served []tools.Tool) bool {
 // callers lists the ways into an HTTP server, and fails where its start would. It opens no port.
 func (a *app) callers() ([]probe.Caller, error) {
 	h := a.config.HTTP
-	if h.TLSCert != "" {
-		if _, err := tls.LoadX509KeyPair(h.TLSCert, h.TLSKey); err != nil {
-			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
-		}
+	if _, err := loadTLS(h); err != nil {
+		return nil, err
 	}
-	if _, err := a.authenticator(&url.URL{}, toolNames(a.tools)); err != nil {
+	if _, err := a.authenticator(&url.URL{}); err != nil {
 		return nil, err
 	}
 	var callers []probe.Caller
 	add := func(name string, allowed []string, mayWrite bool) {
 		served := tools.Restrict(a.tools, a.toolOptions, allowed, mayWrite)
-		callers = append(callers, probe.Caller{Name: name, CanWrite: mayWrite && a.canWrite(served), Tools: toolNames(served)})
+		callers = append(callers, probe.Caller{Name: name, CanWrite: mayWrite && a.canWrite(served), Tools: tools.Names(served)})
 	}
 	for _, token := range h.Tokens {
 		add("token "+token.Name, token.Tools, token.Write)

@@ -23,7 +23,8 @@ const trialDeadline = 500 * time.Millisecond
 
 func (r *rehearsal) runProbes(ctx context.Context, report *probe.Report) {
 	c := r.config
-	limits := gate.Limits{MaxRows: c.MaxRows, MaxChars: c.MaxChars, PreviewChars: c.PreviewChars, Timeout: min(c.QueryTimeout, trialDeadline)}
+	limits := limitsOf(c)
+	limits.Timeout = min(limits.Timeout, trialDeadline)
 	tool, served := r.sqlTool()
 	if !served {
 		report.Notes = append(report.Notes, "No tool takes free-form SQL. The probes tried the walls that the served tools run behind.")
@@ -120,7 +121,7 @@ func (a *app) sqlTool() (tool tools.Tool, served bool) {
 // servesBuiltin does not mistake a named tool for the built-in one of its name.
 func (a *app) servesBuiltin(name string) bool {
 	served, _ := tools.Served(a.toolOptions, nil) // the start has checked the options
-	return slices.Contains(toolNames(served), name)
+	return slices.Contains(tools.Names(served), name)
 }
 
 func (a *app) builtin(name string) tools.Tool {
@@ -130,8 +131,7 @@ func (a *app) builtin(name string) tools.Tool {
 
 // trialClient is a caller of one tool. Its session ends with the backend.
 func (a *app) trialClient(through *gate.Gate, tool tools.Tool) *tools.Client {
-	connection := gate.Connection{Name: a.sourceName(), Dialect: a.backend.dialect(), Session: a.backend.newSession("", "")}
-	return tools.NewClient(through.NewCaller(gate.Who{Name: "check"}, connection), []tools.Tool{tool})
+	return tools.NewClient(through.NewCaller(gate.Who{Name: "check"}, a.connect("", "")), []tools.Tool{tool})
 }
 
 // sqlCaller calls a tool as a client would that asks for all the rows it can get.

@@ -24,17 +24,13 @@ import (
 
 func serveHTTP(ctx context.Context, a *app, info transport.Info) error {
 	c := a.config.HTTP
-	names := make([]string, len(a.tools))
-	for i, tool := range a.tools {
-		names[i] = tool.Name
-	}
 	hostname, _ := os.Hostname()
 	catalogs := new(catalog.Shared)
 	server := &transport.HTTP{
 		Info: info, Hosts: []string{c.Host, hostname}, Origins: c.Origins, Stateless: c.Stateless, JSONResponse: c.JSONResponse,
-		Scopes: []string{auth.ScopeRead}, MaxCallers: c.MaxCallers, IdleTimeout: c.IdleTimeout, Metrics: metrics.New(names), Health: a.backend.ready,
+		Scopes: []string{auth.ScopeRead}, MaxCallers: c.MaxCallers, IdleTimeout: c.IdleTimeout, Metrics: metrics.New(tools.Names(a.tools)), Health: a.backend.ready,
 		Connect: func(who *auth.Identity, transient bool) *tools.Client {
-			connection := gate.Connection{Name: a.sourceName(), Dialect: a.backend.dialect(), Session: a.backend.newSession(who.ID, who.Name)}
+			connection := a.connect(who.ID, who.Name)
 			client := tools.NewClient(a.gate.NewCaller(gate.Who{Token: who.ID, Name: who.Name, Transient: transient}, connection), nil)
 			client.ShareCatalog(catalogs)
 			return client
@@ -47,13 +43,13 @@ func serveHTTP(ctx context.Context, a *app, info transport.Info) error {
 	if a.config.ReadWrite {
 		server.Scopes = append(server.Scopes, auth.ScopeWrite)
 	}
+	var err error
+	if server.TLS, err = loadTLS(c); err != nil {
+		return err
+	}
 	scheme := "http"
-	if c.TLSCert != "" {
-		certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
-		if err != nil {
-			return fmt.Errorf("--tls-cert and --tls-key: %w", err)
-		}
-		scheme, server.TLS = "https", &tls.Config{Certificates: []tls.Certificate{certificate}}
+	if server.TLS != nil {
+		scheme = "https"
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(c.Host, strconv.Itoa(c.Port)))
 	if err != nil {
@@ -63,7 +59,7 @@ func serveHTTP(ctx context.Context, a *app, info transport.Info) error {
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	local := &url.URL{Scheme: scheme, Host: net.JoinHostPort(c.Host, port), Path: "/mcp"}
 	server.URL = cmp.Or(c.PublicURL, local)
-	if server.Auth, err = a.authenticator(server.URL, names); err != nil {
+	if server.Auth, err = a.authenticator(server.URL); err != nil {
 		return err
 	}
 	switch {
@@ -77,8 +73,20 @@ func serveHTTP(ctx context.Context, a *app, info transport.Info) error {
 	return server.Serve(ctx, listener)
 }
 
-func (a *app) authenticator(resource *url.URL, served []string) (*auth.Authenticator, error) {
-	c := a.config.HTTP
+// loadTLS returns nil for plain HTTP.
+func loadTLS(c config.HTTP) (*tls.Config, error) {
+	if c.TLSCert == "" {
+		return nil, nil
+	}
+	certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
+	if err != nil {
+		return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{certificate}}, nil
+}
+
+func (a *app) authenticator(resource *url.URL) (*auth.Authenticator, error) {
+	c, served := a.config.HTTP, tools.Names(a.tools)
 	authenticator := &auth.Authenticator{Open: c.NoAuth}
 	for _, token := range c.Tokens {
 		for _, name := range token.Tools {

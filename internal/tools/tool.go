@@ -33,6 +33,15 @@ type Tool struct {
 	named bool
 }
 
+// Names lists the names of tools. It is never nil.
+func Names(tools []Tool) []string {
+	names := make([]string, len(tools))
+	for i, tool := range tools {
+		names[i] = tool.Name
+	}
+	return names
+}
+
 // Call is what a handler works with.
 type Call struct {
 	*gate.Call
@@ -70,11 +79,7 @@ func (c *Client) Close() { c.caller.Close() }
 func (c *Client) Find(name string) (*Tool, error) {
 	at := slices.IndexFunc(c.Tools, func(t Tool) bool { return t.Name == name })
 	if at < 0 {
-		names := make([]string, len(c.Tools))
-		for i, tool := range c.Tools {
-			names[i] = tool.Name
-		}
-		return nil, engine.Errorf(engine.ValueError, "No tool named %q is served.", name).WithHint("The tools are: %s.", cmp.Or(strings.Join(names, ", "), "none"))
+		return nil, engine.Errorf(engine.ValueError, "No tool named %q is served.", name).WithHint("The tools are: %s.", cmp.Or(strings.Join(Names(c.Tools), ", "), "none"))
 	}
 	return &c.Tools[at], nil
 }
