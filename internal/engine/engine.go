@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/duckgate/duckgate/internal/sqltext"
 )
@@ -66,6 +67,14 @@ type Request struct {
 	KnownVersion Version
 	// SharedVersions do the same for a session that has no scratch state.
 	SharedVersions []Version
+}
+
+// CheckText refuses a NUL in the SQL. DuckDB would stop reading there, and run a DELETE without its WHERE.
+func (r *Request) CheckText() error {
+	if strings.ContainsRune(r.SQL, 0) {
+		return Errorf(ValueError, "The SQL contains a NUL character.").WithHint("Write it as chr(0).")
+	}
+	return nil
 }
 
 // Mode is what to do with a request's SQL.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
@@ -41,9 +40,8 @@ func (s *Session) Run(ctx context.Context, request *engine.Request) (*engine.Res
 func (s *Session) isPlain() bool { return !s.hasState.Load() && !s.engine.initMakesTemps }
 
 func (s *Session) run(ctx context.Context, request *engine.Request) (*engine.Response, error) {
-	if strings.ContainsRune(request.SQL, 0) {
-		// DuckDB would stop reading there, and run a DELETE without its WHERE.
-		return nil, engine.Errorf(engine.ValueError, "The SQL contains a NUL character.").WithHint("Write it as chr(0).")
+	if err := request.CheckText(); err != nil {
+		return nil, err
 	}
 	if request.Plan {
 		return s.engine.plan(ctx, request)

@@ -4,7 +4,6 @@ package remote
 
 import (
 	"context"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -129,8 +128,8 @@ type reading struct {
 
 // Run implements engine.Session.
 func (s *session) Run(ctx context.Context, request *engine.Request) (*engine.Response, error) {
-	if strings.ContainsRune(request.SQL, 0) {
-		return nil, engine.Errorf(engine.ValueError, "The SQL contains a NUL character.").WithHint("Write it as chr(0).")
+	if err := request.CheckText(); err != nil {
+		return nil, err
 	}
 	changes := s.engine.changes.Load()
 	if r := s.catalog.Load(); r != nil && r.version == request.KnownVersion && r.changes == changes && time.Since(r.at) < catalogLife {

@@ -53,8 +53,7 @@ type process struct {
 var passedVariables = []string{"HOME", "USERPROFILE", "SYSTEMROOT", "TZ", "LANG", "LC_ALL"}
 
 // allocatorTuning keeps glibc's malloc from growing each thread's heap a page at
-// a time, and from returning memory that the next query needs again. The large
-// tcache_count makes a busy worker's memory creep up as each thread's cache fills.
+// a time, and from returning memory that the next query needs again.
 const allocatorTuning = "GLIBC_TUNABLES=glibc.malloc.top_pad=16777216:glibc.malloc.mmap_threshold=8388608:glibc.malloc.trim_threshold=33554432"
 
 func environment(homeDir string) []string {
