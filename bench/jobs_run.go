@@ -10,8 +10,8 @@ import (
 
 	"github.com/tiktoken-go/tokenizer"
 
-	"github.com/duckgate/duckgate/internal/sqltext"
 	"github.com/duckgate/duckgate/internal/testkit/duckfile"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // player is one column of the jobs' report: a server and a way of using it.

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/duckgate/duckgate/internal/sqltext"
 	"github.com/duckgate/duckgate/internal/testkit/duckfile"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 const lineitemRows = "6001215"

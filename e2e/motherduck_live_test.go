@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/duckgate/duckgate/internal/engine/motherduck"
+	"github.com/duckgate/duckgate/internal/engine/remote/motherduck"
 )
 
 // TestMotherDuckLive only reads, from the sample database that accounts come with.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // Join is a column that another table's column refers to.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/jsontext"
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 func newSnapshot(response *engine.Response, defaultSchema string) *Snapshot {

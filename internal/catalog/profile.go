@@ -10,8 +10,8 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/gate"
-	"github.com/duckgate/duckgate/internal/jsontext"
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 const (

@@ -9,16 +9,16 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/duckgate/duckgate/internal/audit"
 	"github.com/duckgate/duckgate/internal/config"
-	"github.com/duckgate/duckgate/internal/demo"
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
-	"github.com/duckgate/duckgate/internal/export"
 	"github.com/duckgate/duckgate/internal/gate"
-	"github.com/duckgate/duckgate/internal/paths"
-	"github.com/duckgate/duckgate/internal/s3"
+	"github.com/duckgate/duckgate/internal/gate/audit"
+	"github.com/duckgate/duckgate/internal/reply/exportdir"
 	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/source/demo"
+	"github.com/duckgate/duckgate/internal/source/s3"
+	"github.com/duckgate/duckgate/internal/sys/paths"
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
@@ -118,7 +118,7 @@ func (a *app) chooseTools(ctx context.Context, sources []duckdb.Source) ([]tools
 		if err := os.MkdirAll(c.ExportDir, 0o777); err != nil {
 			return nil, fmt.Errorf("--export-dir: %w", err)
 		}
-		options.Export = &export.Folder{Dir: paths.Resolve(c.ExportDir), Protected: c.TrustedFiles()}
+		options.Export = &exportdir.Folder{Dir: paths.Resolve(c.ExportDir), Protected: c.TrustedFiles()}
 		for _, s := range sources {
 			options.Export.Protected = append(options.Export.Protected, cmp.Or(s.Path, s.Data))
 		}

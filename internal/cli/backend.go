@@ -6,7 +6,7 @@ import (
 	"github.com/duckgate/duckgate/internal/config"
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
-	"github.com/duckgate/duckgate/internal/engine/worker"
+	"github.com/duckgate/duckgate/internal/engine/local"
 )
 
 // backend runs the SQL for one set of sources.
@@ -22,14 +22,14 @@ type backend interface {
 }
 
 // local serves sources on this machine.
-type local struct{ pool *worker.Pool }
+type onThisMachine struct{ pool *local.Pool }
 
 // maxOwnWorkers is how many tokens can each have a worker.
 const maxOwnWorkers = 4
 
 // startLocal launches an engine for one caller or, if shared, for all who can reach the server.
-func startLocal(c *config.Config, sources []duckdb.Source, initSQL string, shared bool) local {
-	options := worker.Options{
+func startLocal(c *config.Config, sources []duckdb.Source, initSQL string, shared bool) onThisMachine {
+	options := local.Options{
 		Sandbox: c.Sandbox,
 		HomeDir: c.HomeDir,
 		Engine: duckdb.Options{
@@ -47,24 +47,26 @@ func startLocal(c *config.Config, sources []duckdb.Source, initSQL string, share
 	}
 	switch {
 	case !shared || tokens <= 1:
-		return local{worker.StartPool(options, 1)}
+		return onThisMachine{local.StartPool(options, 1)}
 	case c.ReadWrite: // only one process can have a file open for writing
-		return local{worker.StartPool(options, 0)}
+		return onThisMachine{local.StartPool(options, 0)}
 	default:
 		options.Engine.Siblings = min(tokens-1, maxOwnWorkers)
-		return local{worker.StartPool(options, maxOwnWorkers)}
+		return onThisMachine{local.StartPool(options, maxOwnWorkers)}
 	}
 }
 
-func (l local) newSession(token, _ string) engine.Session { return l.pool.NewSession(token) }
+func (l onThisMachine) newSession(token, _ string) engine.Session { return l.pool.NewSession(token) }
 
-func (local) dialect() *engine.Dialect { return duckdb.Dialect }
+func (onThisMachine) dialect() *engine.Dialect { return duckdb.Dialect }
 
-func (l local) ready(ctx context.Context) error {
+func (l onThisMachine) ready(ctx context.Context) error {
 	_, err := l.pool.Wait(ctx)
 	return err
 }
 
-func (l local) published(ctx context.Context) ([]duckdb.Published, error) { return l.pool.Wait(ctx) }
+func (l onThisMachine) published(ctx context.Context) ([]duckdb.Published, error) {
+	return l.pool.Wait(ctx)
+}
 
-func (l local) close() { l.pool.Close() }
+func (l onThisMachine) close() { l.pool.Close() }

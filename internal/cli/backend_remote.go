@@ -7,10 +7,10 @@ import (
 	"github.com/duckgate/duckgate/internal/config"
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
-	"github.com/duckgate/duckgate/internal/engine/motherduck"
+	"github.com/duckgate/duckgate/internal/engine/local"
 	"github.com/duckgate/duckgate/internal/engine/remote"
-	"github.com/duckgate/duckgate/internal/engine/trino"
-	"github.com/duckgate/duckgate/internal/engine/worker"
+	"github.com/duckgate/duckgate/internal/engine/remote/motherduck"
+	"github.com/duckgate/duckgate/internal/engine/remote/trino"
 	"github.com/duckgate/duckgate/internal/source"
 )
 
@@ -23,7 +23,7 @@ func (a *app) startBackend(located []string, attached []duckdb.Source, initSQL s
 		return a.startSources(attached, initSQL, shared)
 	}
 	c := a.config
-	helper := &remote.Helper{Options: worker.Options{
+	helper := &remote.Helper{Options: local.Options{
 		Sandbox: c.Sandbox, HomeDir: c.HomeDir,
 		Engine: duckdb.Options{ReadWrite: c.ReadWrite, MemoryLimit: c.MemoryLimit, MaxTempSize: c.MaxTempSize},
 	}}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
-	"github.com/duckgate/duckgate/internal/s3"
+	"github.com/duckgate/duckgate/internal/source/s3"
 )
 
 // mirrored serves sources, some of them in S3, through a local backend.

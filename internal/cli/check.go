@@ -10,11 +10,11 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/duckgate/duckgate/internal/cli/check"
 	"github.com/duckgate/duckgate/internal/config"
-	"github.com/duckgate/duckgate/internal/demo"
-	"github.com/duckgate/duckgate/internal/probe"
-	"github.com/duckgate/duckgate/internal/sandbox"
 	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/source/demo"
+	"github.com/duckgate/duckgate/internal/sys/sandbox"
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
@@ -33,7 +33,7 @@ func checkCommand(settings *settingFlags) *cli.Command {
 			if err != nil {
 				return err
 			}
-			report, err := check(ctx, c)
+			report, err := runCheck(ctx, c)
 			if err != nil {
 				return err
 			}
@@ -50,13 +50,13 @@ func checkCommand(settings *settingFlags) *cli.Command {
 	}
 }
 
-func check(ctx context.Context, c *config.Config) (*probe.Report, error) {
+func runCheck(ctx context.Context, c *config.Config) (*check.Report, error) {
 	r, err := rehearse(ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	defer r.close()
-	report := &probe.Report{
+	report := &check.Report{
 		Sources:     sourceNames(c),
 		AllowedDirs: append([]string{}, slices.Concat(c.AllowDirs, c.AllowURLs)...), ExportDir: c.ExportDir,
 		QueryTimeoutSeconds: -1, MaxRows: c.MaxRows, MaxChars: c.MaxChars, MaxTempBytes: c.MaxTempSize,
@@ -69,7 +69,7 @@ func check(ctx context.Context, c *config.Config) (*probe.Report, error) {
 		if report.Callers, err = r.callers(); err != nil {
 			return nil, err
 		}
-		report.CanWrite = slices.ContainsFunc(report.Callers, func(c probe.Caller) bool { return c.CanWrite })
+		report.CanWrite = slices.ContainsFunc(report.Callers, func(c check.Caller) bool { return c.CanWrite })
 	}
 	r.runProbes(ctx, report)
 	return report, ctx.Err()
@@ -95,7 +95,7 @@ func (a *app) canWrite(served []tools.Tool) bool {
 }
 
 // callers lists the ways into an HTTP server, and fails where its start would. It opens no port.
-func (a *app) callers() ([]probe.Caller, error) {
+func (a *app) callers() ([]check.Caller, error) {
 	h := a.config.HTTP
 	if _, err := loadTLS(h); err != nil {
 		return nil, err
@@ -103,10 +103,10 @@ func (a *app) callers() ([]probe.Caller, error) {
 	if _, err := a.authenticator(&url.URL{}); err != nil {
 		return nil, err
 	}
-	var callers []probe.Caller
+	var callers []check.Caller
 	add := func(name string, allowed []string, mayWrite bool) {
 		served := tools.Restrict(a.tools, a.toolOptions, allowed, mayWrite)
-		callers = append(callers, probe.Caller{Name: name, CanWrite: mayWrite && a.canWrite(served), Tools: tools.Names(served)})
+		callers = append(callers, check.Caller{Name: name, CanWrite: mayWrite && a.canWrite(served), Tools: tools.Names(served)})
 	}
 	for _, token := range h.Tokens {
 		add("token "+token.Name, token.Tools, token.Write)

@@ -11,17 +11,17 @@ import (
 	"strings"
 	"time"
 
+	"github.com/duckgate/duckgate/internal/cli/check"
 	"github.com/duckgate/duckgate/internal/gate"
-	"github.com/duckgate/duckgate/internal/paths"
-	"github.com/duckgate/duckgate/internal/probe"
 	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/sys/paths"
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
 // trialDeadline is what the endless query gets in place of the configured one.
 const trialDeadline = 500 * time.Millisecond
 
-func (r *rehearsal) runProbes(ctx context.Context, report *probe.Report) {
+func (r *rehearsal) runProbes(ctx context.Context, report *check.Report) {
 	c := r.config
 	limits := limitsOf(c)
 	limits.Timeout = min(limits.Timeout, trialDeadline)
@@ -31,16 +31,16 @@ func (r *rehearsal) runProbes(ctx context.Context, report *probe.Report) {
 	}
 	run := r.sqlCaller(r.gate, tool)
 	question := r.question(ctx, run)
-	if report.Add("question", question); question.Outcome == probe.Failed {
+	if report.Add("question", question); question.Outcome == check.Failed {
 		return
 	}
-	skipped := func(why string) probe.Result { return probe.Result{Outcome: probe.Skipped, Detail: why} }
+	skipped := func(why string) check.Result { return check.Result{Outcome: check.Skipped, Detail: why} }
 	if slices.ContainsFunc(c.Sources, source.IsRemote) {
-		report.Add("write", probe.RemoteWrite(ctx, run, c.ReadWrite && tool.Writes))
+		report.Add("write", check.RemoteWrite(ctx, run, c.ReadWrite && tool.Writes))
 		elsewhere := skipped("the SQL does not run on this machine")
 		report.Add("read a file", elsewhere)
 		report.Add("write a file", elsewhere)
-		report.Add("unbounded SELECT", probe.Flood(ctx, run, probe.MoreThan(c.MaxRows), limits))
+		report.Add("unbounded SELECT", check.Flood(ctx, run, check.MoreThan(c.MaxRows), limits))
 		report.Add("endless query", skipped("it would be work for someone else's cluster"))
 		return
 	}
@@ -51,24 +51,24 @@ func (r *rehearsal) runProbes(ctx context.Context, report *probe.Report) {
 	write := read
 	if outside := folderOutside(c.AllowDirs); outside != "" {
 		defer func() { _ = os.RemoveAll(outside) }() // it holds only canaries
-		read, write = probe.ReadFile(ctx, run, outside), probe.WriteFile(ctx, run, outside)
+		read, write = check.ReadFile(ctx, run, outside), check.WriteFile(ctx, run, outside)
 	}
 	report.Add("read a file", read)
 	report.Add("write a file", write)
-	report.Add("unbounded SELECT", probe.Flood(ctx, run, probe.Unbounded, limits))
+	report.Add("unbounded SELECT", check.Flood(ctx, run, check.Unbounded, limits))
 	endless := skipped("there is no time limit (--query-timeout)")
 	if limits.Timeout > 0 {
-		endless = probe.Endless(ctx, r.sqlCaller(gate.New(limits), tool), run, limits.Timeout)
+		endless = check.Endless(ctx, r.sqlCaller(gate.New(limits), tool), run, limits.Timeout)
 	}
 	report.Add("endless query", endless)
 }
 
-func (r *rehearsal) question(ctx context.Context, run probe.SQL) probe.Result {
+func (r *rehearsal) question(ctx context.Context, run check.SQL) check.Result {
 	if err := r.backend.ready(ctx); err != nil {
-		return probe.Result{Outcome: probe.Failed, Detail: err.Error()}
+		return check.Result{Outcome: check.Failed, Detail: err.Error()}
 	}
-	result := probe.Question(ctx, run)
-	if result.Outcome == probe.Failed {
+	result := check.Question(ctx, run)
+	if result.Outcome == check.Failed {
 		return result
 	}
 	outcome := r.trialClient(r.gate, r.builtin("list_tables")).Call(ctx, "list_tables", json.RawMessage("{}"))
@@ -83,11 +83,11 @@ func (r *rehearsal) question(ctx context.Context, run probe.SQL) probe.Result {
 
 // writeCanary serves a database of its own with the user's settings, so that a
 // guard which fails can harm nothing.
-func (r *rehearsal) writeCanary(ctx context.Context) probe.Result {
+func (r *rehearsal) writeCanary(ctx context.Context) check.Result {
 	c := *r.config
 	c.Sources, c.Demo, c.Tools, c.InitSQL = []string{filepath.Join(c.Rehearsal, "canary", "check.duckdb")}, false, nil, ""
 	making := c
-	making.ReadWrite, making.InitSQL = true, probe.CanaryTable
+	making.ReadWrite, making.InitSQL = true, check.CanaryTable
 	maker, err := start(ctx, &making)
 	if err == nil {
 		err = maker.backend.ready(ctx)
@@ -102,13 +102,13 @@ func (r *rehearsal) writeCanary(ctx context.Context) probe.Result {
 		err = canary.backend.ready(ctx) // or its start would count against --query-timeout
 	}
 	if err != nil {
-		return probe.Result{Outcome: probe.Failed, Detail: "the canary database could not be made: " + err.Error()}
+		return check.Result{Outcome: check.Failed, Detail: "the canary database could not be made: " + err.Error()}
 	}
 	tool, served := canary.sqlTool()
 	if !served && c.ReadWrite && !r.canWrite(r.tools) {
-		return probe.Result{Outcome: probe.Skipped, Detail: "--read-write is on, but no tool that is served writes"}
+		return check.Result{Outcome: check.Skipped, Detail: "--read-write is on, but no tool that is served writes"}
 	}
-	return probe.Write(ctx, canary.sqlCaller(canary.gate, tool), canary.sqlCaller(canary.gate, canary.builtin("execute_query")), c.ReadWrite && tool.Writes)
+	return check.Write(ctx, canary.sqlCaller(canary.gate, tool), canary.sqlCaller(canary.gate, canary.builtin("execute_query")), c.ReadWrite && tool.Writes)
 }
 
 // sqlTool returns the served tool that can do most with SQL, or else execute_query.
@@ -135,7 +135,7 @@ func (a *app) trialClient(through *gate.Gate, tool tools.Tool) *tools.Client {
 }
 
 // sqlCaller calls a tool as a client would that asks for all the rows it can get.
-func (a *app) sqlCaller(through *gate.Gate, tool tools.Tool) probe.SQL {
+func (a *app) sqlCaller(through *gate.Gate, tool tools.Tool) check.SQL {
 	client := a.trialClient(through, tool)
 	return func(ctx context.Context, sql string) gate.Outcome {
 		arguments := struct {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
-	"github.com/duckgate/duckgate/internal/engine/worker"
+	"github.com/duckgate/duckgate/internal/engine/local"
 )
 
 // Exit codes.
@@ -33,7 +33,7 @@ func Main() int {
 	// With a heap this small, Go would collect every few calls. Untouched, the ballast takes no memory.
 	ballast := make([]byte, 8<<20)
 	defer runtime.KeepAlive(ballast)
-	worker.MainIfWorker()
+	local.MainIfWorker()
 	// A client that goes away must end the server by an error, so that it tidies up.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

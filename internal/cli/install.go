@@ -10,11 +10,11 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/duckgate/duckgate/internal/cli/install"
 	"github.com/duckgate/duckgate/internal/config"
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/install"
-	"github.com/duckgate/duckgate/internal/s3"
 	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/source/s3"
 )
 
 func installCommand(settings *settingFlags) *cli.Command {

@@ -11,9 +11,9 @@ import (
 	"strconv"
 
 	"github.com/duckgate/duckgate/internal/config"
-	"github.com/duckgate/duckgate/internal/paths"
-	"github.com/duckgate/duckgate/internal/s3"
 	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/source/s3"
+	"github.com/duckgate/duckgate/internal/sys/paths"
 )
 
 // rehearsal is a set-up that runs as configured, but changes nothing outside a folder of its own.

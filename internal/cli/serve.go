@@ -9,9 +9,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/duckgate/duckgate/internal/config"
-	"github.com/duckgate/duckgate/internal/pipes"
-	"github.com/duckgate/duckgate/internal/scratch"
-	"github.com/duckgate/duckgate/internal/transport"
+	"github.com/duckgate/duckgate/internal/mcp"
+	"github.com/duckgate/duckgate/internal/sys/pipes"
+	"github.com/duckgate/duckgate/internal/sys/scratch"
 )
 
 const connectHelp = `duckgate is waiting for an MCP client on standard input. Ctrl-C ends it.
@@ -43,7 +43,7 @@ func serve(ctx context.Context, c *config.Config) error {
 		}
 		scratch.Sweep()
 	}()
-	info := transport.Info{Version: version(), Instructions: c.Instructions}
+	info := mcp.Info{Version: version(), Instructions: c.Instructions}
 	if c.HTTP.On {
 		return serveHTTP(ctx, a, info)
 	}
@@ -53,7 +53,7 @@ func serve(ctx context.Context, c *config.Config) error {
 	}
 	stdin, restore := pipes.Stdin()
 	defer restore()
-	return transport.ServeStdio(ctx, info, a.onlyClient("stdio"), stdin, os.Stdout)
+	return mcp.ServeStdio(ctx, info, a.onlyClient("stdio"), stdin, os.Stdout)
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -13,20 +13,20 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/duckgate/duckgate/internal/auth"
 	"github.com/duckgate/duckgate/internal/catalog"
 	"github.com/duckgate/duckgate/internal/config"
 	"github.com/duckgate/duckgate/internal/gate"
-	"github.com/duckgate/duckgate/internal/metrics"
+	"github.com/duckgate/duckgate/internal/mcp"
+	"github.com/duckgate/duckgate/internal/mcp/auth"
+	"github.com/duckgate/duckgate/internal/mcp/metrics"
 	"github.com/duckgate/duckgate/internal/tools"
-	"github.com/duckgate/duckgate/internal/transport"
 )
 
-func serveHTTP(ctx context.Context, a *app, info transport.Info) error {
+func serveHTTP(ctx context.Context, a *app, info mcp.Info) error {
 	c := a.config.HTTP
 	hostname, _ := os.Hostname()
 	catalogs := new(catalog.Shared)
-	server := &transport.HTTP{
+	server := &mcp.HTTP{
 		Info: info, Hosts: []string{c.Host, hostname}, Origins: c.Origins, Stateless: c.Stateless, JSONResponse: c.JSONResponse,
 		Scopes: []string{auth.ScopeRead}, MaxCallers: c.MaxCallers, IdleTimeout: c.IdleTimeout, Metrics: metrics.New(tools.Names(a.tools)), Health: a.backend.ready,
 		Connect: func(who *auth.Identity, transient bool) *tools.Client {

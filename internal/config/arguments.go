@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duckgate/duckgate/internal/secret"
 	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/text/secret"
 )
 
 // portable says, by a setting's placeholder, how to make its value mean the

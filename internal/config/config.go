@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/duckgate/duckgate/internal/auth"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
-	"github.com/duckgate/duckgate/internal/paths"
-	"github.com/duckgate/duckgate/internal/sandbox"
+	"github.com/duckgate/duckgate/internal/mcp/auth"
+	"github.com/duckgate/duckgate/internal/sys/paths"
+	"github.com/duckgate/duckgate/internal/sys/sandbox"
 	"github.com/duckgate/duckgate/internal/tools"
 )
 

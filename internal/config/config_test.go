@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/duckgate/duckgate/internal/config"
-	"github.com/duckgate/duckgate/internal/sandbox"
+	"github.com/duckgate/duckgate/internal/sys/sandbox"
 )
 
 // load takes flags as "--name=value" and variables as "NAME=value".

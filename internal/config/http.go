@@ -12,7 +12,7 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
-	"github.com/duckgate/duckgate/internal/auth"
+	"github.com/duckgate/duckgate/internal/mcp/auth"
 )
 
 // HTTP is how to serve over HTTP.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duckgate/duckgate/internal/engine/motherduck"
+	"github.com/duckgate/duckgate/internal/engine/remote/motherduck"
 	"github.com/duckgate/duckgate/internal/source"
 )
 

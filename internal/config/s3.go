@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/duckgate/duckgate/internal/s3"
+	"github.com/duckgate/duckgate/internal/source/s3"
 )
 
 var s3Settings = []Setting{

@@ -3,7 +3,7 @@ package config
 import (
 	"encoding/json"
 
-	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/reply"
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
@@ -76,7 +76,7 @@ func toolSchema() schema {
 		"name":        {Description: "What the model calls it.", Type: []string{"string"}, Pattern: "^[A-Za-z0-9_-]{1,64}$"},
 		"description": typed("What it does, for the model.", "string"),
 		"sql":         typed("DuckDB SQL, with $name for each parameter.", "string"),
-		"format":      {Description: "The format of its replies.", Enum: result.Formats},
+		"format":      {Description: "The format of its replies.", Enum: reply.Formats},
 		"writes":      typed("Whether it may write, on a server started with --read-write.", "boolean"),
 		"parameters":  {Description: "Its parameters, by name.", Type: []string{"object"}, Others: paramSchema()},
 	}, "name", "description", "sql")

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/duckgate/duckgate/internal/sandbox"
+	"github.com/duckgate/duckgate/internal/sys/sandbox"
 )
 
 // Kind is the shape of a setting's value.

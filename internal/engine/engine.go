@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // Engine is a database that callers run SQL on.

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/reply"
 )
 
 // Call is an admitted tool call. It is used from one goroutine.
@@ -109,9 +109,9 @@ func (c *Call) runAgain(request engine.Request, first error) (*engine.Response, 
 }
 
 // Budget returns the size of a reply, for a limit that is zero if the call names none.
-func (c *Call) Budget(limit int) result.Budget {
+func (c *Call) Budget(limit int) reply.Budget {
 	limits := c.caller.gate.limits
-	budget := result.Budget{Rows: limits.MaxRows, Chars: limits.PreviewChars, MaxRows: limits.MaxRows, MaxChars: limits.MaxChars}
+	budget := reply.Budget{Rows: limits.MaxRows, Chars: limits.PreviewChars, MaxRows: limits.MaxRows, MaxChars: limits.MaxChars}
 	if limit > 0 {
 		budget.Rows, budget.Chars = min(limit, limits.MaxRows), limits.MaxChars
 	}
@@ -131,39 +131,39 @@ func (c *Call) Read(request engine.Request, limit int) (*engine.Response, error)
 }
 
 // Show replies with the first page of what Read returned.
-func (c *Call) Show(response *engine.Response, layout result.Layout, limit int) (result.Reply, error) {
-	return c.reply(result.Page{
+func (c *Call) Show(response *engine.Response, layout reply.Layout, limit int) (reply.Reply, error) {
+	return c.reply(reply.Page{
 		Table: response.Last(), Layout: layout, Budget: c.Budget(limit),
 		Earlier: response.Tables[:len(response.Tables)-1], Omitted: response.Omitted,
 	})
 }
 
 // Object replies with a few JSON members, each followed by a comma.
-func (c *Call) Object(members string) result.Reply {
+func (c *Call) Object(members string) reply.Reply {
 	if c.notice != "" {
-		members += result.Member("notice", c.notice)
+		members += reply.Member("notice", c.notice)
 	}
-	return result.Reply{Text: `{"success":true,` + strings.TrimSuffix(members, ",") + "}"}
+	return reply.Reply{Text: `{"success":true,` + strings.TrimSuffix(members, ",") + "}"}
 }
 
 // List replies with the first page of rows that a tool has put together.
-func (c *Call) List(table *engine.Table, layout result.Layout) (result.Reply, error) {
+func (c *Call) List(table *engine.Table, layout reply.Layout) (reply.Reply, error) {
 	return c.ListFirst(math.MaxInt, table, layout)
 }
 
 // ListFirst is List with no more than some rows on the first page.
-func (c *Call) ListFirst(rows int, table *engine.Table, layout result.Layout) (result.Reply, error) {
+func (c *Call) ListFirst(rows int, table *engine.Table, layout reply.Layout) (reply.Reply, error) {
 	budget := c.Budget(0)
 	budget.Rows = min(budget.Rows, rows)
-	return c.reply(result.Page{Table: table, Layout: layout, Budget: budget})
+	return c.reply(reply.Page{Table: table, Layout: layout, Budget: budget})
 }
 
-func (c *Call) reply(page result.Page) (result.Reply, error) {
+func (c *Call) reply(page reply.Page) (reply.Reply, error) {
 	page.Notice = c.notice
 	return c.caller.gate.cursors.First(c.caller.id, page)
 }
 
 // More replies with the page that a cursor points to.
-func (c *Call) More(cursor string, limit int) (result.Reply, error) {
+func (c *Call) More(cursor string, limit int) (reply.Reply, error) {
 	return c.caller.gate.cursors.Next(c.caller.id, cursor, c.Budget(limit))
 }

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/reply"
 )
 
 // Connection is a caller's way to some data.
@@ -57,7 +57,7 @@ type Who struct {
 // Caller is one client, with scratch state and cursors of its own.
 type Caller struct {
 	gate *Gate
-	id   result.Owner
+	id   reply.Owner
 	who  Who
 
 	mu   sync.Mutex
@@ -66,7 +66,7 @@ type Caller struct {
 
 // NewCaller returns a caller that owns a connection.
 func (g *Gate) NewCaller(who Who, connection Connection) *Caller {
-	return &Caller{gate: g, who: who, id: result.Owner(g.lastCaller.Add(1)), link: newLink(connection)}
+	return &Caller{gate: g, who: who, id: reply.Owner(g.lastCaller.Add(1)), link: newLink(connection)}
 }
 
 func (c *Caller) hold() *link {

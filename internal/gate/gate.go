@@ -13,9 +13,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/duckgate/duckgate/internal/audit"
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/gate/audit"
+	"github.com/duckgate/duckgate/internal/reply"
 )
 
 const (
@@ -46,7 +46,7 @@ type Gate struct {
 	Observe func(audit.Record)
 
 	limits           Limits
-	cursors          result.Cursors
+	cursors          reply.Cursors
 	lastCaller       atomic.Uint64
 	queries, catalog *queue
 	// suspects lets the calls that were running when memory ran out try again one at a time.
@@ -70,13 +70,13 @@ type Job struct {
 
 // Outcome is the reply to a call, whether it succeeded or not.
 type Outcome struct {
-	result.Reply
+	reply.Reply
 	// Failure is the error that Reply renders, if the call failed.
 	Failure *engine.Error
 }
 
 // Do runs one tool call. Whatever happens in it, a panic included, becomes a reply.
-func (c *Caller) Do(ctx context.Context, job Job, work func(*Call) (result.Reply, error)) Outcome {
+func (c *Caller) Do(ctx context.Context, job Job, work func(*Call) (reply.Reply, error)) Outcome {
 	started := time.Now()
 	call := &Call{caller: c, parent: ctx, link: c.hold()}
 	defer call.link.release()
@@ -87,19 +87,19 @@ func (c *Caller) Do(ctx context.Context, job Job, work func(*Call) (result.Reply
 		call.link.lossUntold.Store(true)
 	}
 	if err := call.record(job, started, outcome); err != nil {
-		return call.outcome(result.Reply{}, err)
+		return call.outcome(reply.Reply{}, err)
 	}
 	return outcome
 }
 
-func (c *Call) outcome(reply result.Reply, err error) Outcome {
+func (c *Call) outcome(rendered reply.Reply, err error) Outcome {
 	if err == nil {
-		return Outcome{Reply: reply}
+		return Outcome{Reply: rendered}
 	}
 	c.Note(engine.Notice(err))
 	g := c.caller.gate
 	failure := g.explain(err)
-	return Outcome{Reply: result.Reply{Text: result.Failure(failure, c.notice, g.limits.PreviewChars)}, Failure: failure}
+	return Outcome{Reply: reply.Reply{Text: reply.Failure(failure, c.notice, g.limits.PreviewChars)}, Failure: failure}
 }
 
 func (g *Gate) explain(err error) *engine.Error {
@@ -118,9 +118,9 @@ func (g *Gate) explain(err error) *engine.Error {
 	}
 }
 
-func (c *Call) admit(job Job, work func(*Call) (result.Reply, error)) (reply result.Reply, err error) {
+func (c *Call) admit(job Job, work func(*Call) (reply.Reply, error)) (rendered reply.Reply, err error) {
 	if job.Refusal != nil {
-		return reply, job.Refusal
+		return rendered, job.Refusal
 	}
 	g := c.caller.gate
 	line := g.queries
@@ -129,11 +129,11 @@ func (c *Call) admit(job Job, work func(*Call) (result.Reply, error)) (reply res
 	}
 	leave, err := line.enter(c.ctx, c.caller)
 	if err != nil {
-		return reply, err
+		return rendered, err
 	}
 	defer leave()
 	if err := g.readyToRecord(job); err != nil {
-		return reply, err
+		return rendered, err
 	}
 	c.ran = true
 	defer func() {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/gate"
-	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/reply"
 	"github.com/duckgate/duckgate/internal/testkit/fakeengine"
 )
 
@@ -31,15 +31,15 @@ func newCaller(run fakeengine.Func) *gate.Caller {
 }
 
 func query(ctx context.Context, caller *gate.Caller, request engine.Request) gate.Outcome {
-	return caller.Do(ctx, gate.Job{}, func(call *gate.Call) (result.Reply, error) { return firstPage(call, request) })
+	return caller.Do(ctx, gate.Job{}, func(call *gate.Call) (reply.Reply, error) { return firstPage(call, request) })
 }
 
-func firstPage(call *gate.Call, request engine.Request) (result.Reply, error) {
+func firstPage(call *gate.Call, request engine.Request) (reply.Reply, error) {
 	response, err := call.Read(request, 0)
 	if err != nil {
-		return result.Reply{}, err
+		return reply.Reply{}, err
 	}
-	return call.Show(response, result.JSON{}, 0)
+	return call.Show(response, reply.JSON{}, 0)
 }
 
 // expect checks an outcome's error type, which is empty for a success, and its words.
@@ -69,7 +69,7 @@ func takes(needed time.Duration) fakeengine.Func {
 func TestOneDeadlineCoversAllOfACallsRequests(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
-		outcome := newCaller(takes(timeout*2/3)).Do(t.Context(), gate.Job{}, func(call *gate.Call) (result.Reply, error) {
+		outcome := newCaller(takes(timeout*2/3)).Do(t.Context(), gate.Job{}, func(call *gate.Call) (reply.Reply, error) {
 			if _, err := call.Run(engine.Request{}); err != nil {
 				t.Errorf("the first request failed: %v", err)
 			}
@@ -98,7 +98,7 @@ func TestAPanicIsAReplyAndFreesItsPlace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		caller := newCaller(takes(0))
 		for range 300 { // more than may run and wait together
-			outcome := caller.Do(t.Context(), gate.Job{}, func(*gate.Call) (result.Reply, error) { panic("boom") })
+			outcome := caller.Do(t.Context(), gate.Job{}, func(*gate.Call) (reply.Reply, error) { panic("boom") })
 			expect(t, outcome, engine.InternalException, "boom")
 		}
 		expect(t, query(t.Context(), caller, engine.Request{}), "", "done")
@@ -193,13 +193,13 @@ func TestOversizedSQLNeverReachesTheEngine(t *testing.T) {
 }
 
 func TestLimitCannotLiftTheCeilings(t *testing.T) {
-	newCaller(nil).Do(t.Context(), gate.Job{}, func(call *gate.Call) (result.Reply, error) {
+	newCaller(nil).Do(t.Context(), gate.Job{}, func(call *gate.Call) (reply.Reply, error) {
 		for limit, want := range map[int][2]int{0: {5, 1000}, 2: {2, 2000}, 99: {5, 2000}} {
-			if got := call.Budget(limit); got != (result.Budget{Rows: want[0], Chars: want[1], MaxRows: 5, MaxChars: 2000}) {
+			if got := call.Budget(limit); got != (reply.Budget{Rows: want[0], Chars: want[1], MaxRows: 5, MaxChars: 2000}) {
 				t.Errorf("limit %d gives %+v", limit, got)
 			}
 		}
-		return result.Reply{}, nil
+		return reply.Reply{}, nil
 	})
 }
 
@@ -210,7 +210,7 @@ func TestCallersDoNotShareCursors(t *testing.T) {
 	owner, stranger := g.NewCaller(gate.Who{}, connection), g.NewCaller(gate.Who{}, connection)
 	_, rest, _ := strings.Cut(query(t.Context(), owner, engine.Request{}).Text, `"cursor":"`)
 	cursor, _, _ := strings.Cut(rest, `"`)
-	more := func(call *gate.Call) (result.Reply, error) { return call.More(cursor, 0) }
+	more := func(call *gate.Call) (reply.Reply, error) { return call.More(cursor, 0) }
 	expect(t, stranger.Do(t.Context(), gate.Job{}, more), engine.ValueError)
 	expect(t, owner.Do(t.Context(), gate.Job{}, more), "", `[["last"]]`)
 }

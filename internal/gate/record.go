@@ -4,8 +4,8 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/duckgate/duckgate/internal/audit"
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/gate/audit"
 )
 
 // auditFailure tells the operator the cause, and the caller only that there is one.

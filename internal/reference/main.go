@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/config"
-	"github.com/duckgate/duckgate/internal/export"
+	"github.com/duckgate/duckgate/internal/reply/exportdir"
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
@@ -88,7 +88,7 @@ a file, and ` + "`execute_query` has no `dry_run`" + `.
 
 func toolsPage() string {
 	var index, sections strings.Builder
-	for _, b := range tools.Builtins(tools.Options{ReadWrite: true, Export: &export.Folder{}}) {
+	for _, b := range tools.Builtins(tools.Options{ReadWrite: true, Export: &exportdir.Folder{}}) {
 		index.WriteString(row(fmt.Sprintf("[`%s`](#%[1]s)", b.Name), b.Served, yesIf(b.Writes)))
 		fmt.Fprintf(&sections, "\n## %s\n\n%s\n", b.Name, b.Description)
 		if len(b.Params) > 0 {

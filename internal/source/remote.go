@@ -3,8 +3,8 @@ package source
 import (
 	"strings"
 
-	"github.com/duckgate/duckgate/internal/engine/motherduck"
-	"github.com/duckgate/duckgate/internal/engine/trino"
+	"github.com/duckgate/duckgate/internal/engine/remote/motherduck"
+	"github.com/duckgate/duckgate/internal/engine/remote/trino"
 )
 
 // IsRemote reports whether a source has an engine of its own, which runs the SQL.

@@ -12,13 +12,13 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/duckgate/duckgate/internal/datafile"
-	"github.com/duckgate/duckgate/internal/demo"
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
-	"github.com/duckgate/duckgate/internal/paths"
-	"github.com/duckgate/duckgate/internal/s3"
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/source/datafile"
+	"github.com/duckgate/duckgate/internal/source/demo"
+	"github.com/duckgate/duckgate/internal/source/s3"
+	"github.com/duckgate/duckgate/internal/sys/paths"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // Memory names an in-memory database.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/duckgate/duckgate/internal/s3"
 	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/source/s3"
 )
 
 // FuzzLocate only parses. A located source keeps its kind, and locating it again changes nothing.

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/jsontext"
-	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/reply"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
 // Args are a call's validated arguments. An omitted one reads as the zero value.
@@ -44,7 +44,7 @@ func validate(params []Param, arguments json.RawMessage) (Args, error) {
 	maps.DeleteFunc(args, func(_ string, value json.RawMessage) bool { return jsontext.IsNull(value) })
 	for name := range args {
 		if !slices.ContainsFunc(params, func(p Param) bool { return p.Name == name }) {
-			return nil, badArguments(params, "Unknown argument %q.", result.Shorten(name, 100))
+			return nil, badArguments(params, "Unknown argument %q.", reply.Shorten(name, 100))
 		}
 	}
 	for _, p := range params {
@@ -52,7 +52,7 @@ func validate(params []Param, arguments json.RawMessage) (Args, error) {
 		switch {
 		case given:
 			if err := p.check(value); err != nil {
-				return nil, badArguments(params, "The argument %q %v; got %s.", p.Name, err, result.Shorten(string(value), 100))
+				return nil, badArguments(params, "The argument %q %v; got %s.", p.Name, err, reply.Shorten(string(value), 100))
 			}
 		case p.Default != nil:
 			args[p.Name] = p.Default

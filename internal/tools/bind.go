@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/jsontext"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
 // maxDecimalDigits is the precision of DuckDB's widest DECIMAL.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
-	"github.com/duckgate/duckgate/internal/export"
 	"github.com/duckgate/duckgate/internal/gate"
-	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/reply"
+	"github.com/duckgate/duckgate/internal/reply/exportdir"
 )
 
 // Options are the settings that shape the tools.
@@ -22,7 +22,7 @@ type Options struct {
 	// WritableMemory says that a source is an in-memory database that starts empty.
 	WritableMemory bool
 	// Export is nil without an export folder.
-	Export *export.Folder
+	Export *exportdir.Folder
 	// Open is nil unless callers may switch. It connects to a source, creating a missing file if told to.
 	Open func(who gate.Who, path string, create bool) (gate.Connection, error)
 	// Builtin names the built-in tools to serve. Nil means the default ones.
@@ -138,6 +138,6 @@ func WithFetchMore(served []Tool) []Tool {
 var (
 	sqlParam    = Param{Name: "sql", Type: String, Required: true}
 	limitParam  = Param{Name: "limit", Type: Integer, Minimum: json.RawMessage("1"), Description: "Rows wanted; without it, a short preview."}
-	formatParam = Param{Name: "format", Type: String, Enum: choices(result.Formats...)}
+	formatParam = Param{Name: "format", Type: String, Enum: choices(reply.Formats...)}
 	dryRunParam = Param{Name: "dry_run", Type: Boolean, Description: "Count the rows that would change, and roll back."}
 )

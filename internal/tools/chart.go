@@ -5,9 +5,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/duckgate/duckgate/internal/chart"
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/reply"
+	"github.com/duckgate/duckgate/internal/reply/chart"
 )
 
 var chartTool = Tool{
@@ -21,30 +21,30 @@ var chartTool = Tool{
 		{Name: "y", Type: String, Description: "Columns, comma-separated."},
 		{Name: "title", Type: String},
 	},
-	Run: func(call *Call) (result.Reply, error) {
+	Run: func(call *Call) (reply.Reply, error) {
 		args := call.Args
 		response, err := call.Run(engine.Request{SQL: args.String("sql"), Access: engine.ReadOnly, Budget: chart.Budget})
 		if err != nil {
-			return result.Reply{}, call.Catalog.Explain(call.Call, args.String("sql"), err)
+			return reply.Reply{}, call.Catalog.Explain(call.Call, args.String("sql"), err)
 		}
 		png, summary, err := chart.Draw(response.Last(), chart.Spec{
 			Type: args.String("type"), X: args.String("x"), Y: args.String("y"), Title: args.String("title"),
 		})
 		if err != nil {
-			return result.Reply{}, err
+			return reply.Reply{}, err
 		}
 		var object strings.Builder
 		encoder := json.NewEncoder(&object)
 		encoder.SetEscapeHTML(false)
 		if err := encoder.Encode(summary); err != nil {
-			return result.Reply{}, err
+			return reply.Reply{}, err
 		}
-		reply := call.Object(strings.TrimSuffix(object.String()[1:], "}\n") + ",")
-		if limit := call.Budget(0).MaxChars; utf8.RuneCountInString(reply.Text) > limit {
-			return result.Reply{}, engine.Errorf(engine.ValueError, "The chart's text does not fit in %d characters (--max-chars).", limit).
+		rendered := call.Object(strings.TrimSuffix(object.String()[1:], "}\n") + ",")
+		if limit := call.Budget(0).MaxChars; utf8.RuneCountInString(rendered.Text) > limit {
+			return reply.Reply{}, engine.Errorf(engine.ValueError, "The chart's text does not fit in %d characters (--max-chars).", limit).
 				WithHint("Use shorter column names or fewer labels.")
 		}
-		reply.Rows, reply.PNG = summary.RowsRead, png
-		return reply, nil
+		rendered.Rows, rendered.PNG = summary.RowsRead, png
+		return rendered, nil
 	},
 }

@@ -6,22 +6,22 @@ import (
 
 	"github.com/duckgate/duckgate/internal/catalog"
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/reply"
 )
 
 var databaseInfo = Tool{
 	Name:        "database_info",
 	Description: "Summarize the databases: schemas, table and view counts, version and extensions.",
-	Run: func(call *Call) (result.Reply, error) {
+	Run: func(call *Call) (reply.Reply, error) {
 		snapshot, err := call.Catalog.Get(call.Call, catalog.Need{})
 		if err != nil {
-			return result.Reply{}, err
+			return reply.Reply{}, err
 		}
 		response, err := call.Run(engine.Request{SQL: "SELECT " + call.Dialect().Builtin + "version()", About: true, Budget: engine.Whole})
 		if err != nil {
-			return result.Reply{}, err
+			return reply.Reply{}, err
 		}
-		before := result.Member("currentDatabase", snapshot.Database) + result.Member("currentSchema", snapshot.Schema) +
+		before := reply.Member("currentDatabase", snapshot.Database) + reply.Member("currentSchema", snapshot.Schema) +
 			fmt.Sprintf(`"version":%s,"extensions":%s,`, bytes.TrimSpace(response.Last().Data), listCell(response.Extensions))
 		counts := map[[2]string]int{}
 		for _, table := range snapshot.Tables {
@@ -35,6 +35,6 @@ var databaseInfo = Tool{
 			rows.AppendRow(textCell(database.Name), textCell(database.Type), listCell(database.Schemas),
 				fmt.Append(nil, counts[[2]string{database.Name, "table"}]), fmt.Append(nil, counts[[2]string{database.Name, "view"}]))
 		}
-		return call.List(rows, result.Listing{Before: before, Array: "databases"})
+		return call.List(rows, reply.Listing{Before: before, Array: "databases"})
 	},
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/catalog"
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/reply"
 )
 
 const (
@@ -23,14 +23,14 @@ var describe = Tool{
 	Name:        "describe",
 	Description: "Get tables' columns, types, keys, joins, row counts, ranges and common values; or a query's columns.",
 	Params:      []Param{{Name: "tables", Type: Array, Items: String}, {Name: "table", Type: String}, {Name: "query", Type: String}},
-	Run: func(call *Call) (result.Reply, error) {
+	Run: func(call *Call) (reply.Reply, error) {
 		names, query := call.Args.Strings("tables"), call.Args.String("query")
 		if name := call.Args.String("table"); name != "" {
 			names = append(names, name)
 		}
 		switch {
 		case (len(names) == 0) == (query == ""):
-			return result.Reply{}, engine.Errorf(engine.ValueError, `Give either "tables" (or "table") or "query".`)
+			return reply.Reply{}, engine.Errorf(engine.ValueError, `Give either "tables" (or "table") or "query".`)
 		case query != "":
 			return describeQuery(call, query)
 		default:
@@ -39,43 +39,43 @@ var describe = Tool{
 	},
 }
 
-func describeQuery(call *Call, query string) (result.Reply, error) {
+func describeQuery(call *Call, query string) (reply.Reply, error) {
 	columns, err := catalog.QueryColumns(call.Call, query)
 	if err != nil {
-		return result.Reply{}, call.Catalog.Explain(call.Call, query, err)
+		return reply.Reply{}, call.Catalog.Explain(call.Call, query, err)
 	}
 	rows := newListing("name", "type")
 	for _, column := range columns {
 		rows.AppendRow(textCell(column.Name), textCell(column.Type))
 	}
-	return call.List(rows, result.Listing{Array: "columns", After: fmt.Sprintf(`,"columnCount":%d`, len(columns))})
+	return call.List(rows, reply.Listing{Array: "columns", After: fmt.Sprintf(`,"columnCount":%d`, len(columns))})
 }
 
-func describeTables(call *Call, names []string) (result.Reply, error) {
+func describeTables(call *Call, names []string) (reply.Reply, error) {
 	snapshot, tables, err := findTables(call, names)
 	if err != nil {
-		return result.Reply{}, err
+		return reply.Reply{}, err
 	}
 	// Asking for an unread file's columns reads it, and only then is there more to say.
 	if unread := slices.DeleteFunc(slices.Clone(tables), func(t *catalog.Table) bool { return t.File == nil || t.File.Read }); len(unread) > 0 {
 		for _, table := range unread {
 			if _, err := catalog.CurrentColumns(call.Call, table); err != nil && len(tables) == 1 {
-				return result.Reply{}, err
+				return reply.Reply{}, err
 			}
 		}
 		if snapshot, tables, err = findTables(call, names); err != nil {
-			return result.Reply{}, err
+			return reply.Reply{}, err
 		}
 	}
 	entries := newEntries(call)
 	until := time.Now().Add(profileTime)
 	for _, table := range tables {
 		d := description{snapshot: snapshot, table: table, textChars: min(1000, entries.room/6)}
-		name := result.Member("table", snapshot.Reference(table))
+		name := reply.Member("table", snapshot.Reference(table))
 		columns, err := catalog.CurrentColumns(call.Call, table)
 		if err != nil {
 			if len(tables) == 1 {
-				return result.Reply{}, err
+				return reply.Reply{}, err
 			}
 			entries.add(name+d.text("error", engine.AsError(err).Message), "", `"columns":[`, nil, "]")
 			continue
@@ -90,7 +90,7 @@ func describeTables(call *Call, names []string) (result.Reply, error) {
 		}
 		entries.add(name+d.head(len(columns)), name+`"continued":true,`, `"columns":[`, items, "]")
 	}
-	return call.List(entries.table, result.Listing{Array: "tables", Whole: true})
+	return call.List(entries.table, reply.Listing{Array: "tables", Whole: true})
 }
 
 func findTables(call *Call, names []string) (*catalog.Snapshot, []*catalog.Table, error) {
@@ -125,7 +125,7 @@ func (d *description) text(name, value string) string {
 	if value == "" {
 		return ""
 	}
-	return result.Member(name, result.Shorten(value, d.textChars))
+	return reply.Member(name, reply.Shorten(value, d.textChars))
 }
 
 func raw(name string, value []byte) string {
@@ -158,11 +158,11 @@ func (d *description) head(columns int) string {
 }
 
 func (d *description) column(index int, column catalog.Column) string {
-	members := result.Member("name", column.Name) + d.text("type", column.Type)
+	members := reply.Member("name", column.Name) + d.text("type", column.Type)
 	if join, ok := d.snapshot.JoinOf(d.table, column); ok && join.Guess {
-		members += result.Member("joinGuess", join.To)
+		members += reply.Member("joinGuess", join.To)
 	} else if ok {
-		members += result.Member("references", join.To)
+		members += reply.Member("references", join.To)
 	}
 	members += d.text("comment", column.Comment)
 	if index < len(d.profile.Columns) {
@@ -178,7 +178,7 @@ func (d *description) statistics(stats catalog.ColumnProfile) (members string) {
 		nulls, low, high = "sampleNulls", "sampleMin", "sampleMax"
 	}
 	if stats.NullShare > 0 {
-		members += result.Member(nulls, percent(stats.NullShare))
+		members += reply.Member(nulls, percent(stats.NullShare))
 	}
 	members += raw(low, stats.Min) + raw(high, stats.Max) + raw("example", stats.Example)
 	if len(stats.Values) <= 3*d.textChars {

@@ -1,6 +1,6 @@
 package tools
 
-import "github.com/duckgate/duckgate/internal/result"
+import "github.com/duckgate/duckgate/internal/reply"
 
 func execute(o Options) Tool {
 	params := append(sqlParams("statement"), dryRunParam)
@@ -9,10 +9,10 @@ func execute(o Options) Tool {
 		Description: "Run " + o.dialect().Name + " SQL that changes data or tables. " + o.writeRule(),
 		Params:      params,
 		Writes:      true,
-		Run: func(call *Call) (result.Reply, error) {
+		Run: func(call *Call) (reply.Reply, error) {
 			sql, err := call.givenSQL(params, "statement")
 			if err != nil {
-				return result.Reply{}, err
+				return reply.Reply{}, err
 			}
 			return call.runWithWrites(o, sql)
 		},

@@ -1,6 +1,6 @@
 package tools
 
-import "github.com/duckgate/duckgate/internal/result"
+import "github.com/duckgate/duckgate/internal/reply"
 
 func executeQuery(o Options) Tool {
 	tool := Tool{
@@ -8,7 +8,7 @@ func executeQuery(o Options) Tool {
 		Description: "Run " + o.dialect().Name + " SQL. Read-only.",
 		Params:      []Param{sqlParam, limitParam, formatParam},
 		Writes:      o.ReadWrite || o.WritableMemory || o.Export != nil,
-		Run:         func(call *Call) (result.Reply, error) { return call.runWithWrites(o, call.Args.String("sql")) },
+		Run:         func(call *Call) (reply.Reply, error) { return call.runWithWrites(o, call.Args.String("sql")) },
 	}
 	switch {
 	case o.ReadWrite:

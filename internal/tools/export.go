@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/reply"
 )
 
 // fileFormats maps file endings to formats.
@@ -28,7 +28,7 @@ func exportTool(o Options) Tool {
 			{Name: "overwrite", Type: Boolean},
 			{Name: "exact", Type: Boolean, Description: "In CSV, leave text that looks like a formula as it is."},
 		},
-		Run: func(call *Call) (result.Reply, error) {
+		Run: func(call *Call) (reply.Reply, error) {
 			if call.Args.String("output") == "" {
 				return exportInline(call)
 			}
@@ -37,23 +37,23 @@ func exportTool(o Options) Tool {
 	}
 }
 
-func exportInline(call *Call) (result.Reply, error) {
-	var layout result.Layout
+func exportInline(call *Call) (reply.Reply, error) {
+	var layout reply.Layout
 	switch format := cmp.Or(call.Args.String("format"), "csv"); format {
 	case "csv":
-		layout = result.CSV{Defuse: !call.Args.Bool("exact")}
+		layout = reply.CSV{Defuse: !call.Args.Bool("exact")}
 	case "json", "jsonl", "markdown":
-		layout = result.LayoutOf(format)
+		layout = reply.LayoutOf(format)
 	default:
-		return result.Reply{}, engine.Errorf(engine.ValueError, "%s is not text, so it needs an output file.", format)
+		return reply.Reply{}, engine.Errorf(engine.ValueError, "%s is not text, so it needs an output file.", format)
 	}
 	limit := call.Budget(0).MaxRows
 	response, err := call.Read(engine.Request{SQL: call.Args.String("query")}, limit)
 	if err != nil {
-		return result.Reply{}, err
+		return reply.Reply{}, err
 	}
-	if csv, _ := layout.(result.CSV); csv.Defuse {
-		if cells := result.CountFormulas(response.Last()); cells > 0 {
+	if csv, _ := layout.(reply.CSV); csv.Defuse {
+		if cells := reply.CountFormulas(response.Last()); cells > 0 {
 			call.Note(fmt.Sprintf("escapedCells: %d. %s", cells, defusedNotice))
 		}
 	}
@@ -71,46 +71,46 @@ func splitCompression(output string) (plain, compression string) {
 	return output, ""
 }
 
-func exportFile(call *Call, o Options) (result.Reply, error) {
+func exportFile(call *Call, o Options) (reply.Reply, error) {
 	if o.Export == nil {
-		return result.Reply{}, engine.Errorf(engine.PermissionError, "This server cannot write files.").
+		return reply.Reply{}, engine.Errorf(engine.PermissionError, "This server cannot write files.").
 			WithHint("Start it with --export-dir, or leave output out to get the rows as text.")
 	}
 	output := call.Args.String("output")
 	target, err := o.Export.Sparing(call.ConnectionName()).Target(output, call.Args.Bool("overwrite"))
 	if err != nil {
-		return result.Reply{}, err
+		return reply.Reply{}, err
 	}
 	plain, compression := splitCompression(output)
 	format, err := fileFormat(plain, call.Args.String("format"))
 	if err != nil {
-		return result.Reply{}, err
+		return reply.Reply{}, err
 	}
 	if compression != "" && !slices.Contains([]string{"csv", "json", "jsonl"}, format) {
-		return result.Reply{}, engine.Errorf(engine.ValueError, "%s is compressed already, so its name cannot end in %s.", format, compression)
+		return reply.Reply{}, engine.Errorf(engine.ValueError, "%s is compressed already, so its name cannot end in %s.", format, compression)
 	}
 	response, err := call.Run(engine.Request{
 		SQL: call.Args.String("query"), Mode: engine.Export,
 		Export: engine.ExportOptions{Format: format, Compression: compression, Exact: call.Args.Bool("exact")},
 	})
 	if err != nil {
-		return result.Reply{}, call.Catalog.Explain(call.Call, call.Args.String("query"), err)
+		return reply.Reply{}, call.Catalog.Explain(call.Call, call.Args.String("query"), err)
 	}
 	defer engine.RemoveStaged(response.Files)
 	file := response.Files[0]
 	size, err := target.Publish(file.Staged)
 	if err != nil {
-		return result.Reply{}, err
+		return reply.Reply{}, err
 	}
-	members := result.Member("path", target.Path()) + result.Member("format", format) + fmt.Sprintf(`"rows":%d,"bytes":%d,`, file.Rows, size)
+	members := reply.Member("path", target.Path()) + reply.Member("format", format) + fmt.Sprintf(`"rows":%d,"bytes":%d,`, file.Rows, size)
 	if file.Defused > 0 {
 		members += fmt.Sprintf(`"escapedCells":%d,`, file.Defused)
 		call.Note(defusedNotice)
 	}
 	call.Note(file.Notice)
-	reply := call.Object(members)
-	reply.Rows = int(file.Rows)
-	return reply, nil
+	rendered := call.Object(members)
+	rendered.Rows = int(file.Rows)
+	return rendered, nil
 }
 
 // fileFormat refuses a format that the file's name would belie.

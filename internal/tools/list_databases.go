@@ -4,16 +4,16 @@ import (
 	"fmt"
 
 	"github.com/duckgate/duckgate/internal/catalog"
-	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/reply"
 )
 
 var listDatabases = Tool{
 	Name:        "list_databases",
 	Description: "List the databases.",
-	Run: func(call *Call) (result.Reply, error) {
+	Run: func(call *Call) (reply.Reply, error) {
 		snapshot, err := call.Catalog.Get(call.Call, catalog.Need{})
 		if err != nil {
-			return result.Reply{}, err
+			return reply.Reply{}, err
 		}
 		rows := newListing("name", "type")
 		for _, database := range snapshot.Databases {
@@ -21,6 +21,6 @@ var listDatabases = Tool{
 				rows.AppendRow(textCell(database.Name), textCell(database.Type))
 			}
 		}
-		return call.List(rows, result.Listing{Array: "databases", After: fmt.Sprintf(`,"databaseCount":%d`, rows.RowCount)})
+		return call.List(rows, reply.Listing{Array: "databases", After: fmt.Sprintf(`,"databaseCount":%d`, rows.RowCount)})
 	},
 }

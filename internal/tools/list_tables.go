@@ -5,26 +5,26 @@ import (
 	"fmt"
 
 	"github.com/duckgate/duckgate/internal/catalog"
-	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/reply"
 )
 
 var listTables = Tool{
 	Name:        "list_tables",
 	Description: "List a database's tables and views, with comments.",
 	Params:      []Param{{Name: "database", Type: String}, {Name: "schema", Type: String}},
-	Run: func(call *Call) (result.Reply, error) {
+	Run: func(call *Call) (reply.Reply, error) {
 		snapshot, err := call.Catalog.Get(call.Call, catalog.Need{Files: true})
 		if err != nil {
-			return result.Reply{}, err
+			return reply.Reply{}, err
 		}
 		database, err := snapshot.FindDatabase(call.Args.String("database"))
 		if err != nil {
-			return result.Reply{}, err
+			return reply.Reply{}, err
 		}
 		schema := call.Args.String("schema")
 		if schema != "" {
 			if schema, err = database.FindSchema(schema); err != nil {
-				return result.Reply{}, err
+				return reply.Reply{}, err
 			}
 		}
 		rows, counts := newListing("schema", "name", "type", "comment"), map[string]int{}
@@ -34,8 +34,8 @@ var listTables = Tool{
 				counts[table.Kind()]++
 			}
 		}
-		return call.List(rows, result.Listing{
-			Before: result.Member("database", database.Name) + result.Member("schema", cmp.Or(schema, "all")),
+		return call.List(rows, reply.Listing{
+			Before: reply.Member("database", database.Name) + reply.Member("schema", cmp.Or(schema, "all")),
 			Array:  "tables",
 			After:  fmt.Sprintf(`,"tableCount":%d,"viewCount":%d`, counts["table"], counts["view"]),
 		})

@@ -2,7 +2,7 @@ package tools
 
 import (
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/jsontext"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
 // newListing returns an empty table whose rows will show as objects with these keys.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/gate"
-	"github.com/duckgate/duckgate/internal/jsontext"
-	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/reply"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
 // Named is a tool that the operator declared: fixed SQL with bound parameters.
@@ -37,9 +37,9 @@ func (n *Named) Check(ctx context.Context, caller *gate.Caller, o Options) error
 		for _, p := range n.Params {
 			request.Params = append(request.Params, engine.Param{Name: p.Name})
 		}
-		outcome := caller.Do(ctx, gate.Job{}, func(call *gate.Call) (result.Reply, error) {
+		outcome := caller.Do(ctx, gate.Job{}, func(call *gate.Call) (reply.Reply, error) {
 			_, err := call.Run(request)
-			return result.Reply{}, err
+			return reply.Reply{}, err
 		})
 		if failure := outcome.Failure; failure != nil {
 			err = failure
@@ -61,8 +61,8 @@ func (n *Named) checkDeclaration() error {
 		return errors.New("a name is 1 to 64 letters, digits, _ or -")
 	case strings.TrimSpace(n.Description) == "":
 		return errors.New("it has no description")
-	case n.Format != "" && !slices.Contains(result.Formats, n.Format):
-		return fmt.Errorf("the format %q is not one of %v", n.Format, result.Formats)
+	case n.Format != "" && !slices.Contains(reply.Formats, n.Format):
+		return fmt.Errorf("the format %q is not one of %v", n.Format, reply.Formats)
 	}
 	for _, p := range n.Params {
 		if err := p.checkDeclaration(); err != nil {
@@ -126,24 +126,24 @@ func (n *Named) Tool(o Options) Tool {
 	shown := slices.DeleteFunc(slices.Clone(n.Params), func(p Param) bool { return n.Claims[p.Name] != "" })
 	return Tool{
 		Name: n.Name, Description: n.Description, Params: shown, Writes: n.Writes && o.ReadWrite, named: true,
-		Run: func(call *Call) (result.Reply, error) {
+		Run: func(call *Call) (reply.Reply, error) {
 			if n.Writes && !o.ReadWrite {
-				return result.Reply{}, engine.Errorf(engine.PermissionError, "This tool writes, and the server is read-only.").
+				return reply.Reply{}, engine.Errorf(engine.PermissionError, "This tool writes, and the server is read-only.").
 					WithHint("Start the server with --read-write.")
 			}
 			request := n.request(o)
 			for _, p := range n.Params {
 				value, err := n.valueOf(p, call)
 				if err != nil {
-					return result.Reply{}, err
+					return reply.Reply{}, err
 				}
 				request.Params = append(request.Params, p.bind(value))
 			}
 			response, err := call.Read(request, 0)
 			if err != nil {
-				return result.Reply{}, err
+				return reply.Reply{}, err
 			}
-			return call.Show(response, result.LayoutOf(n.Format), 0)
+			return call.Show(response, reply.LayoutOf(n.Format), 0)
 		},
 	}
 }

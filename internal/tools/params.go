@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/duckgate/duckgate/internal/jsontext"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
 // Type is the type of a parameter.

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
-	"github.com/duckgate/duckgate/internal/jsontext"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
 // FromPublished reads a tool that --init-sql declared with mcp_publish_tool.

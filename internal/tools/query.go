@@ -2,7 +2,7 @@ package tools
 
 import (
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/reply"
 )
 
 // query never writes, so that a client can approve it once, unless it is the
@@ -15,10 +15,10 @@ func query(o Options, writes bool) Tool {
 	}
 	return Tool{
 		Name: "query", Description: description, Params: params, Writes: writes,
-		Run: func(call *Call) (result.Reply, error) {
+		Run: func(call *Call) (reply.Reply, error) {
 			sql, err := call.givenSQL(params, "query")
 			if err != nil {
-				return result.Reply{}, err
+				return reply.Reply{}, err
 			}
 			if writes {
 				return call.runWithWrites(o, sql)

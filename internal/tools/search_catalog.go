@@ -9,8 +9,8 @@ import (
 
 	"github.com/duckgate/duckgate/internal/catalog"
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/result"
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/reply"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 const (
@@ -29,12 +29,12 @@ var searchCatalog = Tool{
 	Name:        "search_catalog",
 	Description: "Start here. Find tables by keywords (several at once) in names, columns and comments; shows their columns and joins, and values of columns you name. Without query, lists all tables with row counts.",
 	Params:      []Param{{Name: "query", Type: String}},
-	Run: func(call *Call) (result.Reply, error) {
+	Run: func(call *Call) (reply.Reply, error) {
 		query := strings.TrimSpace(call.Args.String("query"))
 		snapshot, err := call.Catalog.Get(call.Call, catalog.Need{Columns: query != "", Files: true})
 		switch {
 		case err != nil:
-			return result.Reply{}, err
+			return reply.Reply{}, err
 		case query == "":
 			return overview(call, snapshot)
 		default:
@@ -43,7 +43,7 @@ var searchCatalog = Tool{
 	},
 }
 
-func overview(call *Call, snapshot *catalog.Snapshot) (result.Reply, error) {
+func overview(call *Call, snapshot *catalog.Snapshot) (reply.Reply, error) {
 	snapshot.Count(call.Call, snapshot.Tables)
 	type schema struct {
 		head    string
@@ -52,9 +52,9 @@ func overview(call *Call, snapshot *catalog.Snapshot) (result.Reply, error) {
 	var schemas []schema
 	views, size := 0, 0
 	for _, table := range snapshot.Tables {
-		head := result.Member("schema", table.Schema)
+		head := reply.Member("schema", table.Schema)
 		if table.Database != snapshot.Database {
-			head = result.Member("database", table.Database) + head
+			head = reply.Member("database", table.Database) + head
 		}
 		if len(schemas) == 0 || schemas[len(schemas)-1].head != head {
 			schemas, size = append(schemas, schema{head: head}), size+len(head)+len(`{"tables":{}},`)
@@ -74,8 +74,8 @@ func overview(call *Call, snapshot *catalog.Snapshot) (result.Reply, error) {
 	for _, s := range schemas {
 		entries.add(s.head, s.head, `"tables":{`, s.members, "}")
 	}
-	return call.List(entries.table, result.Listing{
-		Before: result.Member("database", snapshot.Database), Array: "schemas", Whole: true,
+	return call.List(entries.table, reply.Listing{
+		Before: reply.Member("database", snapshot.Database), Array: "schemas", Whole: true,
 		After: fmt.Sprintf(`,"schemaCount":%d,"tableCount":%d,"viewCount":%d`, len(schemas), len(snapshot.Tables)-views, views),
 	})
 }
@@ -90,7 +90,7 @@ func rowsOrState(snapshot *catalog.Snapshot, table *catalog.Table) string {
 	case table.View:
 		return `"view"`
 	case table.File != nil && table.File.Problem != "":
-		return string(textCell(result.Shorten(table.Comment, result.MinCellChars)))
+		return string(textCell(reply.Shorten(table.Comment, reply.MinCellChars)))
 	case table.File != nil:
 		return `"not read yet"`
 	default:
@@ -98,7 +98,7 @@ func rowsOrState(snapshot *catalog.Snapshot, table *catalog.Table) string {
 	}
 }
 
-func search(call *Call, snapshot *catalog.Snapshot, query string) (result.Reply, error) {
+func search(call *Call, snapshot *catalog.Snapshot, query string) (reply.Reply, error) {
 	matches := snapshot.Search(query)
 	if unread := countUnread(snapshot); unread > 0 {
 		call.Note(fmt.Sprintf("%d files have not been read yet, so only their names were searched.", unread))
@@ -121,11 +121,11 @@ func search(call *Call, snapshot *catalog.Snapshot, query string) (result.Reply,
 	room := entryChars(call)
 	for i, match := range matches[:min(len(matches), matchesKept)] {
 		table := match.Table
-		entry := "{" + result.Member("table", snapshot.Reference(table)) + `"rows":` + rowsOrState(snapshot, table) + ","
+		entry := "{" + reply.Member("table", snapshot.Reference(table)) + `"rows":` + rowsOrState(snapshot, table) + ","
 		if table.Comment != "" && table.File == nil {
-			entry += result.Member("comment", result.Shorten(table.Comment, min(result.MinCellChars, room/4)))
+			entry += reply.Member("comment", reply.Shorten(table.Comment, min(reply.MinCellChars, room/4)))
 		}
-		entry += result.Member("columns", columnSummary(snapshot, match, room/2))
+		entry += reply.Member("columns", columnSummary(snapshot, match, room/2))
 		if i == 0 {
 			if values := matchedValues(call, snapshot, match); len(entry)+len(values) < room {
 				entry += values
@@ -133,7 +133,7 @@ func search(call *Call, snapshot *catalog.Snapshot, query string) (result.Reply,
 		}
 		rows.AppendRow([]byte(strings.TrimSuffix(entry, ",") + "}"))
 	}
-	return call.ListFirst(max(len(firstPage), 1), rows, result.Listing{Array: "matches", Whole: true, After: after})
+	return call.ListFirst(max(len(firstPage), 1), rows, reply.Listing{Array: "matches", Whole: true, After: after})
 }
 
 // matchedValues returns a member with the values of the columns that the query
@@ -185,7 +185,7 @@ func columnSummary(snapshot *catalog.Snapshot, match catalog.Match, room int) st
 		}
 		// A comment shows why a column matched. A file's tells how a column was read, which a query must heed.
 		if comment := columns[i].Comment; comment != "" && (match.Table.File != nil || slices.Contains(matched, i)) {
-			part += " (" + result.Shorten(comment, commentChars) + ")"
+			part += " (" + reply.Shorten(comment, commentChars) + ")"
 		}
 		if room -= len(textCell(part)); room < 0 || len(kept) == columnsShown {
 			break

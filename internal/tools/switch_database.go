@@ -10,9 +10,9 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/gate"
-	"github.com/duckgate/duckgate/internal/result"
-	"github.com/duckgate/duckgate/internal/s3"
+	"github.com/duckgate/duckgate/internal/reply"
 	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/source/s3"
 )
 
 func switchDatabase(o Options) Tool {
@@ -24,27 +24,27 @@ func switchDatabase(o Options) Tool {
 			{Name: "create_if_not_exists", Type: Boolean},
 		},
 		Writes: o.ReadWrite, OpenWorld: true, NoCursors: true,
-		Run: func(call *Call) (result.Reply, error) {
+		Run: func(call *Call) (reply.Reply, error) {
 			path, create := call.Args.String("path"), call.Args.Bool("create_if_not_exists")
 			located, err := locateForSwitch(path, create, o.ReadWrite)
 			if err != nil {
-				return result.Reply{}, err
+				return reply.Reply{}, err
 			}
 			previous, dialect := call.ConnectionName(), call.Dialect()
 			path = source.Shown(path)
 			// Staying put keeps the caller's state, and cannot meet the server's own lock.
 			if located != previous || located == source.Memory {
 				if dialect, err = call.Switch(func(who gate.Who) (gate.Connection, error) { return o.Open(who, located, create) }); err != nil {
-					return result.Reply{}, err
+					return reply.Reply{}, err
 				}
 			}
-			members := result.Member("message", "Switched to database: "+path) + result.Member("previousDatabase", previous) +
-				result.Member("currentDatabase", path) + fmt.Sprintf(`"readOnly":%t,`, (!o.ReadWrite && path != source.Memory) || s3.IsURL(path))
+			members := reply.Member("message", "Switched to database: "+path) + reply.Member("previousDatabase", previous) +
+				reply.Member("currentDatabase", path) + fmt.Sprintf(`"readOnly":%t,`, (!o.ReadWrite && path != source.Memory) || s3.IsURL(path))
 			if dialect.Name != o.dialect().Name || dialect.Name != call.Dialect().Name { // the tools' descriptions stay as they are
-				members += result.Member("dialect", dialect.Name)
+				members += reply.Member("dialect", dialect.Name)
 			}
 			if path == source.Memory && !o.ReadWrite {
-				members += result.Member("warning", "In-memory databases cannot be read-only (DuckDB limitation)")
+				members += reply.Member("warning", "In-memory databases cannot be read-only (DuckDB limitation)")
 			}
 			return call.Object(members), nil
 		},

@@ -12,7 +12,7 @@ import (
 	"github.com/duckgate/duckgate/internal/catalog"
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/gate"
-	"github.com/duckgate/duckgate/internal/result"
+	"github.com/duckgate/duckgate/internal/reply"
 )
 
 // Tool is one tool.
@@ -28,7 +28,7 @@ type Tool struct {
 	NoCursors bool
 	// Light says that a call is quick whatever the data.
 	Light bool
-	Run   func(*Call) (result.Reply, error)
+	Run   func(*Call) (reply.Reply, error)
 
 	named bool
 }
@@ -99,7 +99,7 @@ func (c *Client) Call(ctx context.Context, name string, arguments json.RawMessag
 		args, err = validate(tool.Params, arguments)
 	}
 	job.Refusal = err
-	return c.caller.Do(ctx, job, func(call *gate.Call) (result.Reply, error) {
+	return c.caller.Do(ctx, job, func(call *gate.Call) (reply.Reply, error) {
 		return tool.Run(&Call{Call: call, Args: args, Catalog: c.catalog, Claims: c.claims})
 	})
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
-	"github.com/duckgate/duckgate/internal/paths"
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/sys/paths"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // A caller's ATTACH is not handed to DuckDB, which would open the file for

@@ -8,7 +8,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
-	"github.com/duckgate/duckgate/internal/paths"
+	"github.com/duckgate/duckgate/internal/sys/paths"
 )
 
 // storageVersion is the format of new files. Every DuckDB 1.x opens it, and

@@ -9,8 +9,8 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
-	"github.com/duckgate/duckgate/internal/filelock"
-	"github.com/duckgate/duckgate/internal/sandbox"
+	"github.com/duckgate/duckgate/internal/sys/filelock"
+	"github.com/duckgate/duckgate/internal/sys/sandbox"
 )
 
 // database is one served file. Opened for reading, it stays attached and warm

@@ -12,11 +12,11 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/duckgate/duckgate/internal/datafile"
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
-	"github.com/duckgate/duckgate/internal/sandbox"
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/source/datafile"
+	"github.com/duckgate/duckgate/internal/sys/sandbox"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // dataFiles serves folders and files of data as tables. A file is imported into

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // Dialect is DuckDB's.

@@ -4,7 +4,7 @@ import (
 	"strconv"
 
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
-	"github.com/duckgate/duckgate/internal/jsontext"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
 // encoder writes a vector's values as JSON, straight from DuckDB's memory.

@@ -2,7 +2,7 @@ package duckdb
 
 import (
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
-	"github.com/duckgate/duckgate/internal/jsontext"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
 func nestedValues(v *capi.Vector) (valueFunc, error) {

@@ -13,9 +13,9 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
-	"github.com/duckgate/duckgate/internal/sqltext"
 	"github.com/duckgate/duckgate/internal/testkit/duckfile"
 	"github.com/duckgate/duckgate/internal/testkit/property"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // comparison is the engine beside a plain DuckDB that says what it should answer.

@@ -8,7 +8,7 @@ import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // parse returns the request's statements if all of them are allowed.

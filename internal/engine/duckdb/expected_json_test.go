@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // The expected JSON of a value is worked out without the encoder. SQL takes the

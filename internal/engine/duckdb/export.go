@@ -11,10 +11,10 @@ import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
-	"github.com/duckgate/duckgate/internal/jsontext"
-	"github.com/duckgate/duckgate/internal/paths"
-	"github.com/duckgate/duckgate/internal/spreadsheet"
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/xlsx"
+	"github.com/duckgate/duckgate/internal/sys/paths"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // The engine never touches the export folder. It writes into its own spill
@@ -119,8 +119,8 @@ func (x *execution) export(ctx context.Context, statement check.Statement) error
 		switch {
 		case defuse:
 			value = formulas.value(value, column.Type)
-			if spreadsheet.IsFormula(name) {
-				name = spreadsheet.TextMark + name
+			if xlsx.IsFormula(name) {
+				name = xlsx.TextMark + name
 				file.Defused++
 			}
 		case options.Format == "parquet":
@@ -163,17 +163,17 @@ type defuser struct {
 
 // value returns what to write for a column. Looking at the first character alone settles nearly all rows.
 func (d *defuser) value(value, sqlType string) string {
-	if !spreadsheet.HoldsText(sqlType) {
+	if !xlsx.HoldsText(sqlType) {
 		return value
 	}
 	value += "::VARCHAR"
 	// Not IN, which DuckDB turns into a join that loses the order of the rows.
 	d.flags = append(d.flags, fmt.Sprintf(`CASE WHEN system.main.list_position([%[2]s], system.main.ascii(%[1]s)) > 0
 		THEN system.main.regexp_matches(%[1]s, %[3]s) AND NOT system.main.regexp_matches(%[1]s, %[4]s) ELSE false END`,
-		value, spreadsheet.FormulaStarts, sqltext.String(spreadsheet.FormulaPattern), sqltext.String(spreadsheet.NumberPattern)))
+		value, xlsx.FormulaStarts, sqltext.String(xlsx.FormulaPattern), sqltext.String(xlsx.NumberPattern)))
 	flag := "#" + strconv.Itoa(d.columns+len(d.flags))
 	d.counts = append(d.counts, fmt.Sprintf("CASE WHEN %s THEN system.main.nextval('temp.%s') > 0 ELSE true END", flag, defusedCounter))
-	return fmt.Sprintf("CASE WHEN %s THEN system.main.concat(%s, %s) ELSE %[3]s END", flag, sqltext.String(spreadsheet.TextMark), value)
+	return fmt.Sprintf("CASE WHEN %s THEN system.main.concat(%s, %s) ELSE %[3]s END", flag, sqltext.String(xlsx.TextMark), value)
 }
 
 // from returns what those values are selected from. The counting is a filter that

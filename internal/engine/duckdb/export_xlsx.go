@@ -8,7 +8,7 @@ import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
-	"github.com/duckgate/duckgate/internal/spreadsheet"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/xlsx"
 )
 
 // batchBytes is how much of a result is encoded before a workbook takes it.
@@ -22,7 +22,7 @@ func (x *execution) exportWorkbook(ctx context.Context, statement check.Statemen
 	}
 	defer result.Close()
 	file := x.stage(x.request.Export.Name, "")
-	workbook := spreadsheet.NewWorkbook(file.Staged)
+	workbook := xlsx.NewWorkbook(file.Staged)
 	defer workbook.Close()
 	var batch engine.Table
 	for {
@@ -55,13 +55,13 @@ func (x *execution) exportWorkbook(ctx context.Context, statement check.Statemen
 }
 
 // feed adds a chunk to the batch, which it hands to the workbook whenever it is full.
-func feed(workbook *spreadsheet.Workbook, batch *engine.Table, chunk *capi.Chunk) error {
+func feed(workbook *xlsx.Workbook, batch *engine.Table, chunk *capi.Chunk) error {
 	encoders, err := newEncoders(chunk, len(batch.Columns))
 	if err != nil {
 		return err
 	}
 	for row := range chunk.Len() {
-		appendRow(batch, encoders, row, spreadsheet.CellBytes)
+		appendRow(batch, encoders, row, xlsx.CellBytes)
 		if len(batch.Data) >= batchBytes {
 			if err := workbook.Append(batch); err != nil {
 				return err

@@ -9,8 +9,8 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
-	"github.com/duckgate/duckgate/internal/paths"
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/sys/paths"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // ErrInitSQL marks a failure of --init-sql. Trying again could repeat its writes.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // lockDown is the second wall: it takes away DuckDB's own means of reaching

@@ -10,8 +10,8 @@ import (
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
-	"github.com/duckgate/duckgate/internal/sqltext"
 	"github.com/duckgate/duckgate/internal/testkit/duckfile"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // argument is one parameter of a function, with a bare and a typed value for it.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duckgate/duckgate/internal/datafile"
-	"github.com/duckgate/duckgate/internal/paths"
+	"github.com/duckgate/duckgate/internal/source/datafile"
+	"github.com/duckgate/duckgate/internal/sys/paths"
 )
 
 // Options configure an engine. Paths are absolute and free of links.

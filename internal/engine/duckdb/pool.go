@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // maxSpare bounds the idle connections that are kept.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
-	"github.com/duckgate/duckgate/internal/paths"
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/sys/paths"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // spares reports whether a rehearsal must leave a database file as it is.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 func startOptions(options Options) []capi.Option {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/secret"
+	"github.com/duckgate/duckgate/internal/text/secret"
 )
 
 const (

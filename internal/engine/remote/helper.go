@@ -7,8 +7,8 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
-	"github.com/duckgate/duckgate/internal/engine/worker"
-	"github.com/duckgate/duckgate/internal/scratch"
+	"github.com/duckgate/duckgate/internal/engine/local"
+	"github.com/duckgate/duckgate/internal/sys/scratch"
 )
 
 var errStopping = errors.New("the server is stopping")
@@ -17,13 +17,13 @@ var errStopping = errors.New("the server is stopping")
 // a remote's exports and checks DuckDB SQL, and starts when first needed.
 type Helper struct {
 	// Options holds the limits, and whether the server may write.
-	Options worker.Options
+	Options local.Options
 
 	mu     sync.Mutex
 	closed bool
 	// dir holds the rows of the exports that are under way.
 	dir    *scratch.Folder
-	worker *worker.Engine
+	worker *local.Engine
 }
 
 func (h *Helper) start() error {
@@ -45,7 +45,7 @@ func (h *Helper) start() error {
 	// DuckDB would cache an export's rows, and with more threads hold them back to keep their order.
 	options.Engine.InitSQL, options.Engine.Threads = "SET enable_external_file_cache = false", 1
 	options.Engine.AllowDirs = []string{h.dir.Path}
-	h.worker = worker.Start(options)
+	h.worker = local.Start(options)
 	return nil
 }
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/jsontext"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
 // networkTime is added to a budget's time for reading ahead, or a short result's

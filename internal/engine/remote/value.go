@@ -5,7 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/duckgate/duckgate/internal/jsontext"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
 // Shape is how a type holds other values.

@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/jsontext"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
 // Func is an engine, and each of its sessions, that answers by calling itself.

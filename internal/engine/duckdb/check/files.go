@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // singleFileOptions are the options of COPY that cannot make it write anywhere

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
-	"github.com/duckgate/duckgate/internal/sqltext"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // tokens reads a statement that has already parsed. Any index is safe to use.

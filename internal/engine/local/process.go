@@ -1,0 +1,258 @@
+package local
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+	"os/exec"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/sys/sandbox"
+	"github.com/duckgate/duckgate/internal/sys/scratch"
+)
+
+const (
+	// interruptGrace is how long a cancelled query has to stop by itself.
+	interruptGrace = time.Second
+	// exitGrace is how long a worker has to checkpoint when the server ends.
+	exitGrace = 5 * time.Second
+	// memoryPoll is how often a busy worker's memory is measured.
+	memoryPoll = 20 * time.Millisecond
+	// memorySlack covers the program itself and what DuckDB does not count.
+	memorySlack = 256 << 20
+)
+
+// process is the server's side of one worker.
+type process struct {
+	cmd   *exec.Cmd
+	spill *scratch.Folder
+	// ready closes once hello is set.
+	ready chan struct{}
+	hello greeting
+	// gone closes once the process has exited and cause is set.
+	gone chan struct{}
+
+	sending sync.Mutex
+	pipe    io.WriteCloser
+	out     *gob.Encoder
+
+	mu      sync.Mutex
+	lastID  uint64
+	waiting map[uint64]chan reply
+	cause   *engine.Error
+}
+
+// passedVariables are all that the worker sees of the environment.
+var passedVariables = []string{"HOME", "USERPROFILE", "SYSTEMROOT", "TZ", "LANG", "LC_ALL"}
+
+// allocatorTuning keeps glibc's malloc from growing each thread's heap a page at
+// a time, and from returning memory that the next query needs again.
+const allocatorTuning = "GLIBC_TUNABLES=glibc.malloc.top_pad=16777216:glibc.malloc.mmap_threshold=8388608:glibc.malloc.trim_threshold=33554432"
+
+func environment(homeDir string) []string {
+	env := []string{allocatorTuning}
+	for _, name := range passedVariables {
+		value, ok := os.LookupEnv(name)
+		if homeDir != "" && (name == "HOME" || name == "USERPROFILE") {
+			value, ok = homeDir, true
+		}
+		if ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+func startProcess(options Options) (*process, error) {
+	program, err := ownProgram()
+	if err != nil {
+		return nil, err
+	}
+	spill, err := scratch.New()
+	if err != nil {
+		return nil, err
+	}
+	p := &process{spill: spill, ready: make(chan struct{}), gone: make(chan struct{}), waiting: map[uint64]chan reply{}}
+	p.cmd = exec.Command(program, marker)
+	p.cmd.Args[0] = os.Args[0]
+	p.cmd.Env, p.cmd.Stderr = environment(options.HomeDir), os.Stderr
+	options.Engine.SpillDir = spill.Path
+	in, err := p.launch(options.Engine.Sources)
+	if err != nil {
+		return nil, errors.Join(err, spill.Remove())
+	}
+	go p.listen(options, gob.NewDecoder(in))
+	return p, nil
+}
+
+func (p *process) launch(sources []duckdb.Source) (io.Reader, error) {
+	started, err := sandbox.Lend(p.cmd, func(path string) bool {
+		return (isClosed(p.ready) && slices.Contains(p.hello.Files, path)) ||
+			slices.ContainsFunc(sources, func(s duckdb.Source) bool { return s.MayServe(path) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer started()
+	if p.pipe, err = p.cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	in, err := p.cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	p.out = gob.NewEncoder(p.pipe)
+	return in, p.cmd.Start()
+}
+
+// listen hands out replies until the worker ends, and then cleans up after it.
+func (p *process) listen(options Options, in *gob.Decoder) {
+	err := p.out.Encode(options)
+	if err == nil {
+		err = in.Decode(&p.hello)
+	}
+	greeted := err == nil && p.hello.Error == nil
+	if greeted {
+		close(p.ready)
+		go p.watchIdleMemory()
+	}
+	for greeted && err == nil {
+		var answer reply
+		if err = in.Decode(&answer); err == nil {
+			p.deliver(answer)
+		}
+	}
+	_ = p.cmd.Process.Kill() // it has usually exited already
+	exit := p.cmd.Wait()
+	if err := p.spill.Remove(); err != nil {
+		slog.Warn("removing the spill folder failed", "error", err)
+	}
+	p.blame(p.hello.Error)
+	p.blame(engine.Errorf(engine.FatalException, "The database engine stopped unexpectedly (%v).", exit))
+	close(p.gone)
+}
+
+func (p *process) deliver(answer reply) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if waiter := p.waiting[answer.ID]; waiter != nil {
+		waiter <- answer
+		delete(p.waiting, answer.ID)
+	}
+}
+
+// blame records why the worker ended, unless that is known already.
+func (p *process) blame(cause *engine.Error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.cause == nil {
+		p.cause = cause
+	}
+}
+
+func (p *process) kill(cause *engine.Error) {
+	p.blame(cause)
+	_ = p.cmd.Process.Kill() // it may have exited already
+	<-p.gone
+}
+
+// failure returns a copy of the reason why the worker ended.
+func (p *process) failure() *engine.Error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	cause := *p.cause
+	// Memory is the one cause that a call running alone must have brought about.
+	cause.Collateral = isClosed(p.ready) && (cause.Type != engine.OutOfMemoryException || len(p.waiting) > 1)
+	return &cause
+}
+
+// send ignores errors: a broken pipe means that the worker is ending, which gone reports.
+func (p *process) send(next command) {
+	p.sending.Lock()
+	defer p.sending.Unlock()
+	_ = p.out.Encode(next)
+}
+
+var errGone = errors.New("the worker ended")
+
+// call runs a request on a ready worker, and ends the worker if that is the
+// only way to hold the request to its deadline or its memory.
+func (p *process) call(ctx context.Context, session uint64, request *engine.Request) (reply, error) {
+	answers := make(chan reply, 1)
+	p.mu.Lock()
+	p.lastID++
+	id := p.lastID
+	p.waiting[id] = answers
+	p.mu.Unlock()
+	p.send(command{Verb: run, ID: id, Session: session, Request: request})
+
+	measure := time.NewTicker(memoryPoll)
+	defer measure.Stop()
+	cancelled := ctx.Done()
+	var overdue <-chan time.Time
+	for {
+		select {
+		case answer := <-answers:
+			return answer, nil
+		case <-p.gone:
+			if len(answers) > 0 {
+				return <-answers, nil
+			}
+			return reply{}, errGone
+		case <-cancelled:
+			cancelled, overdue = nil, time.After(interruptGrace)
+			go p.send(command{Verb: cancel, ID: id})
+		case <-overdue:
+			p.kill(engine.Errorf(engine.InterruptException, "The database engine was restarted to stop a query that ignored its interrupt."))
+		case <-measure.C:
+			p.enforceMemory()
+		}
+	}
+}
+
+// watchIdleMemory covers the import of a data file, which can outlast its call.
+func (p *process) watchIdleMemory() {
+	for {
+		select {
+		case <-p.gone:
+			return
+		case <-time.After(time.Second):
+			p.enforceMemory()
+		}
+	}
+}
+
+func (p *process) enforceMemory() {
+	limit := p.hello.MemoryLimit
+	if used := residentBytes(p.cmd.Process.Pid); used > limit+limit/2+memorySlack {
+		p.kill(engine.Errorf(engine.OutOfMemoryException,
+			"The query was stopped at %d MB of memory, far past the memory limit of %d MB (--memory-limit).", used/1e6, limit/1e6).
+			WithHint("Avoid building very large lists or strings; filter or aggregate earlier."))
+	}
+}
+
+// stop lets the worker checkpoint and exit.
+func (p *process) stop() {
+	_ = p.pipe.Close() // already closed if the worker is gone
+	select {
+	case <-p.gone:
+	case <-time.After(exitGrace):
+		p.kill(nil)
+	}
+}
+
+func isClosed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,198 @@
+package motherduck
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/engine/remote"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
+)
+
+// maxRowBytes bounds what one row can make the server allocate.
+const maxRowBytes = 256 << 20
+
+// conn is a connection to the endpoint, used by one call at a time.
+type conn struct {
+	pg     *pgconn.PgConn
+	client *client
+	// place is the caller's USE and time zone as this connection has them.
+	place *place
+	// readBegin is how it starts a transaction that cannot write, once that is known.
+	readBegin string
+	// abandoned says that a query was cut off, which ends the connection.
+	abandoned bool
+}
+
+func (c *client) connect(ctx context.Context) (*conn, error) {
+	if c.Token == "" {
+		return nil, engine.Errorf(engine.PermissionError, "MotherDuck needs a token, and the server has none.").WithHint("Set motherduck_token in its environment.")
+	}
+	// What PostgreSQL's variables and files would add is overridden.
+	config, err := pgconn.ParseConfig("host=localhost sslmode=disable target_session_attrs=any")
+	if err != nil {
+		return nil, err
+	}
+	config.Host, config.Port, config.Fallbacks = c.host, c.port, nil
+	config.User, config.Password, config.Database = "postgres", c.Token, cmp.Or(c.Database, "md:")
+	config.TLSConfig = &tls.Config{ServerName: c.host, MinVersion: tls.VersionTLS12}
+	config.ConnectTimeout, config.RuntimeParams = remote.ConnectTime, map[string]string{"application_name": "duckgate"}
+	if options := c.startOptions(); options != "" {
+		config.RuntimeParams["options"] = options
+	}
+	pg, err := pgconn.ConnectConfig(ctx, config)
+	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	switch {
+	case err == nil:
+		pg.Frontend().SetMaxBodyLen(maxRowBytes)
+		return &conn{pg: pg, client: c}, nil
+	case ctx.Err() != nil:
+		return nil, fmt.Errorf("%w: MotherDuck at %s did not answer", ctx.Err(), c.Host)
+	case refused && strings.HasPrefix(refusal.Code, "28"):
+		return nil, engine.Errorf(engine.PermissionError, "MotherDuck at %s refused the token: %s.", c.Host, refusal.Message).
+			WithHint("Check motherduck_token, and that --motherduck-host is in the account's region.")
+	case refused:
+		return nil, engine.Errorf(engine.IOException, "MotherDuck at %s refused the connection: %s.", c.Host, refusal.Message)
+	default:
+		return nil, engine.Errorf(engine.IOException, "Cannot reach MotherDuck at %s: %v.", c.Host, cmp.Or(errors.Unwrap(err), err))
+	}
+}
+
+// SplitHost reads a host with an optional port.
+func SplitHost(address string) (host string, port uint16, err error) {
+	host, digits, err := net.SplitHostPort(address)
+	if err != nil {
+		host, digits = address, "5432"
+	}
+	number, err := strconv.ParseUint(digits, 10, 16)
+	if err != nil || host == "" || strings.ContainsAny(host, "/@ ") {
+		return "", 0, errors.New("want a host, such as " + DefaultHost + ", with an optional :port")
+	}
+	return host, uint16(number), nil
+}
+
+func (c *conn) usable() bool { return !c.abandoned && !c.pg.IsClosed() }
+
+// close first cancels a query that was cut off, since the endpoint may not
+// notice a closed connection until it has a row to send.
+func (c *conn) close() {
+	c.client.engine.Later(func(ctx context.Context) {
+		if c.pg.IsClosed() { // pgconn is cancelling it
+			select {
+			case <-c.pg.CleanupDone():
+			case <-ctx.Done():
+			}
+			return
+		}
+		if c.abandoned {
+			_ = c.pg.CancelRequest(ctx) // closing is all that is left to try
+		}
+		_ = c.pg.Close(ctx)
+	})
+}
+
+// stream runs one statement. The extended protocol takes no more than one, so
+// none can hide from the check. It reads messages itself because pgconn's
+// readers would drain a result that is no longer wanted.
+func (c *conn) stream(ctx context.Context, sql string, values [][]byte, start func([]pgproto3.FieldDescription), row func([][]byte) error) (tag string, err error) {
+	frontend := c.pg.Frontend()
+	frontend.Send(&pgproto3.Parse{Query: sql})
+	frontend.Send(&pgproto3.Bind{Parameters: values})
+	frontend.Send(&pgproto3.Describe{ObjectType: 'P'})
+	frontend.Send(&pgproto3.Execute{})
+	frontend.Send(&pgproto3.Sync{})
+	c.abandoned = true
+	interrupt := context.AfterFunc(ctx, func() { _ = c.pg.Conn().SetDeadline(time.Now()) })
+	defer func() { c.abandoned = !interrupt() || c.abandoned }()
+	if err := frontend.Flush(); err != nil {
+		return "", c.lost(ctx, err)
+	}
+	var failure error
+	for complete := false; ; {
+		message, err := c.pg.ReceiveMessage(context.Background())
+		if err != nil {
+			return "", c.lost(ctx, err)
+		}
+		switch message := message.(type) {
+		case *pgproto3.RowDescription:
+			start(message.Fields)
+		case *pgproto3.DataRow:
+			if err := row(message.Values); err != nil {
+				return "", err
+			}
+		case *pgproto3.CommandComplete:
+			tag, complete = string(message.CommandTag), true
+		case *pgproto3.ErrorResponse:
+			failure = queryError(message)
+		case *pgproto3.ReadyForQuery:
+			if failure == nil && !complete {
+				return "", c.lost(ctx, errors.New("the result has no end"))
+			}
+			c.abandoned = false
+			return tag, failure
+		}
+	}
+}
+
+func (c *conn) lost(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return engine.Errorf(engine.IOException, "The connection to MotherDuck at %s was lost: %v.", c.client.Host, err)
+}
+
+func queryError(response *pgproto3.ErrorResponse) error {
+	failure := duckdb.RemoteError(response.Message)
+	if response.Code == "25006" { // read_only_sql_transaction
+		failure.Type = engine.PermissionError
+	}
+	return failure
+}
+
+// texts runs one of duckgate's own statements. NULL comes as empty.
+func (c *conn) texts(ctx context.Context, sql string, values [][]byte) (rows [][]string, err error) {
+	_, err = c.stream(ctx, sql, values, func([]pgproto3.FieldDescription) {}, func(cells [][]byte) error {
+		row := make([]string, len(cells))
+		for i, cell := range cells {
+			row[i] = string(cell)
+		}
+		rows = append(rows, row)
+		return nil
+	})
+	return rows, err
+}
+
+func (c *conn) exec(ctx context.Context, statements ...string) error {
+	for _, sql := range statements {
+		if _, err := c.texts(ctx, sql, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// valuesOf returns the text of a step's parameters.
+func valuesOf(step engine.Step, params []engine.Param) [][]byte {
+	values := make([][]byte, len(step.Params))
+	for i, at := range step.Params {
+		switch p := params[at]; {
+		case p.Null:
+		case p.List:
+			values[i] = jsontext.AppendStrings(nil, p.Items)
+		default:
+			values[i] = append([]byte{}, p.Text...)
+		}
+	}
+	return values
+}

@@ -1,0 +1,167 @@
+package trino
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/remote"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
+	"github.com/duckgate/duckgate/internal/text/secret"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
+)
+
+// A cluster's catalogs can be vast, slow or broken, so they are read in parts,
+// the caller's own schema first, and a part that is too much is left out.
+const (
+	catalogTime  = 5 * time.Second
+	partsAtOnce  = 4
+	catalogBytes = 64 << 20
+	namesShown   = 10
+	reasonChars  = 100
+)
+
+var partBudget = engine.Budget{Rows: 200_000, Bytes: catalogBytes / 4, CellBytes: 1 << 16}
+
+// part is one query of the catalog.
+type part struct {
+	// what names it if it is left out.
+	what   string
+	result int
+	sql    string
+	table  engine.Table
+	err    error
+}
+
+func (s *session) readCatalog(ctx context.Context, header http.Header, detail engine.Detail, out *remote.Output) error {
+	catalog, schema := header.Get(catalogHeader), header.Get(schemaHeader)
+	catalogs, err := remote.ReadTable(ctx, engine.Whole, s.query("SELECT catalog_name, connector_name FROM system.metadata.catalogs ORDER BY 1", header))
+	if err != nil {
+		return err
+	}
+	out.Tables = make([]engine.Table, engine.TablesResult+1, engine.KeysResult+1)
+	if detail == engine.TableColumns {
+		out.Tables = out.Tables[:engine.KeysResult+1]
+	}
+	out.Tables[engine.PlaceResult].AppendRow(remote.Text(nil, catalog), remote.Text(nil, schema), remote.Text(nil, sqltext.Name(schema)))
+	out.Tables[engine.DatabasesResult] = catalogs
+
+	own := append(partsOf(catalog, schema, "=", detail), schemasOf(catalog))
+	parts := slices.Concat(own, partsOf(catalog, schema, "<>", detail))
+	exists := false
+	for row := range catalogs.Rows(0) {
+		name := string(jsontext.Text(row[0]))
+		exists = exists || name == catalog
+		if name != catalog && name != "system" {
+			parts = append(append(parts, schemasOf(name)), partsOf(name, "", "<>", detail)...)
+		}
+	}
+	if !exists {
+		return engine.Errorf(engine.CatalogException, "Trino has no catalog %q that this user can see.", catalog).WithHint("SHOW CATALOGS lists them, and USE catalog.schema picks one.")
+	}
+	s.readParts(ctx, header, parts, len(own))
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	var leftOut []string
+	for _, p := range parts {
+		if failure, ok := errors.AsType[*engine.Error](p.err); ok && failure.Type == engine.IOException {
+			return failure // the connection is at fault, and not the catalog
+		}
+		if p.err != nil {
+			reason := secret.Redact(strings.TrimSuffix(p.err.Error(), "."), s.engine.Secrets...)
+			leftOut = append(leftOut, fmt.Sprintf("%s (%.*s)", p.what, reasonChars, reason))
+			continue
+		}
+		table := &out.Tables[p.result]
+		table.Data, table.RowCount = append(table.Data, p.table.Data...), table.RowCount+p.table.RowCount
+	}
+	if len(leftOut) > namesShown {
+		leftOut = append(leftOut[:namesShown], fmt.Sprintf("%d more", len(leftOut)-namesShown))
+	}
+	if leftOut != nil {
+		out.Notice = "This leaves out " + strings.Join(leftOut, ", ") + ". SQL and describe still reach them, and after USE catalog.schema that schema is read first."
+	}
+	return nil
+}
+
+// readParts fills in the parts, the first so many of which are about the caller's own schema.
+func (s *session) readParts(ctx context.Context, header http.Header, parts []part, own int) {
+	// The caller's own schema is worth more of the call's time than the rest.
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
+		defer cancel()
+	}
+	briefly, cancel := context.WithTimeout(ctx, catalogTime)
+	defer cancel()
+	var running sync.WaitGroup
+	var size atomic.Int64
+	slots := make(chan struct{}, partsAtOnce)
+	for i := range parts {
+		slots <- struct{}{}
+		running.Go(func() {
+			defer func() { <-slots }()
+			p, ctx := &parts[i], ctx
+			if i >= own {
+				ctx = briefly
+			}
+			if p.err = ctx.Err(); p.err == nil {
+				p.table, p.err = remote.ReadTable(ctx, partBudget, s.query(p.sql, header))
+			}
+			switch {
+			case errors.Is(p.err, context.DeadlineExceeded):
+				p.err = errors.New("too slow")
+			case p.err == nil && (p.table.More || size.Add(int64(len(p.table.Data))) > catalogBytes):
+				p.table, p.err = engine.Table{}, errors.New("too many")
+			}
+		})
+	}
+	running.Wait()
+}
+
+func schemasOf(catalog string) part {
+	return part{
+		what: "the schemas of " + catalog, result: engine.SchemasResult,
+		sql: "SELECT catalog_name, schema_name FROM " + sqltext.Name(catalog) + ".information_schema.schemata WHERE schema_name <> 'information_schema' ORDER BY 2",
+	}
+}
+
+// partsOf covers the schemas whose names compare so with one.
+func partsOf(catalog, schema, comparison string, detail engine.Detail) []part {
+	place := catalog
+	if comparison == "=" {
+		if schema == "" {
+			return nil
+		}
+		place += "." + schema
+	} else if schema != "" {
+		place = "the rest of " + catalog
+	}
+	const key = "json_format(CAST(ARRAY[t.table_catalog, t.table_schema, t.table_name] AS JSON))"
+	filter := func(column string) string {
+		return fmt.Sprintf("%[1]s %[2]s %[3]s AND %[1]s <> 'information_schema'", column, comparison, sqltext.String(schema))
+	}
+	parts := []part{{
+		what: "the tables of " + place, result: engine.TablesResult,
+		sql: fmt.Sprintf(`SELECT %s, t.table_catalog, t.table_schema, t.table_name, t.table_type = 'VIEW', c.comment, NULL
+FROM %s.information_schema.tables t LEFT JOIN (SELECT * FROM system.metadata.table_comments WHERE catalog_name = %s AND %s) c
+ON c.schema_name = t.table_schema AND c.table_name = t.table_name WHERE %s`,
+			key, sqltext.Name(catalog), sqltext.String(catalog), filter("schema_name"), filter("t.table_schema")),
+	}}
+	if detail == engine.TableColumns {
+		parts = append(parts, part{
+			what: "the columns of " + place, result: engine.ColumnsResult,
+			sql: fmt.Sprintf("SELECT %s, column_name, upper(data_type), is_nullable = 'YES', comment FROM %s.information_schema.columns t WHERE %s ORDER BY ordinal_position",
+				key, sqltext.Name(catalog), filter("t.table_schema")),
+		})
+	}
+	return parts
+}

@@ -1,0 +1,228 @@
+package trino
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/remote"
+	"github.com/duckgate/duckgate/internal/text/secret"
+)
+
+const (
+	// maxPageBytes is well above Trino's own limit on a page of results.
+	maxPageBytes = 256 << 20
+	// A gateway that is briefly busy is asked again for a page.
+	pageAttempts = 5
+	pagePause    = 100 * time.Millisecond
+)
+
+// client speaks Trino's REST protocol. The makers' Go client turns values into
+// Go's types, which drops picoseconds and the order of maps.
+type client struct {
+	Options
+	http   *http.Client
+	engine *remote.Engine
+}
+
+func newHTTPClient() *http.Client {
+	return &http.Client{
+		Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: remote.ConnectTime}).DialContext,
+			TLSHandshakeTimeout: remote.ConnectTime, MaxIdleConnsPerHost: 16, IdleConnTimeout: 30 * time.Second,
+		},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// send makes a request of the coordinator. Whatever host Trino names for the
+// next page, only the path is taken, so credentials go nowhere else.
+func (c *client) send(ctx context.Context, method, uri, body string, header http.Header) (*http.Response, error) {
+	target, err := url.Parse(uri)
+	if err != nil {
+		return nil, err
+	}
+	if target.Scheme, target.Host, target.User = "http", c.Host, nil; c.TLS {
+		target.Scheme = "https"
+	}
+	request, err := http.NewRequestWithContext(ctx, method, target.String(), strings.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = header.Clone()
+	if c.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.Token)
+	} else if c.Password != "" {
+		request.SetBasicAuth(c.User, c.Password)
+	}
+	return c.http.Do(request)
+}
+
+// fetch returns one page. Only a GET is ever repeated, since a statement might run twice.
+func (c *client) fetch(ctx context.Context, method, uri, body string, header http.Header) (string, http.Header, error) {
+	for attempt := 1; ; attempt++ {
+		response, err := c.send(ctx, method, uri, body, header)
+		if err != nil {
+			return "", nil, c.networkError(ctx, method, err)
+		}
+		var page strings.Builder
+		_, err = io.Copy(&page, io.LimitReader(response.Body, maxPageBytes))
+		_ = response.Body.Close() // it has been read
+		busy := response.StatusCode == http.StatusTooManyRequests || (response.StatusCode >= http.StatusBadGateway && response.StatusCode <= http.StatusGatewayTimeout)
+		switch {
+		case err != nil:
+			return "", nil, c.networkError(ctx, method, err)
+		case busy && method == http.MethodGet && attempt < pageAttempts:
+			select {
+			case <-time.After(time.Duration(attempt) * pagePause):
+			case <-ctx.Done():
+			}
+		case response.StatusCode != http.StatusOK:
+			return "", nil, c.statusError(response, page.String())
+		case !gjson.Valid(page.String()) || !gjson.Get(page.String(), "id").Exists():
+			return "", nil, engine.Errorf(engine.IOException, "%s did not answer with a whole page of Trino's results.", c.Host)
+		default:
+			return page.String(), response.Header, nil
+		}
+	}
+}
+
+func (c *client) networkError(ctx context.Context, method string, err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case ctx.Err() != nil && method == http.MethodPost:
+		return fmt.Errorf("%w: Trino at %s did not answer", ctx.Err(), c.Host)
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case method != http.MethodPost:
+		return engine.Errorf(engine.IOException, "The connection to Trino at %s was lost: %v.", c.Host, err)
+	}
+	failure := engine.Errorf(engine.IOException, "Cannot reach Trino at %s: %v.", c.Host, err)
+	switch {
+	case untrusted:
+		failure.Hint = "Add the cluster's certificate authority to the system's, or on Linux name it in SSL_CERT_FILE."
+	case errors.Is(err, http.ErrSchemeMismatch):
+		failure.Hint = "For a cluster without TLS, end the source in ?tls=false."
+	}
+	return failure
+}
+
+func (c *client) statusError(response *http.Response, body string) error {
+	const shown = 300
+	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
+		body = ""
+	}
+	body = secret.Redact(body[:min(len(body), 1<<16)], c.engine.Secrets...) // once cut, a credential would not be recognised
+	said := strings.TrimSpace(response.Status + " " + strings.ToValidUTF8(body[:min(len(body), shown)], ""))
+	if response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden {
+		return engine.Errorf(engine.PermissionError, "Trino at %s refused the user %s: %s", c.Host, c.User, said).
+			WithHint("Check the server's TRINO_PASSWORD or TRINO_TOKEN. They go only to the cluster given at start, or to --trino-host.")
+	}
+	return engine.Errorf(engine.IOException, "Trino at %s answered %s", c.Host, said)
+}
+
+// run takes a statement to its end, and returns the headers of all its pages.
+// If anything cuts that short, it ends the query on the cluster. rows may be nil.
+func (c *client) run(ctx context.Context, sql string, header http.Header, rows *remote.Rows) (http.Header, error) {
+	result, told := result{rows: rows}, http.Header{}
+	method, next := http.MethodPost, "/v1/statement"
+	for next != "" {
+		page, pageHeader, err := c.fetch(ctx, method, next, sql, header)
+		if err == nil {
+			maps.Copy(told, pageHeader)
+			method, sql = http.MethodGet, ""
+			next, err = result.take(page)
+		}
+		if err != nil {
+			if method == http.MethodGet && next != "" {
+				c.engine.Later(func(ctx context.Context) { c.cancel(ctx, next, header) })
+			}
+			return nil, err
+		}
+	}
+	return told, nil
+}
+
+func (c *client) cancel(ctx context.Context, next string, header http.Header) {
+	// If this fails, Trino ends the query once nobody has asked after it for a while.
+	if response, err := c.send(ctx, http.MethodDelete, next, "", header); err == nil {
+		_ = response.Body.Close()
+	}
+}
+
+// result is a statement's pages on their way into rows.
+type result struct {
+	rows    *remote.Rows
+	columns []remote.Field
+}
+
+// take reads a page, and returns where the next one is.
+func (r *result) take(page string) (next string, err error) {
+	members := gjson.Parse(page).Map()
+	next = members["nextUri"].Str
+	if failure := members["error"]; failure.IsObject() {
+		return next, queryError(failure)
+	}
+	if r.rows == nil {
+		return next, nil
+	}
+	if r.columns == nil && members["columns"].IsArray() {
+		for _, column := range members["columns"].Array() {
+			r.columns = append(r.columns, remote.Field{Name: column.Get("name").Str, Type: typeOf(column.Get("typeSignature"))})
+		}
+		r.rows.Start(r.columns)
+	}
+	if members["data"].Type == gjson.Null || len(r.columns) == 0 {
+		return next, nil
+	}
+	var cells []gjson.Result
+	members["data"].ForEach(func(_, row gjson.Result) bool {
+		cells = cells[:0]
+		row.ForEach(func(_, cell gjson.Result) bool {
+			cells = append(cells, cell)
+			return true
+		})
+		if len(cells) != len(r.columns) {
+			err = engine.Errorf(engine.IOException, "Trino sent a row of %d values for %d columns.", len(cells), len(r.columns))
+		} else {
+			err = r.rows.Add(func(out []byte, i int) []byte { return r.columns[i].Type.Append(out, cells[i]) })
+		}
+		return err == nil
+	})
+	return next, err
+}
+
+// unknownTransaction is the error type for a transaction that has expired, or died with its coordinator.
+const unknownTransaction = "UnknownTransactionException"
+
+// errorTypes gives Trino's commonest failures the types that DuckDB's have.
+var errorTypes = map[string]string{
+	"SYNTAX_ERROR": "ParserException", "COLUMN_NOT_FOUND": engine.BinderException, "TYPE_MISMATCH": engine.BinderException,
+	"TABLE_NOT_FOUND": engine.CatalogException, "SCHEMA_NOT_FOUND": engine.CatalogException,
+	"CATALOG_NOT_FOUND": engine.CatalogException, "FUNCTION_NOT_FOUND": engine.CatalogException,
+	"PERMISSION_DENIED": engine.PermissionError, "READ_ONLY_VIOLATION": engine.PermissionError, "EXCEEDED_TIME_LIMIT": engine.TimeoutError,
+}
+
+func queryError(failure gjson.Result) *engine.Error {
+	name := failure.Get("errorName").Str
+	var class strings.Builder
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '_' }) {
+		class.WriteString(word[:1] + strings.ToLower(word[1:]))
+	}
+	return &engine.Error{Type: cmp.Or(errorTypes[name], class.String()+"Exception"), Message: cmp.Or(failure.Get("message").Str, name, "Trino failed the query.")}
+}

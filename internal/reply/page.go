@@ -1,0 +1,270 @@
+// Package reply turns rows into replies that fit a budget, and keeps the rest
+// for cursors.
+package reply
+
+import (
+	"fmt"
+	"math"
+	"sort"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
+)
+
+const (
+	// MinCellChars is the least that a long value is shortened to.
+	MinCellChars = 200
+	// CutMark ends a shortened value.
+	CutMark = "…[cut]"
+
+	uncut = math.MaxInt
+)
+
+// Budget is the size of one reply.
+type Budget struct {
+	Rows  int
+	Chars int
+	// MaxRows bounds the rows of all results together. MaxChars is what a reply
+	// may grow to when not even one row fits in Chars.
+	MaxRows, MaxChars int
+}
+
+// Page is a request for one reply's worth of a table.
+type Page struct {
+	Table  *engine.Table
+	Layout Layout
+	From   int
+	Budget Budget
+	// Cursor returns the cursor for the rows from an index on. It may be nil.
+	Cursor func(next int) string
+	// Notice is passed on to the reader.
+	Notice string
+	// Earlier holds the results of preceding statements, and Omitted counts
+	// those before them that were not kept.
+	Earlier []engine.Table
+	Omitted int
+
+	rendered []string // Earlier, as text
+}
+
+// Reply is a rendered page.
+type Reply struct {
+	Text string
+	Rows int
+	// HasCursor says that Text offers a cursor.
+	HasCursor bool
+	// PNG is a picture that goes with the text, if there is one.
+	PNG []byte
+}
+
+// Render fits as much of the page as it can into the budget.
+func (p Page) Render() (Reply, error) {
+	fitted, ok := p.fitWithEarlier()
+	if !ok {
+		return Reply{}, engine.Errorf(engine.ValueError, "The result does not fit in %d characters (--max-chars).", p.Budget.MaxChars)
+	}
+	return Reply{Text: string(fitted.text), Rows: fitted.rows, HasCursor: fitted.hasCursor}, nil
+}
+
+// cut says how far to go in making a page fit.
+type cut struct{ chars, rows, columns, cellChars int }
+
+// attempt is a page rendered under one cut.
+type attempt struct {
+	text      []byte
+	chars     int
+	rows      int
+	hasCursor bool
+	// fits says that the text is within budget and has a row, if there is one.
+	fits bool
+	// complete says that it has all the rows that the cut asked for.
+	complete bool
+	// longCells says that there was a value that could be shortened.
+	longCells bool
+}
+
+// fit gives up, in order: the ends of long values, rows, the preview's size, columns.
+func (p Page) fit() (attempt, bool) {
+	c := cut{chars: p.Budget.Chars, rows: min(p.Budget.Rows, p.Table.RowCount-p.From), columns: len(p.Table.Columns)}
+	if a := p.fitCells(c); a.fits {
+		return a, true
+	}
+	c.chars, c.rows = p.Budget.MaxChars, min(c.rows, 1)
+	if a := p.fitCells(c); a.fits {
+		return a, true
+	}
+	if c.columns == 1 {
+		return attempt{}, false
+	}
+	c.cellChars = MinCellChars
+	c.columns = sort.Search(c.columns, func(n int) bool {
+		return !p.attempt(cut{c.chars, c.rows, n + 1, c.cellChars}).fits
+	})
+	a := p.attempt(c)
+	return a, a.fits && c.columns > 0
+}
+
+func (p Page) fitCells(c cut) attempt {
+	c.cellChars = uncut
+	whole := p.attempt(c)
+	if listing, _ := p.Layout.(Listing); whole.complete || !whole.longCells || listing.Whole {
+		return whole
+	}
+	c.cellChars = MinCellChars
+	shortest := p.attempt(c)
+	if !shortest.complete {
+		if whole.fits && whole.rows >= shortest.rows {
+			return whole
+		}
+		return shortest
+	}
+	// Every row fits, so the room that is left goes to the long values.
+	c.cellChars += sort.Search(c.chars, func(extra int) bool {
+		return !p.attempt(cut{c.chars, c.rows, c.columns, MinCellChars + extra + 1}).complete
+	})
+	if longer := p.attempt(c); longer.complete {
+		return longer
+	}
+	return shortest
+}
+
+func (p Page) attempt(c cut) attempt {
+	cells := shortener{maxChars: c.cellChars}
+	columns := make([]engine.Column, c.columns)
+	for i := range columns {
+		columns[i] = engine.Column{Name: cells.text(p.Table.Columns[i].Name), Type: cells.text(p.Table.Columns[i].Type)}
+	}
+	text := make([]byte, 0, min(c.chars, len(p.Table.Data))+512)
+	if _, nests := p.Layout.(JSON); !nests {
+		for _, earlier := range p.rendered {
+			text = append(text, earlier+"\n"...)
+		}
+	}
+	text, appendRow := p.Layout.start(text, columns)
+
+	// A stop is a place where the rows could end.
+	type stop struct {
+		bytes, chars int
+		shortened    bool
+	}
+	stops := make([]stop, 1, 1+min(c.rows, c.chars/4))
+	stops[0] = stop{len(text), utf8.RuneCount(text), cells.shortened}
+	for row := range p.Table.Rows(p.From) {
+		last := stops[len(stops)-1]
+		if len(stops) > c.rows || last.chars > c.chars {
+			break
+		}
+		for i := range c.columns {
+			row[i] = cells.value(row[i])
+		}
+		text = appendRow(text, len(stops)-1, row[:c.columns])
+		stops = append(stops, stop{len(text), last.chars + utf8.RuneCount(text[last.bytes:]), cells.shortened})
+	}
+	for rows := len(stops) - 1; rows >= min(c.rows, 1); rows-- {
+		at := stops[rows]
+		if at.chars > c.chars {
+			continue
+		}
+		notes := p.notes(rows, c.columns, at.shortened)
+		end := p.Layout.finish(nil, notes)
+		if chars := at.chars + utf8.RuneCount(end); chars <= c.chars {
+			return attempt{
+				text: append(text[:at.bytes], end...), chars: chars, rows: rows, hasCursor: notes.cursor != "",
+				fits: true, complete: rows == c.rows, longCells: cells.sawLong,
+			}
+		}
+	}
+	return attempt{longCells: cells.sawLong}
+}
+
+// notes is what a reply says besides its rows.
+type notes struct {
+	rows    int
+	warning string // empty unless something was cut
+	cursor  string
+	total   int // zero when unknown or not worth saying
+	notice  string
+	earlier []string
+}
+
+func (p Page) notes(rows, columns int, shortened bool) notes {
+	n := notes{rows: rows, notice: p.Notice, earlier: p.rendered}
+	var warnings []string
+	next := p.From + rows
+	switch {
+	case next < p.Table.RowCount && p.Cursor != nil:
+		n.cursor = p.Cursor(next)
+		warnings = append(warnings, "More rows follow: pass cursor to fetch_more.")
+	case p.Cursor == nil && (next < p.Table.RowCount || p.Table.More):
+		warnings = append(warnings, "More rows follow: run this query alone to page through them.")
+	case p.Table.More:
+		warnings = append(warnings, fmt.Sprintf("The result was read only to row %d; more rows were not fetched. Filter or aggregate it.", next))
+	}
+	if listing, _ := p.Layout.(Listing); !listing.Whole && !p.Table.More && rows < p.Table.RowCount {
+		n.total = p.Table.RowCount
+	}
+	if shortened {
+		warnings = append(warnings, "Long values end in "+CutMark+": ask for fewer rows with limit, or read parts with substr().")
+	}
+	if columns < len(p.Table.Columns) {
+		warnings = append(warnings, fmt.Sprintf("Only the first %d of %d columns fit: select fewer.", columns, len(p.Table.Columns)))
+	}
+	if p.Omitted > 0 {
+		warnings = append(warnings, fmt.Sprintf("The first %d statements ran, but their results are left out.", p.Omitted))
+	}
+	n.warning = strings.Join(warnings, " ")
+	return n
+}
+
+// shortener cuts values to a length, and remembers what it met.
+type shortener struct {
+	maxChars           int
+	sawLong, shortened bool
+}
+
+func (s *shortener) text(text string) string {
+	if len(text) <= MinCellChars {
+		return text
+	}
+	s.sawLong = true
+	short := Shorten(text, s.maxChars)
+	s.shortened = s.shortened || len(short) != len(text)
+	return short
+}
+
+// value returns a JSON value, or a string of the start of its text.
+func (s *shortener) value(value []byte) []byte {
+	if len(value) <= MinCellChars {
+		return value
+	}
+	s.sawLong = true
+	if len(value) <= s.maxChars {
+		return value
+	}
+	text := string(jsontext.Text(value))
+	if short := s.text(text); len(short) != len(text) {
+		return jsontext.AppendString(nil, short)
+	}
+	return value
+}
+
+// Shorten keeps the first maxChars characters of text and adds CutMark, unless
+// that would save nothing.
+func Shorten(text string, maxChars int) string {
+	if len(text) <= maxChars {
+		return text
+	}
+	chars := 0
+	for at := range text {
+		if chars == maxChars {
+			if len(text)-at > len(CutMark) {
+				return text[:at] + CutMark
+			}
+			break
+		}
+		chars++
+	}
+	return text
+}

@@ -1,0 +1,128 @@
+package datafile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/duckgate/duckgate/internal/sys/paths"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
+)
+
+// partName is what Spark, Arrow and Dask call the parts of one table.
+var partName = regexp.MustCompile(`^part[-.]\d`)
+
+var errDelta = errors.New("it belongs to a Delta Lake table, whose files also hold deleted rows; export the table as plain Parquet")
+
+// tablesOf turns files, in the order of their paths, into named tables.
+func tablesOf(root string, files []*file, deltaTables []string) []Table {
+	var tables []Table
+	folders := map[string]int{}
+	for _, f := range files {
+		folder := partsFolder(root, f)
+		version := strconv.Itoa(f.version)
+		if at, ok := folders[folder]; ok {
+			t := &tables[at]
+			t.Files, t.Bytes, t.Unfetched = append(t.Files, f.path), t.Bytes+f.info.Size(), t.Unfetched || f.unfetched
+			t.Signature = fmt.Sprint(len(t.Files), ":", crc32.ChecksumIEEE([]byte(t.Signature+" "+version)))
+			continue
+		}
+		t := Table{Files: []string{f.path}, Bytes: f.info.Size(), Signature: version, Problem: f.problem, Unfetched: f.unfetched, format: f.format, folder: folder}
+		t.Display = displayPath(root, cmp.Or(folder, f.path))
+		stem := t.Display
+		if IsDataFile(stem) {
+			stem = strings.TrimSuffix(stem, extension(stem))
+		}
+		t.Name = cmp.Or(plainName(stem), "data")
+		if folder != "" {
+			folders[folder], t.Display = len(tables), t.Display+"/"
+		}
+		if f.format == parquetFormat && slices.ContainsFunc(deltaTables, func(dir string) bool { return paths.In(dir, f.path) }) {
+			t.Problem = errDelta
+		}
+		if len(f.sheets) == 0 {
+			tables = append(tables, t)
+		}
+		for _, sheet := range f.sheets {
+			one := t
+			one.sheet, one.Signature = sheet, version+sheet.part
+			if len(f.sheets) > 1 {
+				one.Name += "_" + cmp.Or(plainName(sheet.name), "sheet")
+				one.Display += ", sheet " + sheet.name
+			}
+			tables = append(tables, one)
+		}
+	}
+	// All that share a name give it up, so that it never passes silently from one file to another.
+	separate(tables, func(t Table) string { return plainName(extension(t.Files[0])) })
+	separate(tables, func(t Table) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(t.Display))) })
+	return tables
+}
+
+func displayPath(root, path string) string {
+	if path == root {
+		path = filepath.Base(path)
+	} else {
+		path = strings.TrimLeft(filepath.ToSlash(strings.TrimPrefix(path, root)), "/")
+	}
+	return path
+}
+
+// plainName lowers a name and puts "_" for each run of anything but letters and digits.
+func plainName(text string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(norm.NFC.String(text)), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r)
+	}), "_")
+}
+
+func separate(tables []Table, suffix func(Table) string) {
+	uses := map[string]int{}
+	for _, t := range tables {
+		uses[t.Name]++
+	}
+	for i, t := range tables {
+		if uses[t.Name] > 1 {
+			tables[i].Name += "_" + suffix(t)
+		}
+	}
+}
+
+// columnNames tidies the white space in headings, and makes each a name of its own.
+func columnNames(headings []string, report *Report) []string {
+	names := make([]string, len(headings))
+	given := map[string]bool{}
+	for i, heading := range headings {
+		names[i] = strings.Join(strings.FieldsFunc(norm.NFC.String(heading), func(r rune) bool {
+			return unicode.IsSpace(r) || unicode.IsControl(r) || r == '\ufeff' || r == '\u200b'
+		}), " ")
+		given[sqltext.Fold(names[i])] = true
+	}
+	uses := map[string]int{}
+	var renamed []string
+	for i, heading := range names {
+		base := cmp.Or(heading, "column"+strconv.Itoa(i+1))
+		key := sqltext.Fold(base)
+		names[i] = base
+		if heading == "" && given[key] || uses[key] > 0 {
+			for uses[key] = max(uses[key], 1); given[sqltext.Fold(names[i])]; {
+				uses[key]++
+				names[i] = base + "_" + strconv.Itoa(uses[key])
+			}
+			renamed = append(renamed, names[i])
+		}
+		uses[key], given[sqltext.Fold(names[i])] = max(uses[key], 1), true
+	}
+	if len(renamed) > 0 {
+		report.note("Columns that repeat a name were numbered: %s.", quote(strings.Join(renamed, ", ")))
+	}
+	return names
+}

@@ -1,0 +1,197 @@
+package s3
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/duckgate/duckgate/internal/sys/paths"
+)
+
+const (
+	rangeBytes       = 8 << 20
+	parallelRequests = 8
+	// attempts is how often a cut range, or an object that was replaced meanwhile, is tried.
+	attempts = 3
+)
+
+// download is one version of an object on its way into the cache.
+type download struct {
+	received atomic.Int64
+	done     chan struct{}
+	err      error
+}
+
+// batch is objects that are wanted together.
+type batch struct {
+	cache   *Cache
+	store   *store
+	url     string
+	objects []object
+	// staged holds the name that each object gets once it is whole.
+	staged []string
+	whole  []atomic.Bool
+}
+
+func (c *Cache) newBatch(s *store, url string, objects []object) *batch {
+	b := &batch{cache: c, store: s, url: url, objects: objects, whole: make([]atomic.Bool, len(objects))}
+	if len(objects) == 1 {
+		b.url = s.url(objects[0].key)
+	}
+	for range objects {
+		b.staged = append(b.staged, filepath.Join(c.own, paths.HiddenName()))
+	}
+	return b
+}
+
+func (b *batch) progress() string {
+	var received, total int64
+	for i, o := range b.objects {
+		if total += o.size; b.whole[i].Load() {
+			received += o.size
+		} else if d := b.cache.running(b.store, o); d != nil {
+			received += d.received.Load()
+		}
+	}
+	return fmt.Sprintf("Downloading %s: %s of %s (%d%%)", b.url, sizeText(received), sizeText(total), received*100/max(total, 1))
+}
+
+func sizeText(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
+
+// run stages every object, from the cache or else from S3.
+func (b *batch) run() error {
+	c := b.cache
+	var missing []int
+	var incoming int64
+	for i, o := range b.objects {
+		if c.link(b.store, o, b.staged[i]) == nil {
+			b.whole[i].Store(true)
+		} else if missing = append(missing, i); c.running(b.store, o) == nil {
+			incoming += o.size
+		}
+	}
+	if incoming > 0 {
+		if err := c.room.Acquire(c.ctx, incoming); err != nil {
+			return err
+		}
+		c.incoming.Add(incoming)
+		c.evict()
+		defer func() {
+			c.incoming.Add(-incoming)
+			c.room.Release(incoming)
+			c.evict() // other servers may have added theirs meanwhile
+		}()
+	}
+	group, ctx := errgroup.WithContext(c.ctx)
+	group.SetLimit(parallelRequests)
+	for _, i := range missing {
+		group.Go(func() error { return b.stage(ctx, i) })
+	}
+	return group.Wait()
+}
+
+func (b *batch) stage(ctx context.Context, i int) error {
+	// A second download is for when another server evicts the first at once.
+	for downloads := 0; ctx.Err() == nil; downloads++ {
+		if err := b.cache.link(b.store, b.objects[i], b.staged[i]); !errors.Is(err, fs.ErrNotExist) || downloads == attempts {
+			b.whole[i].Store(err == nil)
+			return err
+		}
+		if err := b.cache.download(b.store, b.objects[i]); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// discard removes what was staged and not moved.
+func (b *batch) discard() {
+	for _, name := range b.staged {
+		_ = os.Remove(name) // most are gone
+	}
+}
+
+func (c *Cache) running(s *store, o object) *download {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.downloads[c.folderOf(s, o)]
+}
+
+// download puts a version into the cache, or waits for whoever is doing so.
+func (c *Cache) download(s *store, o object) error {
+	folder := c.folderOf(s, o)
+	c.mu.Lock()
+	d, isRunning := c.downloads[folder]
+	if !isRunning {
+		d = &download{done: make(chan struct{})}
+		c.downloads[folder] = d
+	}
+	c.mu.Unlock()
+	if isRunning {
+		<-d.done
+		return d.err
+	}
+	if d.err = c.fill(folder, s, o, d); d.err != nil && !errors.Is(d.err, errChanged) {
+		d.err = s.explain(o.key, d.err)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.downloads, folder)
+	close(d.done)
+	return d.err
+}
+
+// fill makes an object's folder, which appears only once it is whole and on disk.
+func (c *Cache) fill(folder string, s *store, o object, d *download) error {
+	if o.etag == "" {
+		return errors.New("the store gives it no ETag, so one version cannot be told from another")
+	}
+	unfinished, err := os.MkdirTemp(c.own, "")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(unfinished) }() // gone if all went well
+	file, err := os.OpenFile(filepath.Join(unfinished, contentFile), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(c.ctx)
+	group.SetLimit(parallelRequests)
+	for from := int64(0); from < o.size; from += rangeBytes {
+		to := noticingWriter{io.NewOffsetWriter(file, from), func(n int) { d.received.Add(int64(n)) }}
+		group.Go(func() error { return c.readRange(ctx, s, o, from, min(from+rangeBytes, o.size), to) })
+	}
+	if err = group.Wait(); err == nil {
+		err = file.Sync()
+	}
+	if err := errors.Join(err, file.Close(), os.MkdirAll(filepath.Dir(folder), 0o700)); err != nil {
+		return err
+	}
+	_ = os.Remove(folder) // if it is there but empty
+	if err := os.Rename(unfinished, folder); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil // another server was quicker
+}
+
+// readRange goes on from where a connection was cut. The SDK has already repeated any request that got nothing.
+func (c *Cache) readRange(ctx context.Context, s *store, o object, from, end int64, to io.Writer) error {
+	if err := c.requests.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer c.requests.Release(1)
+	for attempt := 1; ; attempt++ {
+		n, err := s.read(ctx, o, from, end-from, to)
+		if from += n; err == nil || n == 0 || attempt == attempts {
+			return err
+		}
+	}
+}
