@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/duckgate/duckgate/internal/reply"
+
 	"pgregory.net/rapid"
 
 	"github.com/duckgate/duckgate/internal/engine"
