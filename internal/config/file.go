@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/duckgate/duckgate/internal/tools"
 )
@@ -56,47 +58,51 @@ func readFile(path string) (*file, error) {
 			r.anchors[anchor.Name.GetToken().Value] = anchor.Value
 		}
 	}
-	return f, r.mapping(bodies[0].Body, r.topFields(f))
+	return f, f.shape().read(r, bodies[0].Body)
 }
 
-func (r *reader) topFields(f *file) fields {
-	top := fields{
-		"instructions": r.textInto(&f.instructions),
-		"tools": func(node ast.Node) error {
-			return r.each(node, func(item ast.Node) error {
-				tool, err := r.tool(item)
-				if at := slices.IndexFunc(f.tools, func(t tools.Named) bool { return t.Name == tool.Name }); at >= 0 && err == nil {
-					err = fmt.Errorf("%s: the tool %q is already declared at %s", tool.Origin, tool.Name, f.tools[at].Origin)
-				}
-				f.tools = append(f.tools, tool)
-				return err
-			})
-		},
-		"tokens": func(node ast.Node) error {
-			return r.each(node, func(item ast.Node) error {
-				token, err := r.token(item)
-				f.tokens = append(f.tokens, token)
-				return err
-			})
-		},
+// JSONSchema describes the config file to editors.
+func JSONSchema() ([]byte, error) {
+	schema := new(file).shape().schema
+	schema.Schema, schema.Title = "http://json-schema.org/draft-07/schema#", "duckgate config file"
+	return json.MarshalIndent(schema, "", "  ")
+}
+
+func (f *file) shape() shape {
+	top := keys{
+		"instructions": textInto(&f.instructions, "Text that the client gives to the model when it connects."),
+		"tools":        listInto(&f.tools, "Named tools: fixed SQL with bound parameters.", f.toolShape),
+		"tokens":       listInto(&f.tokens, "Bearer tokens for HTTP, each with its rights.", tokenShape),
 	}
 	for _, setting := range Settings {
-		if !setting.InFile() {
-			continue
-		}
-		top[setting.Key()] = func(node ast.Node) error {
-			f.settings[setting.Name] = []Value{}
-			add := func(item ast.Node) error {
-				text, err := r.text(item)
-				value := Value{Text: text, Origin: r.at(item) + ": " + setting.Key(), Dir: filepath.Dir(r.path)}
-				f.settings[setting.Name] = append(f.settings[setting.Name], value)
-				return err
-			}
-			if setting.Kind == List && r.resolve(node).Type() == ast.SequenceType {
-				return r.each(node, add)
-			}
-			return add(node)
+		if setting.InFile() {
+			top[setting.Key()] = setting.shape(f.settings)
 		}
 	}
-	return top
+	return object(top)
 }
+
+// shape reads a setting as text, to be parsed as a flag's value is.
+func (s *Setting) shape(layer Layer) shape {
+	schema := &jsonschema.Schema{Description: s.Help, Types: slices.Clone(kindTypes[s.Kind])}
+	if s.Kind == List {
+		schema.Items = &jsonschema.Schema{Type: "string"}
+	}
+	if s.Name == builtinToolsSetting {
+		schema.Types = append(schema.Types, "boolean")
+	}
+	return shape{schema, func(r *reader, node ast.Node) error {
+		layer[s.Name] = []Value{}
+		add := func(item ast.Node) error {
+			text, err := r.text(item)
+			layer[s.Name] = append(layer[s.Name], Value{Text: text, Origin: r.at(item) + ": " + s.Key(), Dir: filepath.Dir(r.path)})
+			return err
+		}
+		if s.Kind == List && r.resolve(node).Type() == ast.SequenceType {
+			return r.each(node, add)
+		}
+		return add(node)
+	}}
+}
+
+var kindTypes = map[Kind][]string{Text: {"string", "number"}, Switch: {"boolean"}, Number: {"integer"}, List: {"array", "string"}}

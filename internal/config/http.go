@@ -165,32 +165,23 @@ func parseOrigin(v Value) (string, error) {
 	return strings.ToLower(address.Scheme + "://" + host), nil
 }
 
-// token reads one entry of tokens.
-func (r *reader) token(node ast.Node) (Token, error) {
-	token := Token{Origin: r.at(node)}
+func tokenShape(token *Token) shape {
 	token.Claims = map[string]json.RawMessage{}
-	err := r.mapping(node, fields{
-		"name": r.textInto(&token.Name), "token_env": r.textInto(&token.Variable), "read_write": r.boolInto(&token.Write),
-		"tools": func(list ast.Node) error {
-			token.Tools = []string{}
-			return r.each(list, func(item ast.Node) error {
-				name, err := r.text(item)
-				token.Tools = append(token.Tools, name)
-				return err
-			})
-		},
-		"claims": func(all ast.Node) error {
-			return r.pairs(all, func(name string, _, value ast.Node) (err error) {
-				token.Claims[name], err = r.json(value, false)
-				return err
-			})
-		},
+	toolName := func(name *string) shape { return textInto(name, "") }
+	claim := func(value *json.RawMessage) shape { return jsonInto(value, "") }
+	return object(keys{
+		"name":       textInto(&token.Name, "What the audit log calls it."),
+		"token_env":  textInto(&token.Variable, "The environment variable that holds the token."),
+		"tools":      listInto(&token.Tools, "The tools that it may use; by default all that are served.", toolName),
+		"read_write": boolInto(&token.Write, "Whether it may write, on a server started with --read-write."),
+		"claims":     mapOf("Values for the parameters of named tools.", claim, func(name string, value json.RawMessage) { token.Claims[name] = value }),
+	}, "name", "token_env").then(func(r *reader, node ast.Node) error {
+		if token.Name == "" || token.Variable == "" {
+			return r.errorf(node, "a token needs a name and a token_env")
+		}
+		token.ID, token.Origin = "token "+token.Name, r.at(node)
+		return nil
 	})
-	if err == nil && (token.Name == "" || token.Variable == "") {
-		err = r.errorf(node, "a token needs a name and a token_env")
-	}
-	token.ID = "token " + token.Name
-	return token, err
 }
 
 // DefaultTokenName is what the audit log calls the token of --auth-token, or the one that duckgate makes.

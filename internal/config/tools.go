@@ -1,95 +1,103 @@
 package config
 
 import (
-	"encoding/json"
+	"fmt"
 
 	"github.com/goccy/go-yaml/ast"
+	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/duckgate/duckgate/internal/reply"
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
-// tool reads one entry of tools. Package tools judges what it says.
-func (r *reader) tool(node ast.Node) (tools.Named, error) {
-	tool := tools.Named{Claims: map[string]string{}}
-	err := r.mapping(node, r.toolFields(&tool))
-	if err == nil && tool.Origin == "" {
-		err = r.errorf(node, "a tool has no name")
-	}
-	return tool, err
+// toolShape is one entry of tools. Package tools judges what it says.
+func (f *file) toolShape(tool *tools.Named) shape {
+	tool.Claims = map[string]string{}
+	name := textInto(&tool.Name, "What the model calls it.").then(func(r *reader, node ast.Node) error {
+		tool.Origin = r.at(node)
+		return nil
+	})
+	name.schema.Pattern = "^[A-Za-z0-9_-]{1,64}$"
+	return object(keys{
+		"name":        name,
+		"description": textInto(&tool.Description, "What it does, for the model."),
+		"sql":         textInto(&tool.SQL, "DuckDB SQL, with $name for each parameter."),
+		"format":      choiceInto(&tool.Format, "The format of its replies.", reply.Formats),
+		"writes":      boolInto(&tool.Writes, "Whether it may write, on a server started with --read-write."),
+		"parameters": mapOf("Its parameters, by name.", paramShape, func(name string, p param) {
+			p.Name = name
+			tool.Params, tool.Claims[name] = append(tool.Params, p.Param), p.claim
+		}),
+	}, "name", "description", "sql").then(func(r *reader, node ast.Node) error {
+		if tool.Origin == "" {
+			return r.errorf(node, "a tool has no name")
+		}
+		for _, earlier := range f.tools {
+			if earlier.Name == tool.Name {
+				return fmt.Errorf("%s: the tool %q is already declared at %s", tool.Origin, tool.Name, earlier.Origin)
+			}
+		}
+		return nil
+	})
 }
 
-func (r *reader) toolFields(tool *tools.Named) fields {
-	return fields{
-		"name": func(name ast.Node) error {
-			tool.Origin = r.at(name)
-			return r.textInto(&tool.Name)(name)
-		},
-		"description": r.textInto(&tool.Description),
-		"sql":         r.textInto(&tool.SQL),
-		"format":      r.textInto(&tool.Format),
-		"writes":      r.boolInto(&tool.Writes),
-		"parameters": func(all ast.Node) error {
-			return r.pairs(all, func(name string, _, value ast.Node) error {
-				entry, err := r.param(name, value)
-				tool.Params, tool.Claims[name] = append(tool.Params, entry.Param), entry.claim
-				return err
-			})
-		},
-	}
-}
-
-// paramEntry is one entry of parameters.
-type paramEntry struct {
+// param is one entry of parameters.
+type param struct {
 	tools.Param
 	claim string
 	// These are read once the type is known, whatever the order of the keys.
 	enum, fallback ast.Node
 }
 
-func (r *reader) param(name string, node ast.Node) (entry paramEntry, err error) {
-	entry.Name, entry.Required = name, true
-	if err := r.mapping(node, r.paramFields(&entry)); err != nil {
-		return entry, err
-	}
-	asText := entry.Type == tools.String || entry.Items == tools.String
-	if entry.fallback != nil {
-		entry.Required = false
-		entry.Default, err = r.json(entry.fallback, asText)
-	}
-	if entry.enum != nil && err == nil {
-		err = r.each(entry.enum, func(item ast.Node) error {
-			choice, err := r.json(item, asText)
-			entry.Enum = append(entry.Enum, choice)
-			return err
-		})
-	}
-	return entry, err
+func paramShape(p *param) shape {
+	p.Required = true
+	scalar := choiceInto((*string)(&p.Items), "", tools.ScalarTypes())
+	enum := later(&p.enum, &jsonschema.Schema{Description: "The only values allowed.", Type: "array"})
+	minimum := jsonInto(&p.Minimum, "The least value allowed.", "number")
+	maximum := jsonInto(&p.Maximum, "The greatest value allowed.", "number")
+	element := object(keys{"type": scalar, "enum": enum, "minimum": minimum, "maximum": maximum}, "type")
+	return object(keys{
+		"type":        choiceInto((*string)(&p.Type), "", append(tools.ScalarTypes(), string(tools.Array))),
+		"items":       scalarOrMapping("The type of an array's elements.", scalar, element),
+		"description": textInto(&p.Description, "What it means, for the model."),
+		"required":    boolInto(&p.Required, "True by default, unless there is a default. An omitted parameter is NULL."),
+		"default":     later(&p.fallback, &jsonschema.Schema{Description: "The value of an omitted parameter."}),
+		"enum":        enum,
+		"minimum":     minimum,
+		"maximum":     maximum,
+		"claim":       textInto(&p.claim, "The claim in the caller's token that gives the value. The model never sees the parameter."),
+	}, "type").then(p.readValues)
 }
 
-func (r *reader) paramFields(entry *paramEntry) fields {
-	later := func(target *ast.Node) func(ast.Node) error {
-		return func(value ast.Node) error {
-			*target = value
-			return nil
+func (p *param) readValues(r *reader, _ ast.Node) (err error) {
+	asText := p.Type == tools.String || p.Items == tools.String
+	if p.fallback != nil {
+		p.Required = false
+		p.Default, err = r.json(p.fallback, asText)
+	}
+	if p.enum == nil || err != nil {
+		return err
+	}
+	return r.each(p.enum, func(item ast.Node) error {
+		choice, err := r.json(item, asText)
+		p.Enum = append(p.Enum, choice)
+		return err
+	})
+}
+
+func later(target *ast.Node, schema *jsonschema.Schema) shape {
+	return shape{schema, func(_ *reader, node ast.Node) error {
+		*target = node
+		return nil
+	}}
+}
+
+func scalarOrMapping(help string, scalar, mapping shape) shape {
+	schema := &jsonschema.Schema{Description: help, AnyOf: []*jsonschema.Schema{scalar.schema, mapping.schema}}
+	return shape{schema, func(r *reader, node ast.Node) error {
+		if _, ok := r.resolve(node).(ast.MapNode); ok {
+			return mapping.read(r, node)
 		}
-	}
-	number := func(target *json.RawMessage) func(ast.Node) error {
-		return func(value ast.Node) (err error) {
-			*target, err = r.json(value, false)
-			return err
-		}
-	}
-	items := r.textInto((*string)(&entry.Items))
-	known := fields{
-		"type": r.textInto((*string)(&entry.Type)), "description": r.textInto(&entry.Description), "required": r.boolInto(&entry.Required),
-		"enum": later(&entry.enum), "default": later(&entry.fallback), "minimum": number(&entry.Minimum), "maximum": number(&entry.Maximum),
-		"claim": r.textInto(&entry.claim),
-	}
-	known["items"] = func(value ast.Node) error {
-		if _, isMapping := r.resolve(value).(ast.MapNode); isMapping {
-			return r.mapping(value, fields{"type": items, "enum": known["enum"], "minimum": known["minimum"], "maximum": known["maximum"]})
-		}
-		return items(value)
-	}
-	return known
+		return scalar.read(r, node)
+	}}
 }

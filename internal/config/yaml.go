@@ -3,18 +3,12 @@ package config
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
-
-// fields maps the keys that a mapping may have to what reads their values.
-type fields map[string]func(ast.Node) error
 
 func (r *reader) at(node ast.Node) string {
 	return fmt.Sprintf("%s:%d", r.path, node.GetToken().Position.Line)
@@ -55,19 +49,6 @@ func (r *reader) pairs(node ast.Node, visit func(key string, keyNode, value ast.
 	return nil
 }
 
-// mapping reads a mapping that may hold only the given keys.
-func (r *reader) mapping(node ast.Node, known fields) error {
-	return r.pairs(node, func(key string, keyNode, value ast.Node) error {
-		if read := known[key]; read != nil {
-			return read(value)
-		}
-		nearest := slices.MinFunc(slices.Sorted(maps.Keys(known)), func(a, b string) int {
-			return levenshtein.ComputeDistance(key, a) - levenshtein.ComputeDistance(key, b)
-		})
-		return r.errorf(keyNode, "unknown key %q; the nearest is %q", key, nearest)
-	})
-}
-
 func (r *reader) each(node ast.Node, visit func(ast.Node) error) error {
 	node = r.resolve(node)
 	sequence, ok := node.(*ast.SequenceNode)
@@ -97,26 +78,6 @@ func (r *reader) text(node ast.Node) (string, error) {
 		return "", r.errorf(node, "a value is missing")
 	default:
 		return "", r.errorf(node, "expected a single value; put text in quotes if it holds a colon or starts with a bracket")
-	}
-}
-
-func (r *reader) textInto(target *string) func(ast.Node) error {
-	return func(node ast.Node) (err error) {
-		*target, err = r.text(node)
-		return err
-	}
-}
-
-func (r *reader) boolInto(target *bool) func(ast.Node) error {
-	return func(node ast.Node) error {
-		text, err := r.text(node)
-		if err != nil {
-			return err
-		}
-		if *target, err = parseBool(Value{Text: text}); err != nil {
-			return r.errorf(node, "%v", err)
-		}
-		return nil
 	}
 }
 
