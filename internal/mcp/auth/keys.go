@@ -127,6 +127,8 @@ func (k *keySet) download(ctx context.Context) ([]jose.JSONWebKey, error) {
 }
 
 // discover finds the keys' address in the places that the MCP specification lists.
+// The SDK's discovery is for clients: it refuses private IP addresses, stops at the first
+// bad answer, and judges content types and fields that finding the keys does not need.
 func (k *keySet) discover(ctx context.Context) (string, error) {
 	issuer, err := url.Parse(k.issuer)
 	if err != nil {
