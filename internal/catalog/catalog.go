@@ -3,88 +3,64 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/gate"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // TempDatabase holds a caller's temporary objects.
 const TempDatabase = "temp"
 
-// UnknownRows is the row count of a view, or of a file that has not been read.
-const UnknownRows = -1
-
-// Database is an attached database.
-type Database struct {
-	Name, Type string
-	Schemas    []string
+// Querier is what the catalog needs of a call.
+type Querier interface {
+	Dialect() *engine.Dialect
+	Catalog(engine.CatalogRequest) (*engine.Catalog, error)
+	Describe(sql string) ([]engine.Column, error)
+	// Glance runs a query, unless that takes longer than a limit.
+	Glance(limit time.Duration, sql string) (*engine.Table, error)
 }
 
 // Table is a table or a view.
-type Table struct {
-	Database, Schema, Name string
-	View                   bool
-	Comment                string
-	// Rows is an estimate, which still counts deleted rows; see Snapshot.RowsOf.
-	Rows int64
-	// File is nil unless the table is made from a data file.
-	File *engine.DataFile
-
-	// These are nil in a snapshot that was read without columns.
-	Columns     []Column
-	PrimaryKey  []string
-	ForeignKeys []ForeignKey
-}
-
-// Kind returns "table" or "view".
-func (t *Table) Kind() string {
-	if t.View {
-		return "view"
-	}
-	return "table"
-}
-
-// SQL is the table's full, quoted name.
-func (t *Table) SQL() string { return sqltext.Name(t.Database, t.Schema, t.Name) }
-
-// Column is a column of a table.
-type Column struct {
-	Name, Type string
-	Nullable   bool
-	Comment    string
-}
-
-// ForeignKey is a declared reference to another table.
-type ForeignKey struct {
-	Columns       []string
-	Target        *Table
-	TargetColumns []string
-}
+type Table = engine.Relation
 
 // Snapshot is the catalog at one version. It is safe for concurrent use.
 type Snapshot struct {
-	// Database and Schema are the current ones.
-	Database, Schema string
-	Databases        []Database
-	// Tables are ordered by database, schema, kind and name.
-	Tables []*Table
+	// Its Relations are ordered by database, schema, kind and name.
+	*engine.Catalog
 
-	// searchPath holds a database and a schema for each entry.
-	searchPath [][2]string
 	byName     map[string][]*Table
-	version    engine.Version
 	hasColumns bool
-	incomplete bool
-
 	// The indexes are built when first needed.
 	words func() *wordIndex
 	keys  func() keyIndex
-
 	facts facts
+}
+
+func newSnapshot(found *engine.Catalog, hasColumns bool) *Snapshot {
+	s := &Snapshot{Catalog: found, hasColumns: hasColumns, byName: make(map[string][]*Table, len(found.Relations))}
+	slices.SortFunc(s.Relations, func(a, b *Table) int {
+		return cmp.Or(cmp.Compare(a.Database, b.Database), cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Kind(), b.Kind()), cmp.Compare(a.Name, b.Name))
+	})
+	for _, table := range s.Relations {
+		key := sqltext.Fold(table.Name)
+		s.byName[key] = append(s.byName[key], table)
+		switch file := table.File; {
+		case file == nil:
+		case file.Problem != "":
+			table.Comment = "Cannot be read: " + file.Problem
+		default:
+			table.Comment = "From " + file.Path
+		}
+	}
+	s.words = sync.OnceValue(func() *wordIndex { return newWordIndex(s.Relations) })
+	s.keys = sync.OnceValue(func() keyIndex { return newKeyIndex(s.Relations) })
+	s.facts.counts, s.facts.values = map[*Table]int64{}, map[*engine.Column]FewValues{}
+	return s
 }
 
 // Cache holds one caller's latest snapshot.
@@ -103,36 +79,28 @@ type Need struct {
 }
 
 // Get returns the current catalog.
-func (c *Cache) Get(call *gate.Call, need Need) (*Snapshot, error) {
-	request := engine.Request{Catalog: engine.TableNames, Budget: engine.Whole, About: true, ReadFiles: need.Files}
-	if need.Columns {
-		request.Catalog = engine.TableColumns
-	}
-	request.SQL = call.Dialect().CatalogSQL[request.Catalog]
+func (c *Cache) Get(call Querier, need Need) (*Snapshot, error) {
+	request := engine.CatalogRequest{Columns: need.Columns, ReadFiles: need.Files}
 	known := c.latest.Load()
 	if known.meets(need) {
-		request.KnownVersion = known.version
+		request.Known = known.Version
 	}
 	shared := c.Shared.meeting(need)
 	for _, s := range shared {
-		request.SharedVersions = append(request.SharedVersions, s.version)
+		request.Shared = append(request.Shared, s.Version)
 	}
-	response, err := call.Run(request)
-	if err != nil {
+	found, err := call.Catalog(request)
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if response.Unchanged && response.Shareable {
-		return shared[slices.Index(request.SharedVersions, response.Version)], nil
-	}
-	if response.Unchanged {
+	case found.Unchanged && found.Shareable:
+		return shared[slices.Index(request.Shared, found.Version)], nil
+	case found.Unchanged:
 		return known, nil
 	}
-	s := newSnapshot(response, call.Dialect().DefaultSchema)
-	s.words = sync.OnceValue(func() *wordIndex { return newWordIndex(s.Tables) })
-	s.keys = sync.OnceValue(func() keyIndex { return newKeyIndex(s.Tables) })
-	s.facts.counts, s.facts.values = map[*Table]int64{}, map[*Column]FewValues{}
+	s := newSnapshot(found, need.Columns)
 	c.latest.Store(s)
-	if response.Shareable && s.version != 0 {
+	if s.Shareable && s.Version != 0 {
 		c.Shared.add(s)
 	}
 	return s, nil
@@ -141,11 +109,11 @@ func (c *Cache) Get(call *gate.Call, need Need) (*Snapshot, error) {
 // CurrentColumns returns a table's columns. A view's are asked of the engine,
 // because the catalog has them as they were when the view was made. So are
 // those of a file that is unread, which asking has read.
-func CurrentColumns(call *gate.Call, table *Table) ([]Column, error) {
+func CurrentColumns(call Querier, table *Table) ([]engine.Column, error) {
 	if !table.View && table.Columns != nil {
 		return table.Columns, nil
 	}
-	columns, err := QueryColumns(call, "SELECT * FROM "+table.SQL())
+	columns, err := call.Describe("SELECT * FROM " + table.SQL())
 	comments := map[string]string{}
 	for _, stored := range table.Columns {
 		comments[stored.Name] = stored.Comment
@@ -154,17 +122,4 @@ func CurrentColumns(call *gate.Call, table *Table) ([]Column, error) {
 		columns[i].Comment = comments[columns[i].Name]
 	}
 	return columns, err
-}
-
-// QueryColumns returns the columns of a query without running it.
-func QueryColumns(call *gate.Call, query string) ([]Column, error) {
-	response, err := call.Run(engine.Request{SQL: query, Mode: engine.Describe})
-	if err != nil {
-		return nil, err
-	}
-	var columns []Column
-	for _, column := range response.Last().Columns {
-		columns = append(columns, Column{Name: column.Name, Type: column.Type, Nullable: true})
-	}
-	return columns, nil
 }

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/duckgate/duckgate/internal/gate"
+	"github.com/duckgate/duckgate/internal/engine"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 type facts struct {
 	mu     sync.Mutex
 	counts map[*Table]int64
-	values map[*Column]FewValues
+	values map[*engine.Column]FewValues
 }
 
 // FewValues is the values of a column that has few.
@@ -31,10 +31,10 @@ type FewValues struct {
 }
 
 // Count spends a moment on counting tables, because the catalog's estimates include deleted rows.
-func (s *Snapshot) Count(call *gate.Call, tables []*Table) {
+func (s *Snapshot) Count(call Querier, tables []*Table) {
 	uncounted := slices.DeleteFunc(slices.Clone(tables), func(t *Table) bool {
 		rows, exact := s.RowsOf(t)
-		return exact || rows == UnknownRows
+		return exact || rows == engine.UnknownRows
 	})
 	until := time.Now().Add(glanceTime)
 	for batch := range slices.Chunk(uncounted, countedAtOnce) {
@@ -57,17 +57,17 @@ func (s *Snapshot) RowsOf(table *Table) (rows int64, exact bool) {
 	if count, counted := s.facts.counts[table]; counted {
 		return count, true
 	}
-	return table.Rows, table.File != nil && table.Rows != UnknownRows
+	return table.Rows, table.File != nil && table.Rows != engine.UnknownRows
 }
 
 // ValuesOf spends a moment on finding the values of a table's column. Views are never run for it.
-func (s *Snapshot) ValuesOf(call *gate.Call, table *Table, index int) FewValues {
+func (s *Snapshot) ValuesOf(call Querier, table *Table, index int) FewValues {
 	column := &table.Columns[index]
 	s.facts.mu.Lock()
 	values, known := s.facts.values[column]
 	s.facts.mu.Unlock()
 	rows, _ := s.RowsOf(table)
-	if known || rows == UnknownRows {
+	if known || rows == engine.UnknownRows {
 		return values
 	}
 	values = fewValuesOf(call, table, rows, *column, glanceTime)

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/gate"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
@@ -25,26 +24,25 @@ var sqlName = sync.OnceValue(func() *regexp.Regexp {
 
 // Explain adds to a failure of some SQL what it takes to put it right: the
 // tables that a missing one may be, or the columns that there are.
-func (c *Cache) Explain(call *gate.Call, sql string, err error) error {
+func (c *Cache) Explain(call Querier, sql string, err error) error {
 	failure := engine.AsError(err)
-	missing := call.Dialect().Missing(failure)
-	lacksColumn := missing.Column != ""
-	if failure.Hint != "" || (missing.Table == "" && !lacksColumn) {
+	lacksColumn := failure.Reason == engine.MissingColumn
+	if failure.Hint != "" || (failure.Reason != engine.MissingTable && !lacksColumn) {
 		return err
 	}
 	s, catalogErr := c.Get(call, Need{Columns: lacksColumn})
 	switch {
 	case catalogErr != nil:
 	case lacksColumn:
-		s.explainColumn(failure, missing, s.mentionedIn(sql))
-	case len(s.Tables) > 0:
-		failure.Message, failure.Hint = firstLine(failure.Message), "Nearest tables: "+strings.Join(s.NearTables(missing.Table), ", ")+"."
+		s.explainColumn(failure, s.mentionedIn(sql))
+	case len(s.Relations) > 0:
+		failure.Message, failure.Hint = failure.FirstLine(), "Nearest tables: "+strings.Join(s.NearTables(failure.Subject), ", ")+"."
 	}
 	return err
 }
 
-func (s *Snapshot) explainColumn(failure *engine.Error, missing engine.Missing, tables []*Table) {
-	name, candidates := missing.Column, missing.Candidates
+func (s *Snapshot) explainColumn(failure *engine.Error, tables []*Table) {
+	name, candidates := failure.Subject, failure.Candidates
 	if len(tables) == 0 {
 		return
 	}
@@ -55,15 +53,15 @@ func (s *Snapshot) explainColumn(failure *engine.Error, missing engine.Missing, 
 	failure.Hint = "Columns: " + strings.Join(lists, "; ") + "."
 	has := func(name string) func(*Table) bool {
 		return func(t *Table) bool {
-			return slices.ContainsFunc(t.Columns, func(c Column) bool { return sameName(c.Name, name) })
+			return slices.ContainsFunc(t.Columns, func(c engine.Column) bool { return sqltext.SameName(c.Name, name) })
 		}
 	}
-	others := slices.DeleteFunc(slices.Clone(s.Tables), func(t *Table) bool { return !has(name)(t) })
+	others := slices.DeleteFunc(slices.Clone(s.Relations), func(t *Table) bool { return !has(name)(t) })
 	if len(others) > 0 && len(others) <= maxSuggestions && !slices.ContainsFunc(tables, has(name)) {
 		failure.Hint += fmt.Sprintf(" %s is in %s.", sqltext.NameIfNeeded(name), strings.Join(s.references(others), ", "))
 	}
 	// The engine's few candidates only repeat these, unless they come from a subquery or an alias.
-	failure.Message = firstLine(failure.Message)
+	failure.Message = failure.FirstLine()
 	for _, candidate := range sqlName().FindAllString(candidates, -1) {
 		if !slices.ContainsFunc(tables, has(sqltext.Unquote(candidate))) {
 			failure.Message += " Candidates:" + candidates
@@ -72,18 +70,13 @@ func (s *Snapshot) explainColumn(failure *engine.Error, missing engine.Missing, 
 	}
 }
 
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
-}
-
 func (s *Snapshot) mentionedIn(sql string) []*Table {
 	var tables []*Table
 	for _, name := range sqlName().FindAllString(sql, 10_000) {
-		parts := splitNames(name)
+		parts := sqltext.SplitName(name)
 		found := s.matching(parts, "", "")
 		s.sortByPrecedence(found)
-		reachable := len(found) > 0 && (len(parts) > 1 || s.precedence(found[0]) <= len(s.searchPath))
+		reachable := len(found) > 0 && (len(parts) > 1 || s.precedence(found[0]) <= len(s.SearchPath))
 		if reachable && found[0].Columns != nil && !slices.Contains(tables, found[0]) && len(tables) < maxHintTables {
 			tables = append(tables, found[0])
 		}
@@ -96,7 +89,7 @@ func (s *Snapshot) mentionedIn(sql string) []*Table {
 func columnNames(table *Table, like string) string {
 	columns, rest := table.Columns, ""
 	if len(columns) > maxHintColumns {
-		columns = nearest(like, columns, func(c Column) string { return c.Name })
+		columns = nearest(like, columns, func(c engine.Column) string { return c.Name })
 		rest = fmt.Sprintf(", and %d more", len(table.Columns)-len(columns))
 	}
 	names := make([]string, len(columns))

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
@@ -18,7 +19,7 @@ type Join struct {
 // key is a column that identifies its table's rows, or seems to.
 type key struct {
 	table  *Table
-	column Column
+	column engine.Column
 	// named says that the table is named after it, as customers is after
 	// customer_id and customer_settings is not.
 	named bool
@@ -56,7 +57,7 @@ func newKeyIndex(tables []*Table) keyIndex {
 		if len(words) > 1 && slices.Contains(layerWords, words[0]) {
 			words = words[1:]
 		}
-		column := table.Columns[max(slices.IndexFunc(table.Columns, func(c Column) bool { return slices.Contains(table.PrimaryKey, c.Name) }), 0)]
+		column := table.Columns[max(slices.IndexFunc(table.Columns, func(c engine.Column) bool { return slices.Contains(table.PrimaryKey, c.Name) }), 0)]
 		for _, word := range keyWords {
 			name := keyName(column.Name)
 			stem, isKey := strings.CutSuffix(name, word)
@@ -78,13 +79,14 @@ func isNamedFor(tableWords []string, stem string) bool {
 }
 
 // JoinOf returns what a column refers to, if that is declared or likely.
-func (s *Snapshot) JoinOf(table *Table, column Column) (Join, bool) {
+func (s *Snapshot) JoinOf(table *Table, column engine.Column) (Join, bool) {
 	to := func(target *Table, column string) string {
 		return s.Reference(target) + "." + sqltext.NameIfNeeded(column)
 	}
 	for _, foreign := range table.ForeignKeys {
-		if at := slices.IndexFunc(foreign.Columns, func(name string) bool { return sameName(name, column.Name) }); at >= 0 && at < len(foreign.TargetColumns) {
-			return Join{To: to(foreign.Target, foreign.TargetColumns[at])}, true
+		at := slices.IndexFunc(foreign.Columns, func(name string) bool { return sqltext.SameName(name, column.Name) })
+		if targets := s.matching([]string{foreign.Target}, table.Database, table.Schema); len(targets) > 0 && at >= 0 && at < len(foreign.TargetColumns) {
+			return Join{To: to(targets[0], foreign.TargetColumns[at])}, true
 		}
 	}
 	if k, ok := s.likelyKey(table, column); ok {
@@ -95,7 +97,7 @@ func (s *Snapshot) JoinOf(table *Table, column Column) (Join, bool) {
 
 // likelyKey returns the one key that a column's name and type point to. Where
 // several are equally likely, it guesses none.
-func (s *Snapshot) likelyKey(table *Table, column Column) (key, bool) {
+func (s *Snapshot) likelyKey(table *Table, column engine.Column) (key, bool) {
 	name := keyName(column.Name)
 	candidates := s.keys()[name]
 	// A role may come first, as in billing_address_id.
@@ -122,8 +124,6 @@ func (s *Snapshot) likelyKey(table *Table, column Column) (key, bool) {
 	return candidates[0], true
 }
 
-func canJoin(a, b string) bool { return a == b || (isInteger(a) && isInteger(b)) }
-
-func isInteger(sqlType string) bool {
-	return slices.Contains([]string{"TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT"}, strings.TrimPrefix(sqlType, "U"))
+func canJoin(a, b engine.Type) bool {
+	return a == b || (a.Kind() == engine.Integer && b.Kind() == engine.Integer)
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/gate"
 	"github.com/duckgate/duckgate/internal/text/jsontext"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
@@ -51,23 +50,11 @@ type ColumnProfile struct {
 	Example json.RawMessage
 }
 
-func hasRange(sqlType string) bool {
-	name, _, _ := strings.Cut(sqlType, "(")
-	return !strings.HasSuffix(sqlType, "]") && (isInteger(name) || strings.HasPrefix(name, "TIME") ||
-		slices.Contains([]string{"DECIMAL", "DOUBLE", "FLOAT", "REAL", "DATE", "INTERVAL"}, name))
-}
-
-// IsText reports whether the column's values are strings.
-func (c Column) IsText() bool {
-	name, _, _ := strings.Cut(c.Type, "(")
-	return !strings.HasSuffix(c.Type, "]") && slices.Contains([]string{"VARCHAR", "CHAR", "JSON", "ENUM"}, name)
-}
-
 // profiler runs the queries of one profile.
 type profiler struct {
-	call     *gate.Call
+	call     Querier
 	table    *Table
-	columns  []Column
+	columns  []engine.Column
 	stepTime time.Duration
 	profile  Profile
 	notes    []string
@@ -75,8 +62,8 @@ type profiler struct {
 
 // ProfileOf looks at a table's data, in up to three queries that each get
 // stepTime. It gives up, with a note, on a table that is slow or fails.
-func ProfileOf(call *gate.Call, table *Table, columns []Column, stepTime time.Duration) Profile {
-	p := profiler{call: call, table: table, columns: columns[:min(len(columns), maxProfiled)], stepTime: stepTime, profile: Profile{Rows: UnknownRows}}
+func ProfileOf(call Querier, table *Table, columns []engine.Column, stepTime time.Duration) Profile {
+	p := profiler{call: call, table: table, columns: columns[:min(len(columns), maxProfiled)], stepTime: stepTime, profile: Profile{Rows: engine.UnknownRows}}
 	p.profile.Columns = make([]ColumnProfile, len(p.columns))
 	if len(columns) > maxProfiled {
 		p.notes = append(p.notes, fmt.Sprintf("Statistics cover the first %d columns.", maxProfiled))
@@ -86,7 +73,7 @@ func ProfileOf(call *gate.Call, table *Table, columns []Column, stepTime time.Du
 		run = p.runOnFirstRows
 	}
 	if err := run(); err != nil {
-		p.profile.Columns, p.notes = nil, []string{"No statistics: " + firstLine(engine.AsError(err).Message)}
+		p.profile.Columns, p.notes = nil, []string{"No statistics: " + engine.AsError(err).FirstLine()}
 	}
 	p.profile.Note = strings.Join(p.notes, " ")
 	return p.profile
@@ -112,7 +99,8 @@ func (p *profiler) runOnTable() error {
 	if err != nil {
 		return err
 	}
-	if p.profile.Rows = counts[0]; p.profile.Rows <= 2*sampleRows {
+	p.profile.Rows = counts[0]
+	if p.profile.Rows <= 2*sampleRows {
 		_, err = p.look(from, true, true)
 		return err
 	}
@@ -132,13 +120,13 @@ func (p *profiler) runOnTable() error {
 	return nil
 }
 
-func sampleOf(call *gate.Call, table *Table, rows int64) string {
+func sampleOf(call Querier, table *Table, rows int64) string {
 	return call.Dialect().Sample(table.SQL(), 100*sampleRows/float64(rows))
 }
 
 // fewValuesOf looks at one column of a table of about so many rows, in one query.
-func fewValuesOf(call *gate.Call, table *Table, rows int64, column Column, limit time.Duration) FewValues {
-	p := profiler{call: call, columns: []Column{column}, stepTime: limit, profile: Profile{Columns: make([]ColumnProfile, 1)}}
+func fewValuesOf(call Querier, table *Table, rows int64, column engine.Column, limit time.Duration) FewValues {
+	p := profiler{call: call, columns: []engine.Column{column}, stepTime: limit, profile: Profile{Columns: make([]ColumnProfile, 1)}}
 	from, sampled := table.SQL(), rows > 2*sampleRows
 	if sampled {
 		from = sampleOf(call, table, rows)
@@ -148,24 +136,24 @@ func fewValuesOf(call *gate.Call, table *Table, rows int64, column Column, limit
 }
 
 // countRows returns the exact size of each table.
-func countRows(call *gate.Call, tables []*Table, limit time.Duration) ([]int64, error) {
+func countRows(call Querier, tables []*Table, limit time.Duration) ([]int64, error) {
 	selects := make([]string, len(tables))
 	for i, table := range tables {
 		selects[i] = fmt.Sprintf("SELECT %d, %scount(*) FROM %s", i, call.Dialect().Builtin, table.SQL())
 	}
-	response, err := call.RunWithin(limit, engine.Request{SQL: strings.Join(selects, " UNION ALL "), Budget: engine.Whole})
+	rows, err := call.Glance(limit, strings.Join(selects, " UNION ALL "))
 	if err != nil {
 		return nil, err
 	}
 	counts := make([]int64, len(tables))
-	for row := range response.Last().Rows(0) {
+	for row := range rows.Rows(0) {
 		counts[number(row[0])] = number(row[1])
 	}
 	return counts, nil
 }
 
 func number(cell []byte) int64 {
-	n, _ := strconv.ParseInt(text(cell), 10, 64) // the engine wrote it
+	n, _ := strconv.ParseInt(jsontext.TextOrEmpty(cell), 10, 64) // the engine wrote it
 	return n
 }
 
@@ -179,31 +167,31 @@ func (p *profiler) look(from string, ranges, values bool) (int64, error) {
 		if ranges {
 			filled = dialect.Builtin + "count(" + name + ")"
 		}
-		if ranges && hasRange(column.Type) {
+		if ranges && column.Type.HasRange() {
 			bounds = fmt.Sprintf("%[1]smin(%[2]s), %[1]smax(%[2]s)", dialect.Builtin, name)
 		}
 		switch {
-		case values && column.IsText():
-			common = dialect.Commonest(engine.Column{Name: column.Name, Type: column.Type}, fewValues+1, valueChars+1)
-		case values && (column.Type == "BOOLEAN" || (isInteger(column.Type) && !looksLikeKey(column.Name))):
-			common = dialect.Commonest(engine.Column{Name: column.Name, Type: column.Type}, fewCodes+1, 0)
+		case values && column.Type.IsString():
+			common = dialect.Commonest(column, fewValues+1, valueChars+1)
+		case values && (column.Type.Kind() == engine.Boolean || (column.Type.Kind() == engine.Integer && !looksLikeKey(column.Name))):
+			common = dialect.Commonest(column, fewCodes+1, 0)
 		}
 		outputs = append(outputs, filled, bounds, common)
 	}
-	response, err := p.call.RunWithin(p.stepTime, engine.Request{SQL: "SELECT " + strings.Join(outputs, ", ") + " FROM " + from, Budget: engine.Whole})
+	rows, err := p.call.Glance(p.stepTime, "SELECT "+strings.Join(outputs, ", ")+" FROM "+from)
 	if err != nil {
 		return 0, err
 	}
 	var seen int64
-	for row := range response.Last().Rows(0) {
+	for row := range rows.Rows(0) {
 		seen = number(row[0])
 		for i, column := range p.columns {
 			cells, stats := row[1+4*i:], &p.profile.Columns[i]
 			if ranges && seen > 0 {
 				stats.NullShare, stats.Min, stats.Max = float64(seen-number(cells[0]))/float64(seen), orNil(cells[1]), orNil(cells[2])
 			}
-			if column.IsText() {
-				stats.setTexts(texts(cells[3]))
+			if column.Type.IsString() {
+				stats.setTexts(jsontext.Strings(cells[3]))
 			} else {
 				stats.setCodes(cells[3], seen)
 			}

@@ -8,20 +8,17 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/gate"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 const maxSuggestions = 5
 
-func sameName(a, b string) bool { return sqltext.Fold(a) == sqltext.Fold(b) }
-
 // FindDatabase resolves a database's name; an empty one is the current database.
-func (s *Snapshot) FindDatabase(name string) (*Database, error) {
-	name = cmp.Or(name, s.Database)
+func (s *Snapshot) FindDatabase(name string) (*engine.Database, error) {
+	name = cmp.Or(name, s.Current.Database)
 	var names []string
 	for i, database := range s.Databases {
-		if sameName(database.Name, name) || sameName(database.Name, sqltext.Unquote(name)) {
+		if sqltext.SameName(database.Name, name) || sqltext.SameName(database.Name, sqltext.Unquote(name)) {
 			return &s.Databases[i], nil
 		}
 		names = append(names, database.Name)
@@ -30,9 +27,9 @@ func (s *Snapshot) FindDatabase(name string) (*Database, error) {
 }
 
 // FindSchema resolves the name of one of a database's schemas.
-func (d *Database) FindSchema(name string) (string, error) {
+func FindSchema(d *engine.Database, name string) (string, error) {
 	for _, schema := range d.Schemas {
-		if sameName(schema, name) || sameName(schema, sqltext.Unquote(name)) {
+		if sqltext.SameName(schema, name) || sqltext.SameName(schema, sqltext.Unquote(name)) {
 			return schema, nil
 		}
 	}
@@ -40,22 +37,23 @@ func (d *Database) FindSchema(name string) (string, error) {
 }
 
 // FindTable is findListed, but asks the engine about a table that an incomplete catalog lacks.
-func (s *Snapshot) FindTable(call *gate.Call, name, database, schema string) (*Table, error) {
+func (s *Snapshot) FindTable(call Querier, name, database, schema string) (*Table, error) {
 	table, notListed := s.findListed(name, database, schema)
-	if notListed == nil || !s.incomplete {
+	if notListed == nil || !s.Incomplete {
 		return table, notListed
 	}
-	given := splitNames(name)
-	parts := []string{cmp.Or(sqltext.Unquote(database), s.Database), cmp.Or(sqltext.Unquote(schema), s.Schema), ""}
+	given := sqltext.SplitName(name)
+	parts := []string{cmp.Or(sqltext.Unquote(database), s.Current.Database), cmp.Or(sqltext.Unquote(schema), s.Current.Schema), ""}
 	if len(given) > len(parts) {
 		return nil, notListed
 	}
-	if copy(parts[len(parts)-len(given):], given); slices.Contains(parts, "") {
+	copy(parts[len(parts)-len(given):], given)
+	if slices.Contains(parts, "") {
 		return nil, notListed
 	}
-	table = &Table{Database: parts[0], Schema: parts[1], Name: parts[2], Rows: UnknownRows}
+	table = &Table{Place: engine.Place{Database: parts[0], Schema: parts[1]}, Name: parts[2], Rows: engine.UnknownRows}
 	var err error
-	if table.Columns, err = QueryColumns(call, "SELECT * FROM "+table.SQL()); err == nil {
+	if table.Columns, err = call.Describe("SELECT * FROM " + table.SQL()); err == nil {
 		return table, nil
 	}
 	if kind := engine.AsError(err).Type; kind == engine.CatalogException || kind == engine.BinderException {
@@ -67,7 +65,7 @@ func (s *Snapshot) FindTable(call *gate.Call, name, database, schema string) (*T
 // findListed resolves a name as SQL would, and failing that to the only table of
 // that name anywhere. The database and schema, if given, narrow the search.
 func (s *Snapshot) findListed(name, database, schema string) (*Table, error) {
-	parts := splitNames(name)
+	parts := sqltext.SplitName(name)
 	found := s.matching(parts, database, schema)
 	if len(found) == 0 {
 		found = s.matching([]string{name}, database, schema) // a name that holds a dot or a quote
@@ -91,10 +89,10 @@ func (s *Snapshot) matching(parts []string, database, schema string) []*Table {
 	var found []*Table
 	for _, t := range s.byName[sqltext.Fold(parts[len(parts)-1])] {
 		qualifies := len(qualifier) == 0 ||
-			(len(qualifier) == 1 && (sameName(qualifier[0], t.Schema) || sameName(qualifier[0], t.Database))) ||
-			(len(qualifier) == 2 && sameName(qualifier[0], t.Database) && sameName(qualifier[1], t.Schema))
-		if qualifies && (database == "" || sameName(sqltext.Unquote(database), t.Database)) &&
-			(schema == "" || sameName(sqltext.Unquote(schema), t.Schema)) {
+			(len(qualifier) == 1 && (sqltext.SameName(qualifier[0], t.Schema) || sqltext.SameName(qualifier[0], t.Database))) ||
+			(len(qualifier) == 2 && sqltext.SameName(qualifier[0], t.Database) && sqltext.SameName(qualifier[1], t.Schema))
+		if qualifies && (database == "" || sqltext.SameName(sqltext.Unquote(database), t.Database)) &&
+			(schema == "" || sqltext.SameName(sqltext.Unquote(schema), t.Schema)) {
 			found = append(found, t)
 		}
 	}
@@ -107,13 +105,15 @@ func (s *Snapshot) precedence(t *Table) int {
 	if t.Database == TempDatabase {
 		return 0
 	}
-	if at := slices.IndexFunc(s.searchPath, func(place [2]string) bool { return sameName(place[0], t.Database) && sameName(place[1], t.Schema) }); at >= 0 {
+	if at := slices.IndexFunc(s.SearchPath, func(place engine.Place) bool {
+		return sqltext.SameName(place.Database, t.Database) && sqltext.SameName(place.Schema, t.Schema)
+	}); at >= 0 {
 		return 1 + at
 	}
-	if t.Database == s.Database {
-		return 1 + len(s.searchPath)
+	if t.Database == s.Current.Database {
+		return 1 + len(s.SearchPath)
 	}
-	return 2 + len(s.searchPath)
+	return 2 + len(s.SearchPath)
 }
 
 func (s *Snapshot) sortByPrecedence(tables []*Table) {
@@ -124,11 +124,11 @@ func (s *Snapshot) sortByPrecedence(tables []*Table) {
 func (s *Snapshot) Reference(t *Table) string {
 	parts := []string{t.Database, t.Schema, t.Name}
 	shadowed := slices.ContainsFunc(s.byName[sqltext.Fold(t.Name)], func(other *Table) bool { return s.precedence(other) < s.precedence(t) })
-	isDatabase := slices.ContainsFunc(s.Databases, func(d Database) bool { return sameName(d.Name, t.Schema) })
+	isDatabase := slices.ContainsFunc(s.Databases, func(d engine.Database) bool { return sqltext.SameName(d.Name, t.Schema) })
 	switch {
-	case s.precedence(t) <= len(s.searchPath) && !shadowed:
+	case s.precedence(t) <= len(s.SearchPath) && !shadowed:
 		parts = parts[2:]
-	case t.Database == s.Database && t.Schema != "main" && !isDatabase:
+	case t.Database == s.Current.Database && t.Schema != "main" && !isDatabase:
 		parts = parts[1:]
 	}
 	for i, part := range parts {
@@ -147,7 +147,7 @@ func (s *Snapshot) references(tables []*Table) []string {
 
 // NearTables returns the tables whose names are most like a name.
 func (s *Snapshot) NearTables(name string) []string {
-	return s.references(nearest(name, s.Tables, func(t *Table) string { return t.Name }))
+	return s.references(nearest(name, s.Relations, func(t *Table) string { return t.Name }))
 }
 
 func identity(name string) string { return name }
@@ -186,26 +186,4 @@ func notFound(kind, name string, near []string) error {
 		return failure.WithHint("Nearest: %s.", strings.Join(near, ", "))
 	}
 	return failure
-}
-
-// splitNames splits a dotted name into unquoted names. It returns at least one.
-func splitNames(text string) []string {
-	parts := splitOutsideQuotes(text, '.')
-	for i, part := range parts {
-		parts[i] = sqltext.Unquote(strings.TrimSpace(part))
-	}
-	return parts
-}
-
-func splitOutsideQuotes(text string, separator rune) []string {
-	var parts []string
-	start, quoted := 0, false
-	for i, r := range text {
-		if r == '"' {
-			quoted = !quoted
-		} else if r == separator && !quoted {
-			parts, start = append(parts, text[start:i]), i+1
-		}
-	}
-	return append(parts, text[start:])
 }

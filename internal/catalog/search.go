@@ -53,7 +53,8 @@ func newWordIndex(tables []*Table) *wordIndex {
 		}
 		for c, column := range table.Columns {
 			words := wordsOf(column.Name)
-			if add(words, t, c, inColumn); len(words) > 1 {
+			add(words, t, c, inColumn)
+			if len(words) > 1 {
 				add([]string{squash(column.Name)}, t, c, inName)
 			}
 			add(wordsOf(column.Comment), t, c, inColumnNotes)
@@ -194,9 +195,9 @@ func termsOf(query string) []string {
 // words of a query. The best match for each word comes ahead of the rest, so
 // one query can find several tables. The snapshot must have columns.
 func (s *Snapshot) Search(query string) []Match {
-	matches := make([]Match, len(s.Tables))
+	matches := make([]Match, len(s.Relations))
 	for i := range matches {
-		matches[i].Table = s.Tables[i]
+		matches[i].Table = s.Relations[i]
 	}
 	var bestByTerm [][]int
 	for _, term := range termsOf(query) {

@@ -9,6 +9,10 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v3"
+
+	"github.com/duckgate/duckgate/internal/param"
+	"github.com/duckgate/duckgate/internal/server"
+	"github.com/duckgate/duckgate/internal/tools"
 )
 
 func callCommand(settings *settingFlags) *cli.Command {
@@ -29,18 +33,17 @@ func callCommand(settings *settingFlags) *cli.Command {
 				return err
 			}
 			config.HTTP.On = false // a server's config file serves here too
-			a, err := start(ctx, config)
+			s, err := server.Start(ctx, config)
 			if err != nil {
 				return err
 			}
-			defer a.close()
-			return call(ctx, a, cmd.Args().First(), cmd.Args().Tail(), cmd.String("image"))
+			defer s.Close()
+			return call(ctx, s.OnlyClient("call"), cmd.Args().First(), cmd.Args().Tail(), cmd.String("image"))
 		},
 	}
 }
 
-func call(ctx context.Context, a *app, name string, pairs []string, imagePath string) error {
-	client := a.onlyClient("call")
+func call(ctx context.Context, client *tools.Client, name string, pairs []string, imagePath string) error {
 	arguments := map[string]json.RawMessage{}
 	// An unknown tool gets its error from the call, as a reply like any other.
 	if tool, err := client.Find(name); err == nil {
@@ -49,7 +52,7 @@ func call(ctx context.Context, a *app, name string, pairs []string, imagePath st
 			if !found {
 				return fmt.Errorf("%q is not of the form name=value (a source is given with --db-path)", pair)
 			}
-			arguments[key] = tool.FromText(key, text)
+			arguments[key] = param.FromText(tool.Params, key, text)
 		}
 	}
 	encoded, err := json.Marshal(arguments)

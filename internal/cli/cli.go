@@ -1,5 +1,4 @@
-// Package cli is the command line, and the one place where the other packages
-// are wired together.
+// Package cli is the command line: it reads flags and prints. Package server does the wiring.
 package cli
 
 import (
@@ -15,6 +14,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/engine/local"
 )
@@ -33,7 +33,7 @@ func Main() int {
 	// With a heap this small, Go would collect every few calls. Untouched, the ballast takes no memory.
 	ballast := make([]byte, 8<<20)
 	defer runtime.KeepAlive(ballast)
-	local.MainIfWorker()
+	local.MainIfWorker(duckdb.AllWalls)
 	// A client that goes away must end the server by an error, so that it tidies up.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/duckgate/duckgate/internal/config"
+	"github.com/duckgate/duckgate/internal/server"
 )
 
 // settingFlags collects the settings given on the command line.
@@ -26,7 +27,11 @@ func (s *settingFlags) load(sources []string) (*config.Config, error) {
 	for _, text := range sources {
 		s.layer["db-path"] = append(s.layer["db-path"], config.Value{Text: text, Origin: "source"})
 	}
-	return config.Load(s.layer, os.LookupEnv)
+	c, err := config.Load(s.layer, os.LookupEnv)
+	if err != nil {
+		return nil, err
+	}
+	return c, server.CheckPrivacy(c)
 }
 
 // flagValue records a flag's text, which package config then judges.

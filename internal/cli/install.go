@@ -10,11 +10,9 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/duckgate/duckgate/internal/cli/check"
 	"github.com/duckgate/duckgate/internal/cli/install"
-	"github.com/duckgate/duckgate/internal/config"
-	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/source"
-	"github.com/duckgate/duckgate/internal/source/s3"
 )
 
 func installCommand(settings *settingFlags) *cli.Command {
@@ -97,14 +95,14 @@ func newEntry(ctx context.Context, settings *settingFlags, cmd *cli.Command, cli
 			entry.Variables = append(entry.Variables, credential.Variable)
 		}
 	}
-	if slices.ContainsFunc(c.Sources, s3.IsURL) {
+	if slices.ContainsFunc(c.Sources, source.IsS3) {
 		for _, pair := range slices.Sorted(slices.Values(os.Environ())) {
 			if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "AWS_") {
 				entry.Variables = append(entry.Variables, name)
 			}
 		}
 	}
-	if err := validate(ctx, c); err != nil {
+	if err := check.Validate(ctx, c, os.Stderr); err != nil {
 		return entry, err
 	}
 	if names := strings.Join(entry.Variables, ", "); names != "" && client.PassesVariables() {
@@ -113,35 +111,4 @@ func newEntry(ctx context.Context, settings *settingFlags, cmd *cli.Command, cli
 		fmt.Fprintf(os.Stderr, "No secret is written, and %s passes on no variables (%s). Use a private --config file, or an AWS profile.\n", client.Name, names)
 	}
 	return entry, nil
-}
-
-// validate starts the set-up once, unless that would take the network.
-func validate(ctx context.Context, c *config.Config) error {
-	if local := slices.DeleteFunc(slices.Clone(c.Sources), func(name string) bool { return !isLocal(name) }); len(local) < len(c.Sources) || len(c.Extensions) > 0 {
-		offline := *c
-		offline.Sources, offline.Extensions, offline.InitSQL, offline.Tools = local, nil, "", nil
-		c = &offline
-	}
-	r, err := rehearse(ctx, c)
-	if err != nil {
-		return err
-	}
-	defer r.close()
-	err = r.backend.ready(ctx)
-	if err == nil {
-		if failure := r.sqlCaller(r.gate, r.builtin("execute_query"))(ctx, "SELECT 1").Failure; failure != nil {
-			err = failure
-		}
-	}
-	switch {
-	case err == nil || ctx.Err() != nil:
-		return ctx.Err()
-	case engine.AsError(err).LockHolder != 0:
-		fmt.Fprintln(os.Stderr, "The set-up could not be tried:", err)
-	case c.InitSQL != "" && c.ReadWrite && engine.AsError(err).Type == engine.CatalogException:
-		fmt.Fprintf(os.Stderr, "The set-up could not be tried: %v\n%s\n", err, skippedWrites)
-	default:
-		return err
-	}
-	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/config"
 	"github.com/duckgate/duckgate/internal/mcp"
+	"github.com/duckgate/duckgate/internal/server"
 	"github.com/duckgate/duckgate/internal/sys/pipes"
 	"github.com/duckgate/duckgate/internal/sys/scratch"
 )
@@ -26,26 +27,26 @@ To try a tool from here:
 
 func serve(ctx context.Context, c *config.Config) error {
 	if c.HTTP.On {
-		if err := ensureToken(&c.HTTP); err != nil {
+		if err := server.EnsureToken(&c.HTTP); err != nil {
 			return err
 		}
 	}
-	a, err := start(ctx, c)
+	s, err := server.Start(ctx, c)
 	if err != nil {
 		return err
 	}
-	defer a.close()
+	defer s.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
-		if err := a.backend.ready(ctx); err != nil && ctx.Err() == nil {
+		if err := s.Backend.Ready(ctx); err != nil && ctx.Err() == nil {
 			slog.Error(err.Error())
 		}
 		scratch.Sweep()
 	}()
 	info := mcp.Info{Version: version(), Instructions: c.Instructions}
 	if c.HTTP.On {
-		return serveHTTP(ctx, a, info)
+		return s.ListenAndServe(ctx, info)
 	}
 	go cancelWhenOrphaned(ctx, cancel)
 	if isTerminal(os.Stdin) {
@@ -53,7 +54,7 @@ func serve(ctx context.Context, c *config.Config) error {
 	}
 	stdin, restore := pipes.Stdin()
 	defer restore()
-	return mcp.ServeStdio(ctx, info, a.onlyClient("stdio"), stdin, os.Stdout)
+	return mcp.ServeStdio(ctx, info, s.OnlyClient("stdio"), stdin, os.Stdout)
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -5,17 +5,11 @@ package config
 import (
 	"errors"
 	"fmt"
-	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/duckgate/duckgate/internal/engine/duckdb"
-	"github.com/duckgate/duckgate/internal/mcp/auth"
-	"github.com/duckgate/duckgate/internal/sys/paths"
 	"github.com/duckgate/duckgate/internal/sys/sandbox"
-	"github.com/duckgate/duckgate/internal/tools"
 )
 
 // Config is a complete, valid set-up. Its paths are absolute.
@@ -46,7 +40,7 @@ type Config struct {
 	// File is the config file, from which Instructions and Tools come.
 	File         string
 	Instructions string
-	Tools        []tools.Named
+	Tools        []Tool
 
 	MaxRows, MaxChars, PreviewChars int
 	// QueryTimeout of zero is none.
@@ -113,7 +107,7 @@ func Load(flags Layer, lookupEnv func(string) (string, bool)) (*Config, error) {
 		config.PreviewChars = config.MaxChars
 	}
 	config.PreviewChars = min(config.PreviewChars, config.MaxChars)
-	return config, errors.Join(config.HTTP.check(), config.checkRemote(), config.checkPrivateFiles())
+	return config, errors.Join(config.HTTP.check(), config.checkRemote())
 }
 
 func (l Layer) isOn(name string) bool {
@@ -123,18 +117,6 @@ func (l Layer) isOn(name string) bool {
 	})
 }
 
-// PrivateFiles lists the files that SQL must never read or overwrite.
-func (c *Config) PrivateFiles() []string {
-	files := []string{c.File, c.AuditLog, c.HTTP.TLSKey}
-	if path, err := auth.TokenFile(); err == nil {
-		if _, err := os.Stat(path); err == nil || c.HTTP.On {
-			files = append(files, path)
-		}
-	}
-	files = append(files, c.privateS3Files()...)
-	return slices.DeleteFunc(files, func(path string) bool { return path == "" })
-}
-
 // Secrets lists the credentials that must show in no log.
 func (c *Config) Secrets() []string {
 	secrets := append(c.remoteSecrets(), c.HTTP.AuthToken)
@@ -142,36 +124,6 @@ func (c *Config) Secrets() []string {
 		secrets = append(secrets, token.Secret)
 	}
 	return secrets
-}
-
-// TrustedFiles lists the files that decide what the next start allows, so no export may replace them.
-func (c *Config) TrustedFiles() []string {
-	if c.InitFile == "" {
-		return c.PrivateFiles()
-	}
-	return append(c.PrivateFiles(), c.InitFile)
-}
-
-func (c *Config) checkPrivateFiles() error {
-	if runtime.GOOS == "linux" && slices.ContainsFunc(c.AllowDirs, func(dir string) bool { return dir == "/" || paths.In("/proc", dir) }) {
-		return errors.New("--allow-dir: SQL could read the server's environment and tokens under /proc; allow a narrower folder")
-	}
-	if c.HTTP.hasManyTokens() && slices.ContainsFunc(c.AllowDirs, func(dir string) bool { return paths.Holds(dir, paths.Resolve(os.TempDir())) }) {
-		return fmt.Errorf("--allow-dir: SQL could read what other tokens spill to %s; allow a narrower folder, or set TMPDIR to another", os.TempDir())
-	}
-	for _, path := range c.PrivateFiles() {
-		resolved := paths.Resolve(path)
-		if slices.ContainsFunc(c.AllowDirs, func(dir string) bool { return paths.Holds(dir, resolved) || paths.Holds(resolved, dir) }) {
-			return fmt.Errorf("SQL could read %s, because it is in a folder given with --allow-dir; move it, or allow a narrower folder", path)
-		}
-		if slices.ContainsFunc(c.Sources, func(s string) bool {
-			data := paths.Resolve(s)
-			return duckdb.Source{Data: data}.MayServe(paths.Respell(data, resolved))
-		}) {
-			return fmt.Errorf("SQL could read %s, because it would be served as a data file; move it out of the source", path)
-		}
-	}
-	return nil
 }
 
 func defaults() Layer {

@@ -11,15 +11,13 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/google/jsonschema-go/jsonschema"
-
-	"github.com/duckgate/duckgate/internal/tools"
 )
 
 // file is what a config file holds.
 type file struct {
 	settings     Layer
 	instructions string
-	tools        []tools.Named
+	tools        []Tool
 	tokens       []Token
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"net/url"
 	"slices"
@@ -12,7 +13,8 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
-	"github.com/duckgate/duckgate/internal/mcp/auth"
+	"github.com/duckgate/duckgate/internal/policy"
+	"github.com/duckgate/duckgate/internal/sys/loopback"
 )
 
 // HTTP is how to serve over HTTP.
@@ -36,7 +38,7 @@ type HTTP struct {
 
 // Token is an entry of the config file's tokens. Its secret is empty if its variable is unset.
 type Token struct {
-	auth.Token
+	policy.Token
 	Variable string
 	// Origin says where it was declared, for error messages.
 	Origin string
@@ -144,7 +146,7 @@ func parseIssuer(v Value) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return strings.TrimSpace(v.Text), auth.CheckSecure(address)
+	return strings.TrimSpace(v.Text), loopback.CheckSecure(address)
 }
 
 func parsePublicURL(v Value) (*url.URL, error) {
@@ -187,8 +189,17 @@ func tokenShape(token *Token) shape {
 // DefaultTokenName is what the audit log calls the token of --auth-token, or the one that duckgate makes.
 const DefaultTokenName = "default"
 
-func (h *HTTP) hasManyTokens() bool {
-	return h.On && (h.OAuthIssuer != "" || len(h.Tokens) > 1 || (len(h.Tokens) == 1 && h.AuthToken != ""))
+// TokenCount is how many tokens can call the server. An OAuth issuer has no end of them.
+func (h *HTTP) TokenCount() int {
+	switch {
+	case !h.On:
+		return 0
+	case h.OAuthIssuer != "":
+		return math.MaxInt
+	case h.AuthToken != "":
+		return len(h.Tokens) + 1
+	}
+	return len(h.Tokens)
 }
 
 func (h *HTTP) check() error {

@@ -6,14 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duckgate/duckgate/internal/engine/remote/motherduck"
 	"github.com/duckgate/duckgate/internal/source"
 )
 
 // MotherDuck says how to reach md: sources.
 type MotherDuck struct {
 	Host, Token string
-	Parameters  motherduck.Parameters
+	Parameters  source.Parameters
 }
 
 // Trino holds the credentials for trino:// sources.
@@ -30,18 +29,18 @@ var remoteSettings = []Setting{
 		apply: one(func(c *Config) *string { return &c.MotherDuck.Token }, parseText),
 	},
 	{
-		Name: "motherduck-host", Placeholder: "HOST", Default: motherduck.DefaultHost,
+		Name: "motherduck-host", Placeholder: "HOST", Default: source.MotherDuckHost,
 		Help: "MotherDuck's Postgres endpoint in the account's region, with an optional port.",
 		apply: one(func(c *Config) *string { return &c.MotherDuck.Host }, func(v Value) (string, error) {
-			_, _, err := motherduck.SplitHost(v.Text)
+			_, _, err := source.SplitHost(v.Text)
 			return v.Text, err
 		}),
 	},
 	{
 		Name: "motherduck-connection-parameters", OtherVariables: []string{"MCP_MOTHERDUCK_CONNECTION_PARAMETERS"}, Placeholder: "TEXT",
 		Help: "Parameters for md: sources, such as attach_mode=single&session_name=mcp.",
-		apply: one(func(c *Config) *motherduck.Parameters { return &c.MotherDuck.Parameters },
-			func(v Value) (motherduck.Parameters, error) { return motherduck.ParseParameters(v.Text) }),
+		apply: one(func(c *Config) *source.Parameters { return &c.MotherDuck.Parameters },
+			func(v Value) (source.Parameters, error) { return source.ParseParameters(v.Text) }),
 	},
 	{
 		Name: "motherduck-saas-mode", Aliases: []string{"saas-mode"}, OtherVariables: []string{"MCP_SAAS_MODE"}, Kind: Switch,
@@ -86,7 +85,7 @@ func (c *Config) checkRemote() error {
 func (c *Config) remoteSecrets() []string {
 	secrets := []string{c.MotherDuck.Token, c.MotherDuck.Parameters.Token, c.Trino.Password, c.Trino.Token}
 	for _, name := range c.Sources {
-		if address, err := motherduck.Parse(name); err == nil && motherduck.IsSource(name) {
+		if address, err := source.ParseMotherDuck(name); err == nil && source.IsMotherDuck(name) {
 			secrets = append(secrets, address.Token)
 		}
 	}

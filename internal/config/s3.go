@@ -2,12 +2,10 @@ package config
 
 import (
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/duckgate/duckgate/internal/source/s3"
+	"github.com/duckgate/duckgate/internal/source"
 )
 
 var s3Settings = []Setting{
@@ -28,11 +26,11 @@ func applyAllowDirs(c *Config, values []Value) (err error) {
 	var folders []Value
 	c.AllowURLs = nil
 	for _, value := range values {
-		if !s3.IsURL(value.Text) {
+		if !source.IsS3(value.Text) {
 			folders = append(folders, value)
 			continue
 		}
-		prefix, err := s3.Parse(strings.TrimSuffix(value.Text, "/") + "/")
+		prefix, err := source.ParseS3(strings.TrimSuffix(value.Text, "/") + "/")
 		if err != nil {
 			return fmt.Errorf("%s: %w", value.Origin, err)
 		}
@@ -40,25 +38,4 @@ func applyAllowDirs(c *Config, values []Value) (err error) {
 	}
 	c.AllowDirs, err = parseAll(folders, parseFolder)
 	return err
-}
-
-// privateS3Files lists the cache, which holds other sources' objects too, and the credentials in use.
-func (c *Config) privateS3Files() (files []string) {
-	inUse := slices.ContainsFunc(c.Sources, s3.IsURL)
-	if inUse {
-		files = s3.CredentialFiles()
-	}
-	if dir, err := s3.CacheDir(); err == nil {
-		if _, err := os.Stat(dir); err == nil || inUse {
-			files = append(files, dir)
-		}
-	}
-	return files
-}
-
-// CheckS3Privacy fails if SQL could read the cache or the credentials once a caller has switched to S3.
-func (c *Config) CheckS3Privacy() error {
-	switched := *c
-	switched.Sources = append(slices.Clone(c.Sources), "s3://any")
-	return switched.checkPrivateFiles()
 }

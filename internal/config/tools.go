@@ -6,12 +6,26 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/duckgate/duckgate/internal/reply"
-	"github.com/duckgate/duckgate/internal/tools"
+	"github.com/duckgate/duckgate/internal/param"
 )
 
+// Tool is a named tool, which the operator declared: fixed SQL with bound parameters.
+type Tool struct {
+	Name, Description, SQL string
+	Params                 []param.Param
+	// Claims maps the parameters that come from the caller's token to their claims.
+	Claims map[string]string
+	Format string
+	Writes bool
+	// Origin says where it was declared, for error messages.
+	Origin string
+}
+
+// Formats lists the formats that a reply's rows can have.
+var Formats = []string{"json", "jsonl", "csv", "markdown"}
+
 // toolShape is one entry of tools. Package tools judges what it says.
-func (f *file) toolShape(tool *tools.Named) shape {
+func (f *file) toolShape(tool *Tool) shape {
 	tool.Claims = map[string]string{}
 	name := textInto(&tool.Name, "What the model calls it.").then(func(r *reader, node ast.Node) error {
 		tool.Origin = r.at(node)
@@ -22,9 +36,9 @@ func (f *file) toolShape(tool *tools.Named) shape {
 		"name":        name,
 		"description": textInto(&tool.Description, "What it does, for the model."),
 		"sql":         textInto(&tool.SQL, "DuckDB SQL, with $name for each parameter."),
-		"format":      choiceInto(&tool.Format, "The format of its replies.", reply.Formats),
+		"format":      choiceInto(&tool.Format, "The format of its replies.", Formats),
 		"writes":      boolInto(&tool.Writes, "Whether it may write, on a server started with --read-write."),
-		"parameters": mapOf("Its parameters, by name.", paramShape, func(name string, p param) {
+		"parameters": mapOf("Its parameters, by name.", paramShape, func(name string, p paramEntry) {
 			p.Name = name
 			tool.Params, tool.Claims[name] = append(tool.Params, p.Param), p.claim
 		}),
@@ -41,23 +55,23 @@ func (f *file) toolShape(tool *tools.Named) shape {
 	})
 }
 
-// param is one entry of parameters.
-type param struct {
-	tools.Param
+// paramEntry is one entry of parameters.
+type paramEntry struct {
+	param.Param
 	claim string
 	// These are read once the type is known, whatever the order of the keys.
 	enum, fallback ast.Node
 }
 
-func paramShape(p *param) shape {
+func paramShape(p *paramEntry) shape {
 	p.Required = true
-	scalar := choiceInto((*string)(&p.Items), "", tools.ScalarTypes())
+	scalar := choiceInto((*string)(&p.Items), "", param.ScalarTypes())
 	enum := later(&p.enum, &jsonschema.Schema{Description: "The only values allowed.", Type: "array"})
 	minimum := jsonInto(&p.Minimum, "The least value allowed.", "number")
 	maximum := jsonInto(&p.Maximum, "The greatest value allowed.", "number")
 	element := object(keys{"type": scalar, "enum": enum, "minimum": minimum, "maximum": maximum}, "type")
 	return object(keys{
-		"type":        choiceInto((*string)(&p.Type), "", append(tools.ScalarTypes(), string(tools.Array))),
+		"type":        choiceInto((*string)(&p.Type), "", append(param.ScalarTypes(), string(param.Array))),
 		"items":       scalarOrMapping("The type of an array's elements.", scalar, element),
 		"description": textInto(&p.Description, "What it means, for the model."),
 		"required":    boolInto(&p.Required, "True by default, unless there is a default. An omitted parameter is NULL."),
@@ -69,8 +83,8 @@ func paramShape(p *param) shape {
 	}, "type").then(p.readValues)
 }
 
-func (p *param) readValues(r *reader, _ ast.Node) (err error) {
-	asText := p.Type == tools.String || p.Items == tools.String
+func (p *paramEntry) readValues(r *reader, _ ast.Node) (err error) {
+	asText := p.Type == param.String || p.Items == param.String
 	if p.fallback != nil {
 		p.Required = false
 		p.Default, err = r.json(p.fallback, asText)

@@ -1,206 +1,75 @@
-// Package engine defines what duckgate asks of a database.
+// Package engine says what duckgate asks of a database, whichever one it is.
+//
+// A Backend serves one set of sources. Each caller has a Session on it, with
+// one method for each operation. An operation fails with an *Error or with its
+// context's error, and either way may leave a Notice in that context.
+//
+// The packages below this one are the implementations: local runs duckdb in
+// worker processes, and remote sends the SQL to Trino or MotherDuck.
 package engine
 
-import (
-	"context"
-	"os"
-	"slices"
-	"strings"
+import "context"
 
-	"github.com/duckgate/duckgate/internal/text/sqltext"
-)
-
-// Engine is a database that callers run SQL on.
-type Engine interface {
-	// NewSession returns a session with scratch state of its own.
-	NewSession() Session
+// Backend runs the SQL for one set of sources.
+type Backend interface {
+	Dialect() *Dialect
+	// Ready waits for the start, and fails if no query can run.
+	Ready(ctx context.Context) error
+	// Published lists the tools that --init-sql declared.
+	Published(ctx context.Context) ([]Published, error)
+	NewSession(owner Owner) Session
 	// Close releases everything. No session may be used afterwards.
 	Close()
 }
 
-// Session runs one caller's SQL. It is safe for concurrent use.
+// Session holds one caller's scratch state: temp objects, variables, USE and
+// the time zone. It is safe for concurrent use.
 type Session interface {
-	// Run executes a request. A failure is an *Error, or the context's error.
-	Run(ctx context.Context, request *Request) (*Response, error)
-	// Close drops the session's scratch state.
+	// Query runs one or more statements.
+	Query(ctx context.Context, query Query) (*Results, error)
+	// Describe returns the columns of one query, without running it.
+	Describe(ctx context.Context, sql string) ([]Column, error)
+	// Validate checks that a query is allowed, names what exists, and uses exactly its Params.
+	Validate(ctx context.Context, query Query) error
+	// Export stages all the rows of one query in a file.
+	Export(ctx context.Context, export Export) (File, error)
+	// Catalog lists what the session can see.
+	Catalog(ctx context.Context, request CatalogRequest) (*Catalog, error)
+	// Close drops the scratch state.
 	Close()
 }
 
-// Access is the most that a request may do. Each level includes those before it.
-type Access int
-
-const (
-	// ReadOnly allows reads that leave nothing behind.
-	ReadOnly Access = iota
-	// Scratch adds temp objects, variables, USE and the time zone.
-	Scratch
-	// Memory adds changes to an in-memory database that started empty.
-	Memory
-	// Write adds changes to the sources.
-	Write
-)
-
-// Request is one call's SQL, of one or more statements.
-type Request struct {
-	SQL    string
-	Params []Param
-	Access Access
-	Budget Budget
-	Mode   Mode
-	// About asks for what SQL cannot tell about the engine and its catalog.
-	About bool
-	// Catalog, unless zero, asks for the results from PlaceResult on.
-	Catalog Detail
-	// Plan runs nothing. It answers with the Steps by which another DuckDB can do what was asked.
-	Plan bool
-	// ReadFiles first spends a moment on reading data files that are unread.
-	ReadFiles bool
-	// CopyOut lets COPY ... TO write files, which are staged for the server to publish.
-	CopyOut bool
-	// Export says how the Export mode writes its file.
-	Export ExportOptions
-	// Transient undoes USE, settings and variables afterwards.
+// Owner says whose a session is. Its zero value is duckgate itself.
+type Owner struct {
+	// Token is the same for the callers of one token, and Name is what logs call it.
+	Token, Name string
+	// Transient says that the caller stands for any number of chats, so USE,
+	// settings and variables last only for one call.
 	Transient bool
-	// Resumed says that the request stopped for Error.Unfetched, after any ATTACH and DETACH at its start.
-	Resumed bool
-	// KnownVersion skips the SQL if the engine is still at this version.
-	KnownVersion Version
-	// SharedVersions do the same for a session that has no scratch state.
-	SharedVersions []Version
 }
 
-// CheckText refuses a NUL in the SQL. DuckDB would stop reading there, and run a DELETE without its WHERE.
-func (r *Request) CheckText() error {
-	if strings.ContainsRune(r.SQL, 0) {
-		return Errorf(ValueError, "The SQL contains a NUL character.").WithHint("Write it as chr(0).")
-	}
-	return nil
+// Published is a tool as a call to mcp_publish_tool declares it.
+type Published struct {
+	Name, Description, SQL string
+	// Properties is a JSON object of schemas, and Required a JSON array of names.
+	Properties, Required string
+	Format               string
 }
 
-// Mode is what to do with a request's SQL.
-type Mode int
-
-const (
-	// Execute runs it.
-	Execute Mode = iota
-	// DryRun runs it and rolls it back.
-	DryRun
-	// Validate only checks that it is allowed, names what exists, and has exactly the Params.
-	Validate
-	// Describe returns the columns of its one query, and no rows.
-	Describe
-	// Export stages all the rows of its one query in a file.
-	Export
-)
-
-// ExportOptions describe an exported file.
-type ExportOptions struct {
-	// Format is csv, parquet, json, jsonl or xlsx.
-	Format string
-	// Compression is empty, .gz or .zst.
-	Compression string
-	// Name is passed on as File.Name.
+// Dialect is what the catalog and the tools must know of a backend's SQL.
+type Dialect struct {
+	// Name is what tool descriptions call the SQL.
 	Name string
-	// Exact leaves alone the text that a spreadsheet would run as a formula.
-	Exact bool
-}
-
-// File is a finished file in the engine's own folder. Whoever receives it moves or removes it.
-type File struct {
-	Staged string
-	// Name is where the caller asked for it.
-	Name string
-	Rows int64
-	// Defused counts the cells that were kept from being formulas.
-	Defused int64
-	// Notice tells of values that the format could not hold as they were.
-	Notice string
-}
-
-// Param is the value of a $parameter: text that the engine casts to a SQL type.
-type Param struct {
-	Name string
-	Type string
-	Text string
-	Null bool
-	// List says that the value is Items, each of the type, instead of Text.
-	List  bool
-	Items []string
-}
-
-// MatchParams demands that SQL which uses some $names uses exactly the declared ones.
-func MatchParams(declared []Param, used []string) error {
-	for _, param := range declared {
-		before := len(used)
-		if used = slices.DeleteFunc(used, func(name string) bool { return sqltext.Fold(name) == sqltext.Fold(param.Name) }); len(used) == before {
-			return Errorf(ValueError, "the parameter %q is declared, but the SQL does not use $%[1]s outside quotes", param.Name)
-		}
-	}
-	if len(used) > 0 {
-		return Errorf(ValueError, "the SQL uses $%s, which is not declared as a parameter", used[0])
-	}
-	return nil
-}
-
-// Version identifies a state of the catalog and data. Zero is unknown.
-type Version uint64
-
-// Response holds the results of a request's statements, in order.
-type Response struct {
-	Tables []Table
-	// Omitted counts leading results that were not kept.
-	Omitted int
-	Files   []File
-	Steps   []Step
-	// Extensions and DataFiles answer a request for About.
-	Extensions []string
-	DataFiles  []DataFile
-	Version    Version
-	// Incomplete says that the catalog may lack tables, now or while its Version lasts.
-	Incomplete bool
-	// Unchanged says that the SQL was skipped because of KnownVersion.
-	Unchanged bool
-	// Shareable says that any session without scratch state would get the same
-	// answer or, with Unchanged, that Version is one of SharedVersions.
-	Shareable bool
-	// Notice is something that the caller must be told.
-	Notice string
-}
-
-// DataFile is a file, a sheet or a partitioned folder that is served as a table.
-type DataFile struct {
-	Database, Table, Path string
-	// Read says that the table exists. Problem says why it cannot.
-	Read    bool
-	Problem string
-	Rows    int64
-	// Notes tell how it was read, and Warnings what was left out.
-	Notes, Warnings []string
-	ColumnNotes     map[string]string
-}
-
-// ReadingPrefix starts the name of a data file's table until it is complete.
-const ReadingPrefix = ".reading "
-
-// Last returns the result of the last statement.
-func (r *Response) Last() *Table { return &r.Tables[len(r.Tables)-1] }
-
-// maxResults is how many of a call's last results are kept.
-const maxResults = 100
-
-// Keep adds a result. It returns the size of the one that made room for it, if any did.
-func (r *Response) Keep(table Table) (freed int) {
-	if len(r.Tables) == maxResults {
-		freed, r.Tables = len(r.Tables[0].Data), slices.Delete(r.Tables, 0, 1)
-		r.Omitted++
-	}
-	r.Tables = append(r.Tables, table)
-	return freed
-}
-
-// RemoveStaged removes whichever of the files have not been moved.
-func RemoveStaged(files []File) {
-	for _, file := range files {
-		_ = os.Remove(file.Staged) // what is left goes with the engine's folder
-	}
+	// Local says that it runs in a worker, and so has temp tables and --init-sql.
+	Local bool
+	// Atomic says that a call can make several changes as one.
+	Atomic bool
+	// Builtin qualifies the name of a function, so that a caller's macro cannot stand in for it.
+	Builtin string
+	// Commonest is an aggregate that lists a column's n commonest values, or
+	// with chars above zero their first characters. It may be NULL.
+	Commonest func(column Column, n, chars int) string
+	// Sample is a subquery for a share of a table's rows. It is nil where a
+	// table is too costly to count, so that only its first rows are looked at.
+	Sample func(table string, percent float64) string
 }

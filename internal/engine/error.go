@@ -24,22 +24,58 @@ const (
 	InterruptException   = "InterruptException"
 	IOException          = "IOException"
 	OutOfMemoryException = "OutOfMemoryException"
+	ParserException      = "ParserException"
 	TransactionException = "TransactionException"
+)
+
+// Reason is the cause of a failure, for the code that acts on it. No code looks at a Message.
+type Reason int
+
+// The reasons. Most failures have none.
+const (
+	// ReadOnlyServer and ReadOnlyCall refuse a change: no call could make it, or this one cannot.
+	ReadOnlyServer Reason = iota + 1
+	ReadOnlyCall
+	// ReadOnlyTransaction and ReadOnlyDatabase are the database's own refusals. Subject is the database.
+	ReadOnlyTransaction
+	ReadOnlyDatabase
+	// OutOfReach refuses what no caller may ever do.
+	OutOfReach
+	// FileDenied refuses to open the path in Subject.
+	FileDenied
+	// MissingTable and MissingColumn say that the name in Subject does not exist.
+	MissingTable
+	MissingColumn
+	// GlobalSetting says that a setting cannot be changed for one connection alone.
+	GlobalSetting
+	// Locked says that another process holds a database file.
+	Locked
+	// Invalidated says that DuckDB wants a database attached afresh.
+	Invalidated
+	// NotFetched says that nothing has run, as the Files of a mirror must be downloaded first.
+	NotFetched
+	// WorkerLost says that the worker ended under a call that may not have been the cause.
+	WorkerLost
+	// InitFailed is a failure of --init-sql. Starting again could repeat its writes.
+	InitFailed
 )
 
 // Error is a failure as the caller sees it.
 type Error struct {
 	Type    string
 	Message string
-	// Hint says what to do about it.
-	Hint string
-	// LockHolder is the process that holds a file's lock, if that is the cause.
+	// Hint says what to do about it. Where that depends on the caller's rights or
+	// tools, it is left empty, and package tools words it from the Reason.
+	Hint   string
+	Reason Reason
+
+	// The rest are details of some reasons.
+	Subject string
+	// Candidates is the engine's own list of columns that may have been meant.
+	Candidates string
+	// LockHolder is a process's ID, or zero if it is unknown.
 	LockHolder int
-	// Unfetched lists the files of a mirror for want of which the call was rolled back.
-	Unfetched []string
-	// Collateral says that the engine went down under a call that may not have
-	// been the cause, so running it again may work.
-	Collateral bool
+	Files      []string
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -55,16 +91,6 @@ func (e *Error) WithHint(format string, args ...any) *Error {
 	return e
 }
 
-// MissingTable returns the name of the table whose absence is the failure.
-func (e *Error) MissingTable() (string, bool) {
-	rest, isMissing := strings.CutPrefix(e.Message, "Catalog Error: Table with name ")
-	name, _, found := strings.Cut(rest, " does not exist")
-	if qualified, isQuoted := strings.CutPrefix(name, `"`); isQuoted { // the schema is missing too
-		name = strings.TrimSuffix(qualified[strings.LastIndexByte(qualified, '.')+1:], `"`)
-	}
-	return name, isMissing && found
-}
-
 // AsError returns err as an *Error, calling any failure but a file's internal.
 func AsError(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
@@ -76,30 +102,61 @@ func AsError(err error) *Error {
 	return &Error{Type: InternalException, Message: err.Error()}
 }
 
-// UnknownOutcome is the notice for a call that may have been writing when its engine went down.
-const UnknownOutcome = "The call was not repeated. Either all of its changes were committed or none: check before running it again."
-
-// noticeError is a failure together with something else that the caller must be told.
-type noticeError struct {
-	error
-	notice string
-}
-
-func (e noticeError) Unwrap() error { return e.error }
-
-// WithNotice adds a notice, which may be empty, to a failure.
-func WithNotice(err error, notice string) error {
-	if notice == "" {
-		return err
+// ReasonOf returns a failure's reason. Nil has none.
+func ReasonOf(err error) Reason {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known.Reason
 	}
-	return noticeError{err, strings.TrimSpace(Notice(err) + " " + notice)}
+	return 0
 }
 
-// Notice returns what WithNotice added to a failure.
-func Notice(err error) string {
-	with, _ := errors.AsType[noticeError](err)
-	return with.notice
+// Because sets the reason.
+func (e *Error) Because(reason Reason) *Error {
+	e.Reason = reason
+	return e
 }
 
-// LostState is the notice for a caller whose scratch state ended with its worker.
-const LostState = "Scratch state was lost when the database engine restarted: temp tables, variables, USE and anything written to :memory: are gone."
+// FirstLine is the message without the SQL and the suggestions that an engine adds below it.
+func (e *Error) FirstLine() string {
+	line, _, _ := strings.Cut(e.Message, "\n")
+	return line
+}
+
+// Refuse says that something, such as DELETE, is not allowed.
+func Refuse(what, why string) *Error {
+	return Errorf(PermissionError, "%s is not allowed: %s.", what, why)
+}
+
+// RefuseOutOfReach refuses what no caller may ever do.
+func RefuseOutOfReach(what string) *Error {
+	return Refuse(what, "it could reach beyond the served data").Because(OutOfReach)
+}
+
+// RefuseChange refuses a change, which another call to the server may be able to make.
+func RefuseChange(what string, anotherCallCould bool) *Error {
+	if anotherCallCould {
+		return Refuse(what, "this call is read-only").Because(ReadOnlyCall)
+	}
+	return Refuse(what, "the server is read-only").Because(ReadOnlyServer)
+}
+
+// CheckCount refuses SQL with no statement and, if single is set, any but one query.
+func CheckCount(statements int, startsWithQuery, single bool) error {
+	switch {
+	case statements == 0:
+		return Errorf(ValueError, "The SQL holds no statement.")
+	case single && (statements > 1 || !startsWithQuery):
+		return Errorf(ValueError, "This takes exactly one query, such as a SELECT.")
+	}
+	return nil
+}
+
+// Unfinished is a context's error, with what the call was then waiting for.
+type Unfinished struct {
+	Err     error
+	Waiting string
+}
+
+func (u Unfinished) Error() string { return u.Err.Error() + ": " + u.Waiting }
+
+func (u Unfinished) Unwrap() error { return u.Err }

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"math"
 	"time"
+
+	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
 // Budget bounds how much of a result an engine reads.
@@ -24,8 +26,19 @@ type Budget struct {
 // Whole is the budget for duckgate's own queries, which need every row.
 var Whole = Budget{Rows: math.MaxInt32, Bytes: math.MaxInt32, CellBytes: math.MaxInt32}
 
-// Column names a column and its SQL type.
-type Column struct{ Name, Type string }
+// MostRows is how many rows the budget covers, with those read ahead.
+func (b Budget) MostRows() int { return max(b.Rows, b.AheadRows) }
+
+// Fills reports whether a table has all that the budget covers.
+func (b Budget) Fills(t *Table) bool { return t.RowCount >= b.MostRows() || len(t.Data) >= b.Bytes }
+
+// Column is a column of a result or of a stored table. Only the latter can be NotNull or have a Comment.
+type Column struct {
+	Name    string
+	Type    Type
+	NotNull bool
+	Comment string
+}
 
 // Table is the rows that were read from one result.
 type Table struct {
@@ -43,8 +56,8 @@ func Success() Table { return Table{Columns: []Column{{Name: "Success", Type: "B
 
 // Separators in Table.Data.
 const (
-	CellSeparator = '\t'
-	RowEnd        = '\n'
+	cellSeparator = '\t'
+	rowEnd        = '\n'
 )
 
 // Rows yields the cells of each row from the given one on. The slice is reused.
@@ -57,7 +70,7 @@ func (t *Table) Rows(from int) iter.Seq[[][]byte] {
 				continue
 			}
 			cells = cells[:0]
-			for cell := range bytes.SplitSeq(line[:len(line)-1], []byte{CellSeparator}) {
+			for cell := range bytes.SplitSeq(line[:len(line)-1], []byte{cellSeparator}) {
 				cells = append(cells, cell)
 			}
 			if !yield(cells) {
@@ -67,14 +80,31 @@ func (t *Table) Rows(from int) iter.Seq[[][]byte] {
 	}
 }
 
-// AppendRow adds a row of JSON values.
-func (t *Table) AppendRow(cells ...[]byte) {
-	for i, cell := range cells {
-		if i > 0 {
-			t.Data = append(t.Data, CellSeparator)
+// Texts returns every cell's text, NULL as empty.
+func (t *Table) Texts() [][]string {
+	var rows [][]string
+	for cells := range t.Rows(0) {
+		row := make([]string, len(cells))
+		for i, cell := range cells {
+			row[i] = jsontext.TextOrEmpty(cell)
 		}
-		t.Data = append(t.Data, cell...)
+		rows = append(rows, row)
 	}
-	t.Data = append(t.Data, RowEnd)
+	return rows
+}
+
+// AddRow adds a row, given the means to append each of its cells as JSON. A cell
+// that is longer than cellBytes need not be whole, as it is cut.
+func (t *Table) AddRow(cellBytes int, appendCell func(out []byte, column int) []byte) {
+	out := t.Data
+	for i := range t.Columns {
+		start := len(out)
+		if out = appendCell(out, i); len(out)-start > cellBytes {
+			out = jsontext.AppendString(out[:start], string(jsontext.Prefix(jsontext.Text(out[start:]), cellBytes)))
+		}
+		out = append(out, cellSeparator)
+	}
+	out[len(out)-1] = rowEnd
+	t.Data = out
 	t.RowCount++
 }

@@ -3,25 +3,25 @@ package gate
 import (
 	"context"
 	"errors"
-	"math"
+	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/reply"
 )
 
-// Call is an admitted tool call. It is used from one goroutine.
+// Call is an admitted tool call: a session's operations, under the call's
+// deadline. It is used from one goroutine.
 type Call struct {
 	caller    *Caller
 	link      *link
 	parent    context.Context
 	ctx       context.Context
 	stopClock context.CancelFunc
+	notices   *engine.Notices
 	ran       bool
 	rerun     bool
-	notice    string
 }
 
 func (c *Call) startClock() {
@@ -32,138 +32,101 @@ func (c *Call) startClock() {
 	}
 }
 
-// Note adds to what the reply must tell the caller.
-func (c *Call) Note(notice string) {
-	if !strings.Contains(c.notice, notice) {
-		c.notice = strings.TrimSpace(c.notice + " " + notice)
-	}
+// Limits are those of the call's reply.
+func (c *Call) Limits() reply.Limits { return c.caller.gate.limits.Limits }
+
+// Tell adds to what the reply must tell the caller.
+func (c *Call) Tell(format string, args ...any) { engine.Tell(c.ctx, fmt.Sprintf(format, args...)) }
+
+// Query is engine.Session's.
+func (c *Call) Query(query engine.Query) (*engine.Results, error) {
+	var first error
+	mayWrite := query.Access == engine.Write && !query.DryRun
+	return run(c, query.SQL, func(s engine.Session) (results *engine.Results, err error) {
+		if first == nil || !mayWrite {
+			results, first = s.Query(c.ctx, query)
+			return results, first
+		}
+		// A write is never repeated, so the rerun has no right to make one.
+		query.Access = engine.Scratch // Memory would also write to a file that is open for writing
+		if results, err = s.Query(c.ctx, query); err != nil {
+			engine.Notify(c.ctx, engine.UnknownOutcome)
+			if engine.AsError(err).Type == engine.PermissionError { // only because of the rerun
+				return nil, first
+			}
+		}
+		return results, err
+	})
 }
 
-// Run sends a request to the engine.
-func (c *Call) Run(request engine.Request) (*engine.Response, error) {
-	if len(request.SQL) > MaxSQLBytes {
-		return nil, engine.Errorf(engine.ValueError, "The SQL is %d bytes long; the limit is 1 MiB.", len(request.SQL))
-	}
-	request.Transient = c.caller.who.Transient
-	if c.link.lossUntold.Swap(false) {
-		c.Note(engine.LostState)
-	}
-	response, err := c.link.session.Run(c.ctx, &request)
-	if err != nil && engine.AsError(err).Collateral && !c.rerun {
-		response, err = c.runAgain(request, err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	c.Note(response.Notice)
-	return response, nil
+// Describe is engine.Session's.
+func (c *Call) Describe(sql string) ([]engine.Column, error) {
+	return run(c, sql, func(s engine.Session) ([]engine.Column, error) { return s.Describe(c.ctx, sql) })
 }
 
-// RunWithin is Run for work that the call can do without. It gives up early
-// enough for the call to still succeed.
-func (c *Call) RunWithin(limit time.Duration, request engine.Request) (*engine.Response, error) {
+// Validate is engine.Session's.
+func (c *Call) Validate(query engine.Query) error {
+	_, err := run(c, query.SQL, func(s engine.Session) (struct{}, error) { return struct{}{}, s.Validate(c.ctx, query) })
+	return err
+}
+
+// Export is engine.Session's.
+func (c *Call) Export(export engine.Export) (engine.File, error) {
+	return run(c, export.SQL, func(s engine.Session) (engine.File, error) { return s.Export(c.ctx, export) })
+}
+
+// Catalog is engine.Session's.
+func (c *Call) Catalog(request engine.CatalogRequest) (*engine.Catalog, error) {
+	return run(c, "", func(s engine.Session) (*engine.Catalog, error) { return s.Catalog(c.ctx, request) })
+}
+
+// run does an operation on some SQL. If its worker is lost under it, it gets one
+// more try with a fresh deadline. That is the only time that anything runs twice.
+func run[T any](c *Call, sql string, operation func(engine.Session) (T, error)) (result T, err error) {
+	switch {
+	case len(sql) > MaxSQLBytes:
+		return result, engine.Errorf(engine.ValueError, "The SQL is %d bytes long; the limit is 1 MiB.", len(sql))
+	case strings.ContainsRune(sql, 0): // DuckDB would stop reading there, and run a DELETE without its WHERE
+		return result, engine.Errorf(engine.ValueError, "The SQL contains a NUL character.").WithHint("Write it as chr(0).")
+	case c.link.lossUntold.Swap(false):
+		engine.Notify(c.ctx, engine.LostState)
+	}
+	result, err = operation(c.link.session)
+	if engine.ReasonOf(err) != engine.WorkerLost || c.rerun {
+		return result, err
+	}
+	c.rerun = true
+	if engine.AsError(err).Type == engine.OutOfMemoryException {
+		select {
+		case c.caller.gate.suspects <- struct{}{}:
+			defer func() { <-c.caller.gate.suspects }()
+		case <-c.parent.Done():
+			return result, err
+		}
+	}
+	c.stopClock()
+	c.startClock()
+	return operation(c.link.session)
+}
+
+// Glance runs a query of duckgate's own that the call can do without. It gives up
+// early enough for the call to still succeed, and passes on no remark.
+func (c *Call) Glance(limit time.Duration, sql string) (*engine.Table, error) {
 	if deadline, ok := c.ctx.Deadline(); ok {
 		limit = min(limit, time.Until(deadline)/2)
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, limit)
 	defer cancel()
-	response, err := c.link.session.Run(ctx, &request)
-	c.Note(engine.Notice(err))
-	if err == nil && strings.Contains(response.Notice, engine.LostState) {
-		c.Note(engine.LostState)
+	ctx, notices := engine.WithNotices(ctx)
+	results, err := c.link.session.Query(ctx, engine.Query{SQL: sql, Budget: engine.Whole})
+	if notices.Has(engine.StateLost) {
+		engine.Notify(c.ctx, engine.LostState)
 	}
-	if errors.Is(err, context.DeadlineExceeded) {
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
 		return nil, engine.Errorf(engine.TimeoutError, "it is too slow to run.")
+	case err != nil:
+		return nil, err
 	}
-	return response, err
-}
-
-// runAgain gives a request whose engine went down under it one more try, with
-// a fresh deadline and no right to write: a write is never repeated.
-func (c *Call) runAgain(request engine.Request, first error) (*engine.Response, error) {
-	c.rerun = true
-	if engine.AsError(first).Type == engine.OutOfMemoryException {
-		select {
-		case c.caller.gate.suspects <- struct{}{}:
-			defer func() { <-c.caller.gate.suspects }()
-		case <-c.parent.Done():
-			return nil, first
-		}
-	}
-	c.stopClock()
-	c.startClock()
-	mayHaveWritten := request.Access == engine.Write && request.Mode == engine.Execute
-	if mayHaveWritten {
-		request.Access = engine.Scratch // Memory would also write to a file that is open for writing
-	}
-	c.Note(engine.Notice(first))
-	response, err := c.link.session.Run(c.ctx, &request)
-	if err != nil && mayHaveWritten {
-		c.Note(engine.Notice(err))
-		c.Note(engine.UnknownOutcome)
-		if engine.AsError(err).Type == engine.PermissionError { // only because of the rerun
-			return nil, engine.AsError(first)
-		}
-	}
-	return response, err
-}
-
-// Budget returns the size of a reply, for a limit that is zero if the call names none.
-func (c *Call) Budget(limit int) reply.Budget {
-	limits := c.caller.gate.limits
-	budget := reply.Budget{Rows: limits.MaxRows, Chars: limits.PreviewChars, MaxRows: limits.MaxRows, MaxChars: limits.MaxChars}
-	if limit > 0 {
-		budget.Rows, budget.Chars = min(limit, limits.MaxRows), limits.MaxChars
-	}
-	return budget
-}
-
-// Read runs SQL and reads as much of its result as a reply and a cursor can use.
-func (c *Call) Read(request engine.Request, limit int) (*engine.Response, error) {
-	budget := c.Budget(limit)
-	// A cell that the engine cut is then too long for any reply, so it is
-	// always shortened again, and marked.
-	cellBytes := (budget.MaxChars + 1) * utf8.UTFMax
-	request.Budget = engine.Budget{
-		Rows: budget.Rows, AheadRows: aheadRows, AheadTime: aheadTime, Bytes: max(aheadBytes, cellBytes), CellBytes: cellBytes,
-	}
-	return c.Run(request)
-}
-
-// Show replies with the first page of what Read returned.
-func (c *Call) Show(response *engine.Response, layout reply.Layout, limit int) (reply.Reply, error) {
-	return c.reply(reply.Page{
-		Table: response.Last(), Layout: layout, Budget: c.Budget(limit),
-		Earlier: response.Tables[:len(response.Tables)-1], Omitted: response.Omitted,
-	})
-}
-
-// Object replies with a few JSON members, each followed by a comma.
-func (c *Call) Object(members string) reply.Reply {
-	if c.notice != "" {
-		members += reply.Member("notice", c.notice)
-	}
-	return reply.Reply{Text: `{"success":true,` + strings.TrimSuffix(members, ",") + "}"}
-}
-
-// List replies with the first page of rows that a tool has put together.
-func (c *Call) List(table *engine.Table, layout reply.Layout) (reply.Reply, error) {
-	return c.ListFirst(math.MaxInt, table, layout)
-}
-
-// ListFirst is List with no more than some rows on the first page.
-func (c *Call) ListFirst(rows int, table *engine.Table, layout reply.Layout) (reply.Reply, error) {
-	budget := c.Budget(0)
-	budget.Rows = min(budget.Rows, rows)
-	return c.reply(reply.Page{Table: table, Layout: layout, Budget: budget})
-}
-
-func (c *Call) reply(page reply.Page) (reply.Reply, error) {
-	page.Notice = c.notice
-	return c.caller.gate.cursors.First(c.caller.id, page)
-}
-
-// More replies with the page that a cursor points to.
-func (c *Call) More(cursor string, limit int) (reply.Reply, error) {
-	return c.caller.gate.cursors.Next(c.caller.id, cursor, c.Budget(limit))
+	return results.Last(), nil
 }

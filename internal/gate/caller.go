@@ -45,27 +45,18 @@ func (l *link) release() {
 	}
 }
 
-// Who says who a caller is.
-type Who struct {
-	// Token is the same for the callers of one token, and Name is what the audit log calls it.
-	Token, Name string
-	// Transient says that the caller stands for any number of chats, which
-	// therefore keep no settings and cannot switch.
-	Transient bool
-}
-
 // Caller is one client, with scratch state and cursors of its own.
 type Caller struct {
 	gate *Gate
 	id   reply.Owner
-	who  Who
+	who  engine.Owner
 
 	mu   sync.Mutex
 	link *link
 }
 
 // NewCaller returns a caller that owns a connection.
-func (g *Gate) NewCaller(who Who, connection Connection) *Caller {
+func (g *Gate) NewCaller(who engine.Owner, connection Connection) *Caller {
 	return &Caller{gate: g, who: who, id: reply.Owner(g.lastCaller.Add(1)), link: newLink(connection)}
 }
 
@@ -96,7 +87,7 @@ func (c *Call) Dialect() *engine.Dialect { return c.link.dialect }
 // Switch moves the caller to another connection if that answers, and closes
 // whichever one it no longer needs. Calls in flight finish on the old one.
 // It returns the new connection's dialect.
-func (c *Call) Switch(open func(Who) (Connection, error)) (*engine.Dialect, error) {
+func (c *Call) Switch(open func(engine.Owner) (Connection, error)) (*engine.Dialect, error) {
 	if c.caller.who.Transient {
 		return nil, engine.Errorf(engine.PermissionError, "Switching is refused: this connection has no session, so other chats with the same token would switch too.").
 			WithHint("Serve each database as a source, or connect with a protocol up to 2025-11-25 and without --stateless-http.")
@@ -106,7 +97,7 @@ func (c *Call) Switch(open func(Who) (Connection, error)) (*engine.Dialect, erro
 		return nil, err
 	}
 	next := newLink(connection)
-	if _, err := next.session.Run(c.ctx, &engine.Request{SQL: "SELECT 1", Budget: engine.Whole}); err != nil {
+	if _, err := next.session.Query(c.ctx, engine.Query{SQL: "SELECT 1", Budget: engine.Whole}); err != nil {
 		next.release()
 		return nil, err
 	}

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -22,11 +21,6 @@ const (
 	// MaxSQLBytes is the longest SQL that a call may send.
 	MaxSQLBytes = 1 << 20
 
-	// How far a result is read ahead of its reply, for a cursor to page through.
-	aheadRows  = 10_000
-	aheadBytes = 8 << 20
-	aheadTime  = 50 * time.Millisecond
-
 	// How many calls run at once.
 	querySlots   = 8
 	catalogSlots = 4
@@ -34,12 +28,12 @@ const (
 
 // Limits bound every call.
 type Limits struct {
-	MaxRows, MaxChars, PreviewChars int
+	reply.Limits
 	// Timeout of zero is none.
 	Timeout time.Duration
 }
 
-// Gate admits calls.
+// Gate admits calls. Its exported fields must be set before the first.
 type Gate struct {
 	// Audit and Observe, where not nil, get the record of every call.
 	Audit   *audit.Log
@@ -75,15 +69,19 @@ type Outcome struct {
 	Failure *engine.Error
 }
 
+// Work is what a call does once it is admitted.
+type Work func(*Call) (reply.Content, error)
+
 // Do runs one tool call. Whatever happens in it, a panic included, becomes a reply.
-func (c *Caller) Do(ctx context.Context, job Job, work func(*Call) (reply.Reply, error)) Outcome {
+func (c *Caller) Do(ctx context.Context, job Job, work Work) Outcome {
 	started := time.Now()
-	call := &Call{caller: c, parent: ctx, link: c.hold()}
+	call := &Call{caller: c, link: c.hold()}
 	defer call.link.release()
+	call.parent, call.notices = engine.WithNotices(ctx)
 	call.startClock()
 	defer func() { call.stopClock() }()
 	outcome := call.outcome(call.admit(job, work))
-	if ctx.Err() != nil && strings.Contains(call.notice, engine.LostState) {
+	if ctx.Err() != nil && call.notices.Has(engine.StateLost) {
 		call.link.lossUntold.Store(true)
 	}
 	if err := call.record(job, started, outcome); err != nil {
@@ -92,20 +90,22 @@ func (c *Caller) Do(ctx context.Context, job Job, work func(*Call) (reply.Reply,
 	return outcome
 }
 
+func (c *Call) writer() reply.Writer {
+	return reply.Writer{Limits: c.Limits(), Cursors: &c.caller.gate.cursors, Owner: c.caller.id, Notice: c.notices.String()}
+}
+
 func (c *Call) outcome(rendered reply.Reply, err error) Outcome {
 	if err == nil {
 		return Outcome{Reply: rendered}
 	}
-	c.Note(engine.Notice(err))
-	g := c.caller.gate
-	failure := g.explain(err)
-	return Outcome{Reply: reply.Reply{Text: reply.Failure(failure, c.notice, g.limits.PreviewChars)}, Failure: failure}
+	failure := c.caller.gate.explain(err)
+	return Outcome{Reply: c.writer().Failure(failure), Failure: failure}
 }
 
 func (g *Gate) explain(err error) *engine.Error {
-	_, detail, _ := strings.Cut(err.Error(), ": ")
-	if detail != "" {
-		detail = ": " + detail
+	detail := ""
+	if unfinished, ok := errors.AsType[engine.Unfinished](err); ok {
+		detail = ": " + unfinished.Waiting
 	}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
@@ -118,7 +118,7 @@ func (g *Gate) explain(err error) *engine.Error {
 	}
 }
 
-func (c *Call) admit(job Job, work func(*Call) (reply.Reply, error)) (rendered reply.Reply, err error) {
+func (c *Call) admit(job Job, work Work) (rendered reply.Reply, err error) {
 	if job.Refusal != nil {
 		return rendered, job.Refusal
 	}
@@ -142,5 +142,9 @@ func (c *Call) admit(job Job, work func(*Call) (reply.Reply, error)) (rendered r
 			err = fmt.Errorf("duckgate failed on this call: %v", cause)
 		}
 	}()
-	return work(c)
+	content, err := work(c)
+	if err != nil || content == nil {
+		return rendered, err
+	}
+	return content.Render(c.writer())
 }

@@ -2,6 +2,7 @@ package gate_test
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"slices"
@@ -24,22 +25,19 @@ func TestMain(m *testing.M) {
 
 const timeout = 30 * time.Second
 
-var limits = gate.Limits{MaxRows: 5, MaxChars: 2000, PreviewChars: 1000, Timeout: timeout}
+var limits = gate.Limits{Limits: reply.Limits{MaxRows: 5, MaxChars: 2000, PreviewChars: 1000}, Timeout: timeout}
 
 func newCaller(run fakeengine.Func) *gate.Caller {
-	return gate.New(limits).NewCaller(gate.Who{}, gate.Connection{Session: run})
+	return gate.New(limits).NewCaller(engine.Owner{}, gate.Connection{Session: run})
 }
 
-func query(ctx context.Context, caller *gate.Caller, request engine.Request) gate.Outcome {
-	return caller.Do(ctx, gate.Job{}, func(call *gate.Call) (reply.Reply, error) { return firstPage(call, request) })
+func query(ctx context.Context, caller *gate.Caller, request engine.Query) gate.Outcome {
+	return caller.Do(ctx, gate.Job{}, func(call *gate.Call) (reply.Content, error) { return firstPage(call, request) })
 }
 
-func firstPage(call *gate.Call, request engine.Request) (reply.Reply, error) {
-	response, err := call.Read(request, 0)
-	if err != nil {
-		return reply.Reply{}, err
-	}
-	return call.Show(response, reply.JSON{}, 0)
+func firstPage(call *gate.Call, request engine.Query) (reply.Content, error) {
+	results, err := call.Query(request)
+	return reply.Rows{Results: results, Layout: reply.JSON{}}, err
 }
 
 // expect checks an outcome's error type, which is empty for a success, and its words.
@@ -56,7 +54,7 @@ func expect(t *testing.T, outcome gate.Outcome, errorType string, words ...strin
 
 // takes is an engine that needs some time for every request.
 func takes(needed time.Duration) fakeengine.Func {
-	return func(ctx context.Context, _ *engine.Request) (*engine.Response, error) {
+	return func(ctx context.Context, _ engine.Query) (*engine.Results, error) {
 		select {
 		case <-time.After(needed):
 			return fakeengine.Rows("done"), nil
@@ -69,11 +67,11 @@ func takes(needed time.Duration) fakeengine.Func {
 func TestOneDeadlineCoversAllOfACallsRequests(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
-		outcome := newCaller(takes(timeout*2/3)).Do(t.Context(), gate.Job{}, func(call *gate.Call) (reply.Reply, error) {
-			if _, err := call.Run(engine.Request{}); err != nil {
+		outcome := newCaller(takes(timeout*2/3)).Do(t.Context(), gate.Job{}, func(call *gate.Call) (reply.Content, error) {
+			if _, err := call.Query(engine.Query{}); err != nil {
 				t.Errorf("the first request failed: %v", err)
 			}
-			return firstPage(call, engine.Request{})
+			return firstPage(call, engine.Query{})
 		})
 		if expect(t, outcome, engine.TimeoutError, "30s", "--query-timeout"); time.Since(start) != timeout {
 			t.Errorf("the call took %v", time.Since(start))
@@ -85,12 +83,12 @@ func TestWithoutATimeoutOnlyCancellingStopsACall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		unlimited := limits
 		unlimited.Timeout = 0
-		caller := gate.New(unlimited).NewCaller(gate.Who{}, gate.Connection{Session: takes(24 * time.Hour)})
-		expect(t, query(t.Context(), caller, engine.Request{}), "", "done")
+		caller := gate.New(unlimited).NewCaller(engine.Owner{}, gate.Connection{Session: takes(24 * time.Hour)})
+		expect(t, query(t.Context(), caller, engine.Query{}), "", "done")
 
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(time.Hour, cancel)
-		expect(t, query(ctx, caller, engine.Request{}), engine.InterruptException, "cancelled")
+		expect(t, query(ctx, caller, engine.Query{}), engine.InterruptException, "cancelled")
 	})
 }
 
@@ -98,10 +96,10 @@ func TestAPanicIsAReplyAndFreesItsPlace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		caller := newCaller(takes(0))
 		for range 300 { // more than may run and wait together
-			outcome := caller.Do(t.Context(), gate.Job{}, func(*gate.Call) (reply.Reply, error) { panic("boom") })
+			outcome := caller.Do(t.Context(), gate.Job{}, func(*gate.Call) (reply.Content, error) { panic("boom") })
 			expect(t, outcome, engine.InternalException, "boom")
 		}
-		expect(t, query(t.Context(), caller, engine.Request{}), "", "done")
+		expect(t, query(t.Context(), caller, engine.Query{}), "", "done")
 	})
 }
 
@@ -110,14 +108,14 @@ func TestAFullQueueRefusesAtOnceAndRecovers(t *testing.T) {
 		const running, waiting, refused = 8, 256, 10
 		var started atomic.Int32
 		release := make(chan struct{})
-		caller := newCaller(func(context.Context, *engine.Request) (*engine.Response, error) {
+		caller := newCaller(func(context.Context, engine.Query) (*engine.Results, error) {
 			started.Add(1)
 			<-release
 			return fakeengine.Rows("done"), nil
 		})
 		outcomes := make(chan gate.Outcome, running+waiting+refused)
 		for range cap(outcomes) {
-			go func() { outcomes <- query(t.Context(), caller, engine.Request{}) }()
+			go func() { outcomes <- query(t.Context(), caller, engine.Query{}) }()
 		}
 		synctest.Wait()
 		if started.Load() != running || len(outcomes) != refused {
@@ -133,14 +131,14 @@ func TestAFullQueueRefusesAtOnceAndRecovers(t *testing.T) {
 		for range running {
 			expect(t, <-outcomes, "", "done")
 		}
-		expect(t, query(t.Context(), caller, engine.Request{}), "", "done")
+		expect(t, query(t.Context(), caller, engine.Query{}), "", "done")
 	})
 }
 
 func TestRerunAfterTheEngineWentDown(t *testing.T) {
-	const lost = "Scratch state was lost."
+	lost, unknown := engine.LostState.Text, engine.UnknownOutcome.Text
 	var (
-		collateral = engine.WithNotice(&engine.Error{Type: engine.FatalException, Message: "down", Collateral: true}, lost)
+		collateral = engine.Errorf(engine.FatalException, "down").Because(engine.WorkerLost)
 		ownFault   = engine.Errorf(engine.OutOfMemoryException, "too big")
 		refusal    = engine.Errorf(engine.PermissionError, "read-only")
 		noRestart  = engine.Errorf(engine.IOException, "could not start")
@@ -157,22 +155,25 @@ func TestRerunAfterTheEngineWentDown(t *testing.T) {
 		{"but only once", engine.Scratch, []error{collateral, collateral}, engine.FatalException, []string{lost}},
 		{"not after its own fault", engine.Scratch, []error{ownFault}, engine.OutOfMemoryException, nil},
 		{"a read that could have written runs again", engine.Write, []error{collateral, nil}, "", []string{"done"}},
-		{"a write is not repeated", engine.Write, []error{collateral, refusal}, engine.FatalException, []string{lost, engine.UnknownOutcome}},
-		{"a write is in doubt when the engine stays down", engine.Write, []error{collateral, noRestart}, engine.IOException, []string{engine.UnknownOutcome}},
+		{"a write is not repeated", engine.Write, []error{collateral, refusal}, engine.FatalException, []string{lost, unknown}},
+		{"a write is in doubt when the engine stays down", engine.Write, []error{collateral, noRestart}, engine.IOException, []string{unknown}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				var accesses []engine.Access
-				caller := newCaller(func(ctx context.Context, request *engine.Request) (*engine.Response, error) {
+				caller := newCaller(func(ctx context.Context, request engine.Query) (*engine.Results, error) {
 					accesses = append(accesses, request.Access)
 					// Two of these fit only if the second gets a fresh deadline.
 					response, err := takes(timeout*2/3)(ctx, request)
 					if err != nil {
 						return nil, err
 					}
+					if errors.Is(test.answers[len(accesses)-1], collateral) {
+						engine.Notify(ctx, engine.LostState)
+					}
 					return response, test.answers[len(accesses)-1]
 				})
-				outcome := query(t.Context(), caller, engine.Request{Access: test.access})
+				outcome := query(t.Context(), caller, engine.Query{Access: test.access})
 				expect(t, outcome, test.errorType, test.words...)
 				if len(accesses) != len(test.answers) || slices.Contains(accesses[1:], engine.Write) || slices.Max(accesses) != test.access {
 					t.Errorf("the engine got requests with the access %v", accesses)
@@ -188,29 +189,26 @@ func TestRerunAfterTheEngineWentDown(t *testing.T) {
 func TestOversizedSQLNeverReachesTheEngine(t *testing.T) {
 	caller := newCaller(takes(0))
 	longest := strings.Repeat(" ", gate.MaxSQLBytes)
-	expect(t, query(t.Context(), caller, engine.Request{SQL: longest}), "", "done")
-	expect(t, query(t.Context(), caller, engine.Request{SQL: longest + " "}), engine.ValueError, "1 MiB")
+	expect(t, query(t.Context(), caller, engine.Query{SQL: longest}), "", "done")
+	expect(t, query(t.Context(), caller, engine.Query{SQL: longest + " "}), engine.ValueError, "1 MiB")
 }
 
 func TestLimitCannotLiftTheCeilings(t *testing.T) {
-	newCaller(nil).Do(t.Context(), gate.Job{}, func(call *gate.Call) (reply.Reply, error) {
-		for limit, want := range map[int][2]int{0: {5, 1000}, 2: {2, 2000}, 99: {5, 2000}} {
-			if got := call.Budget(limit); got != (reply.Budget{Rows: want[0], Chars: want[1], MaxRows: 5, MaxChars: 2000}) {
-				t.Errorf("limit %d gives %+v", limit, got)
-			}
+	for limit, want := range map[int][2]int{0: {5, 1000}, 2: {2, 2000}, 99: {5, 2000}} {
+		if got := limits.Budget(limit); got != (reply.Budget{Rows: want[0], Chars: want[1], MaxRows: 5, MaxChars: 2000}) {
+			t.Errorf("limit %d gives %+v", limit, got)
 		}
-		return reply.Reply{}, nil
-	})
+	}
 }
 
 func TestCallersDoNotShareCursors(t *testing.T) {
-	g, connection := gate.New(limits), gate.Connection{Session: fakeengine.Func(func(context.Context, *engine.Request) (*engine.Response, error) {
+	g, connection := gate.New(limits), gate.Connection{Session: fakeengine.Func(func(context.Context, engine.Query) (*engine.Results, error) {
 		return fakeengine.Rows("a", "b", "c", "d", "e", "last"), nil
 	})}
-	owner, stranger := g.NewCaller(gate.Who{}, connection), g.NewCaller(gate.Who{}, connection)
-	_, rest, _ := strings.Cut(query(t.Context(), owner, engine.Request{}).Text, `"cursor":"`)
+	owner, stranger := g.NewCaller(engine.Owner{}, connection), g.NewCaller(engine.Owner{}, connection)
+	_, rest, _ := strings.Cut(query(t.Context(), owner, engine.Query{}).Text, `"cursor":"`)
 	cursor, _, _ := strings.Cut(rest, `"`)
-	more := func(call *gate.Call) (reply.Reply, error) { return call.More(cursor, 0) }
+	more := func(call *gate.Call) (reply.Content, error) { return reply.More{Cursor: cursor}, nil }
 	expect(t, stranger.Do(t.Context(), gate.Job{}, more), engine.ValueError)
 	expect(t, owner.Do(t.Context(), gate.Job{}, more), "", `[["last"]]`)
 }

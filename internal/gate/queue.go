@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -70,7 +69,7 @@ func (q *queue) enter(ctx context.Context, caller *Caller) (leave func(), err er
 		return leave, nil
 	case <-ctx.Done():
 		leave()
-		return nil, fmt.Errorf("%w: it was still waiting behind other calls", ctx.Err())
+		return nil, engine.Unfinished{Err: ctx.Err(), Waiting: "it was still waiting behind other calls"}
 	}
 }
 

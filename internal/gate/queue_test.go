@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/testkit/property"
 )
 
@@ -25,7 +26,7 @@ func (p place) running() bool {
 	}
 }
 
-func callerOf(token string) *Caller { return &Caller{who: Who{Token: token}} }
+func callerOf(token string) *Caller { return &Caller{who: engine.Owner{Token: token}} }
 
 func mustJoin(t rapid.TB, q *queue, caller *Caller) place {
 	t.Helper()

@@ -15,6 +15,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/mcp/auth"
 	"github.com/duckgate/duckgate/internal/mcp/metrics"
+	"github.com/duckgate/duckgate/internal/policy"
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
@@ -49,9 +50,7 @@ type HTTP struct {
 	MaxCallers  int
 	IdleTimeout time.Duration
 	// Connect makes a caller. A transient one stands for all of a token's chats.
-	Connect func(who *auth.Identity, transient bool) *tools.Client
-	// Tools returns what an identity may call.
-	Tools func(*auth.Identity) []tools.Tool
+	Connect func(who *policy.Identity, transient bool) *tools.Client
 	// Health fails if no query could run.
 	Health  func(context.Context) error
 	Metrics *metrics.Metrics

@@ -14,6 +14,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
 	"github.com/duckgate/duckgate/internal/mcp/auth"
+	"github.com/duckgate/duckgate/internal/policy"
+	"github.com/duckgate/duckgate/internal/sys/loopback"
 )
 
 const metadataPath = "/.well-known/oauth-protected-resource"
@@ -25,8 +27,8 @@ func (h *HTTP) checkOrigin(listening net.Addr, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		host := (&url.URL{Host: r.Host}).Hostname()
 		isHost := func(name string) bool { return strings.EqualFold(name, host) }
-		byAddress := net.ParseIP(host) != nil && !auth.IsLoopback(bound)
-		if !auth.IsLoopback(host) && !byAddress && !isHost(h.URL.Hostname()) && !slices.ContainsFunc(h.Hosts, isHost) {
+		byAddress := net.ParseIP(host) != nil && !loopback.Is(bound)
+		if !loopback.Is(host) && !byAddress && !isHost(h.URL.Hostname()) && !slices.ContainsFunc(h.Hosts, isHost) {
 			http.Error(w, "This Host is not one of the server's; --public-url adds one.", http.StatusForbidden)
 			return
 		}
@@ -61,8 +63,8 @@ func answerPreflight(w http.ResponseWriter, r *http.Request) bool {
 
 type identityKey struct{}
 
-func identityOf(r *http.Request) *auth.Identity {
-	identity, _ := r.Context().Value(identityKey{}).(*auth.Identity)
+func identityOf(r *http.Request) *policy.Identity {
+	identity, _ := r.Context().Value(identityKey{}).(*policy.Identity)
 	return identity
 }
 

@@ -10,7 +10,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/mcp/auth"
+	"github.com/duckgate/duckgate/internal/policy"
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
@@ -57,7 +57,7 @@ func (c *callers) find(ctx context.Context, request sdk.Request) (context.Contex
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	unhookRequest, unhookCaller := context.AfterFunc(r.Context(), cancel), context.AfterFunc(found.ended, cancel)
-	return ctx, found.client.With(c.http.Tools(identity), identity.Claims), func() {
+	return ctx, found.client.As(identity), func() {
 		unhookRequest()
 		unhookCaller()
 		cancel()
@@ -66,7 +66,7 @@ func (c *callers) find(ctx context.Context, request sdk.Request) (context.Contex
 	}, nil
 }
 
-func (c *callers) take(identity *auth.Identity, session *sdk.ServerSession) (*caller, error) {
+func (c *callers) take(identity *policy.Identity, session *sdk.ServerSession) (*caller, error) {
 	key := callerKey{identity.ID, session.ID()}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -84,7 +84,7 @@ func (c *callers) take(identity *auth.Identity, session *sdk.ServerSession) (*ca
 	return found, nil
 }
 
-func (c *callers) add(key callerKey, identity *auth.Identity, session *sdk.ServerSession) *caller {
+func (c *callers) add(key callerKey, identity *policy.Identity, session *sdk.ServerSession) *caller {
 	added := &caller{key: key, client: c.http.Connect(identity, key.session == "")}
 	added.ended, added.end = context.WithCancel(context.Background())
 	added.expiry = time.AfterFunc(c.http.IdleTimeout, func() { c.expire(added) })
@@ -159,7 +159,7 @@ func (c *callers) drop(old *caller) {
 }
 
 // interrupt cancels a session's calls, which the SDK would wait for before ending it.
-func (c *callers) interrupt(identity *auth.Identity, session string) {
+func (c *callers) interrupt(identity *policy.Identity, session string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if found := c.all[callerKey{identity.ID, session}]; found != nil && session != "" {

@@ -5,8 +5,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/duckgate/duckgate/internal/mcp/auth"
 	"github.com/duckgate/duckgate/internal/mcp/metrics"
+	"github.com/duckgate/duckgate/internal/policy"
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
@@ -17,11 +17,11 @@ func TestACallThatOutlivesItsSessionsStateIsRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = session.Close() }()
-	server := &HTTP{MaxCallers: 1, Metrics: metrics.New(nil), Connect: func(*auth.Identity, bool) *tools.Client {
+	server := &HTTP{MaxCallers: 1, Metrics: metrics.New(nil), Connect: func(*policy.Identity, bool) *tools.Client {
 		t.Fatal("the session was given fresh state, without its USE or time zone")
 		return nil
 	}}
-	if _, err := newCallers(server).take(&auth.Identity{}, session); err == nil {
+	if _, err := newCallers(server).take(&policy.Identity{}, session); err == nil {
 		t.Error("the call may run")
 	}
 }

@@ -1,4 +1,4 @@
-// Package mcp serves tools over the Model Context Protocol.
+// Package mcp serves tools over the Model Context Protocol, on stdio and on HTTP.
 package mcp
 
 import (
@@ -12,6 +12,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/progress"
+	"github.com/duckgate/duckgate/internal/param"
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
@@ -58,9 +59,9 @@ func newServer(info Info, find findClient) *sdk.Server {
 			}
 			switch greeting := greeting.(type) {
 			case *sdk.InitializeResult:
-				greeting.Instructions = tools.Instructions(client.Tools, info.Instructions)
+				greeting.Instructions = client.Instructions(info.Instructions)
 			case *sdk.DiscoverResult:
-				greeting.Instructions = tools.Instructions(client.Tools, info.Instructions)
+				greeting.Instructions = client.Instructions(info.Instructions)
 			}
 			return greeting, nil
 		}
@@ -75,7 +76,7 @@ func listTools(client *tools.Client) *sdk.ListToolsResult {
 	list := &sdk.ListToolsResult{Cacheable: private, Tools: make([]*sdk.Tool, len(client.Tools))}
 	for i, tool := range client.Tools {
 		annotations := &sdk.ToolAnnotations{ReadOnlyHint: !tool.Writes, DestructiveHint: &tool.Writes, OpenWorldHint: &tool.OpenWorld}
-		list.Tools[i] = &sdk.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema(), Annotations: annotations}
+		list.Tools[i] = &sdk.Tool{Name: tool.Name, Description: tool.Description, InputSchema: param.SchemaOf(tool.Params), Annotations: annotations}
 	}
 	return list
 }

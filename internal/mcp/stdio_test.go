@@ -13,15 +13,16 @@ import (
 	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/dialect"
 	"github.com/duckgate/duckgate/internal/gate"
 	"github.com/duckgate/duckgate/internal/mcp"
+	"github.com/duckgate/duckgate/internal/reply"
 	"github.com/duckgate/duckgate/internal/testkit/fakeengine"
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
 // echo answers with its SQL, after waiting if that is a duration.
-func echo(ctx context.Context, request *engine.Request) (*engine.Response, error) {
+func echo(ctx context.Context, request engine.Query) (*engine.Results, error) {
 	wait, _ := time.ParseDuration(request.SQL)
 	select {
 	case <-time.After(wait):
@@ -44,10 +45,10 @@ func connect(t *testing.T) *client {
 	serverIn, in := io.Pipe()
 	out, serverOut := io.Pipe()
 	c := &client{t: t, in: in, lines: make(chan string, 1000)}
-	caller := gate.New(gate.Limits{MaxRows: 10, MaxChars: 50000, PreviewChars: 50000}).NewCaller(gate.Who{}, gate.Connection{Dialect: duckdb.Dialect, Session: fakeengine.Func(echo)})
+	caller := gate.New(gate.Limits{Limits: reply.Limits{MaxRows: 10, MaxChars: 50000, PreviewChars: 50000}}).NewCaller(engine.Owner{}, gate.Connection{Dialect: dialect.DuckDB, Session: fakeengine.Func(echo)})
 	go func() {
-		builtin, _ := tools.Served(tools.Options{}, nil)
-		served := tools.NewClient(caller, builtin)
+		builtin, _ := tools.NewSet(tools.Options{Dialect: dialect.DuckDB}, nil)
+		served := tools.NewClient(caller, builtin, nil)
 		serverOut.CloseWithError(mcp.ServeStdio(t.Context(), mcp.Info{Version: "test"}, served, serverIn, serverOut))
 	}()
 	go func() {

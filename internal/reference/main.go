@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/config"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/dialect"
+	"github.com/duckgate/duckgate/internal/param"
 	"github.com/duckgate/duckgate/internal/reply/exportdir"
 	"github.com/duckgate/duckgate/internal/tools"
 )
@@ -88,7 +90,7 @@ a file, and ` + "`execute_query` has no `dry_run`" + `.
 
 func toolsPage() string {
 	var index, sections strings.Builder
-	for _, b := range tools.Builtins(tools.Options{ReadWrite: true, Export: &exportdir.Folder{}}) {
+	for _, b := range tools.Builtins(tools.Options{Dialect: dialect.DuckDB, ReadWrite: true, Export: &exportdir.Folder{}}) {
 		index.WriteString(row(fmt.Sprintf("[`%s`](#%[1]s)", b.Name), b.Served, yesIf(b.Writes)))
 		fmt.Fprintf(&sections, "\n## %s\n\n%s\n", b.Name, b.Description)
 		if len(b.Params) > 0 {
@@ -101,7 +103,7 @@ func toolsPage() string {
 	return banner + toolsIntro + index.String() + sections.String()
 }
 
-func typeOf(p tools.Param) string {
+func typeOf(p param.Param) string {
 	text := string(p.Type)
 	if len(p.Enum) > 0 {
 		choices := make([]string, len(p.Enum))
@@ -110,7 +112,7 @@ func typeOf(p tools.Param) string {
 		}
 		text = code(choices...)
 	}
-	if p.Type == tools.Array {
+	if p.Type == param.Array {
 		text += " of " + string(p.Items)
 	}
 	if p.Minimum != nil {

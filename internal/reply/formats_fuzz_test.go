@@ -10,8 +10,10 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/duckgate/duckgate/internal/config"
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/reply"
+	"github.com/duckgate/duckgate/internal/testkit/fakeengine"
 )
 
 // FuzzFormats wants each format to keep to its budget, and to read back as the rows or say that it was cut.
@@ -26,9 +28,9 @@ func FuzzFormats(f *testing.F) {
 		text := strings.Repeat(unit, int(repeats))
 		table := &engine.Table{Columns: []engine.Column{{Name: "n", Type: "BIGINT"}, {Name: "v" + name, Type: "VARCHAR"}}}
 		for i := range int(rows % 32) {
-			table.AppendRow([]byte(strconv.Itoa(i)), quoted(text))
+			fakeengine.AppendRow(table, []byte(strconv.Itoa(i)), quoted(text))
 		}
-		for _, format := range reply.Formats {
+		for _, format := range config.Formats {
 			p := page(table, budget(20, 600+int(room)))
 			p.Layout = reply.LayoutOf(format)
 			rendered, err := p.Render()

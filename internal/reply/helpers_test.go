@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/duckgate/duckgate/internal/reply"
+	"github.com/duckgate/duckgate/internal/testkit/fakeengine"
 
 	"pgregory.net/rapid"
 
@@ -65,7 +66,7 @@ func quoted(text string) []byte { return jsontext.AppendString(nil, text) }
 func numbers(rows int) *engine.Table {
 	table := &engine.Table{Columns: []engine.Column{{Name: "n", Type: "BIGINT"}}}
 	for i := range rows {
-		table.AppendRow([]byte(strconv.Itoa(i)))
+		fakeengine.AppendRow(table, []byte(strconv.Itoa(i)))
 	}
 	return table
 }
@@ -99,7 +100,7 @@ func drawTable(t *rapid.T) *engine.Table {
 		table.Columns = append(table.Columns, engine.Column{Name: fmt.Sprintf("é\"%d", i), Type: "VARCHAR"})
 	}
 	if columns > 0 && rapid.Bool().Draw(t, "long name") {
-		table.Columns[1] = engine.Column{Name: drawText(t), Type: drawText(t)}
+		table.Columns[1] = engine.Column{Name: drawText(t), Type: engine.Type(drawText(t))}
 	}
 	cells := rapid.SliceOfN(rapid.Custom(drawCell), 1, 7).Draw(t, "cells")
 	for i := range rapid.IntRange(0, 120/(columns+3)+1).Draw(t, "rows") {
@@ -107,7 +108,7 @@ func drawTable(t *rapid.T) *engine.Table {
 		for column := range columns {
 			row = append(row, cells[(i*columns+column)%len(cells)])
 		}
-		table.AppendRow(row...)
+		fakeengine.AppendRow(table, row...)
 	}
 	table.More = table.RowCount > 0 && rapid.Bool().Draw(t, "more")
 	return table
@@ -130,7 +131,7 @@ func checkRows(t fatal, r decoded, table *engine.Table, from int, omitsResults b
 	shortened := false
 	for i, column := range table.Columns[:len(r.Columns)] {
 		shortened = isShortened(t, quoted(r.Columns[i]), quoted(column.Name)) || shortened
-		shortened = isShortened(t, quoted(r.ColumnTypes[i]), quoted(column.Type)) || shortened
+		shortened = isShortened(t, quoted(r.ColumnTypes[i]), quoted(string(column.Type))) || shortened
 	}
 	rest := r.Rows
 	for want := range table.Rows(from) {

@@ -1,6 +1,7 @@
 package reply
 
 import (
+	"encoding/json"
 	"strconv"
 	"strings"
 
@@ -17,22 +18,29 @@ type Layout interface {
 	finish(out []byte, n notes) []byte
 }
 
+// success starts every JSON reply but a failure.
+const success = `{"success":true,`
+
 type rowWriter func(out []byte, index int, cells [][]byte) []byte
 
 // JSON is the default layout: one object, with rows as arrays.
 type JSON struct {
-	// Members are extra members of the object, each followed by a comma.
-	Members string
+	// DryRun says so in the reply.
+	DryRun bool
 }
 
 func (j JSON) start(out []byte, columns []engine.Column) ([]byte, rowWriter) {
-	out = append(out, `{"success":true,`+j.Members+`"columns":[`...)
+	out = append(out, success...)
+	if j.DryRun {
+		out = append(out, `"dryRun":true,`...)
+	}
+	out = append(out, `"columns":[`...)
 	for i, column := range columns {
 		out = jsontext.AppendString(comma(out, i), column.Name)
 	}
 	out = append(out, `],"columnTypes":[`...)
 	for i, column := range columns {
-		out = jsontext.AppendString(comma(out, i), column.Type)
+		out = jsontext.AppendString(comma(out, i), string(column.Type))
 	}
 	return append(out, `],"rows":[`...), func(out []byte, index int, cells [][]byte) []byte {
 		out = append(comma(out, index), '[')
@@ -45,33 +53,11 @@ func (j JSON) start(out []byte, columns []engine.Column) ([]byte, rowWriter) {
 
 func (JSON) finish(out []byte, n notes) []byte {
 	out = strconv.AppendInt(append(out, `],"rowCount":`...), int64(n.rows), 10)
-	out = n.appendMembers(out)
+	out = appendMembers(out, n)
 	if len(n.earlier) > 0 {
 		out = append(out, `,"earlier":[`+strings.Join(n.earlier, ",")+`]`...)
 	}
 	return append(out, '}')
-}
-
-// Listing lays out rows as objects in one array of a larger object.
-type Listing struct {
-	// Before is the members ahead of the array, each followed by a comma, and
-	// After those behind it, each preceded by one.
-	Before, Array, After string
-	// Whole says that each row's one cell is the object, and is never shortened.
-	Whole bool
-}
-
-func (l Listing) start(out []byte, columns []engine.Column) ([]byte, rowWriter) {
-	object := objectWriter(columns)
-	if l.Whole {
-		object = func(out []byte, cells [][]byte) []byte { return append(out, cells[0]...) }
-	}
-	out = append(out, `{"success":true,`+l.Before+`"`+l.Array+`":[`...)
-	return out, func(out []byte, index int, cells [][]byte) []byte { return object(comma(out, index), cells) }
-}
-
-func (l Listing) finish(out []byte, n notes) []byte {
-	return append(n.appendMembers(append(out, `]`+l.After...)), '}')
 }
 
 func comma(out []byte, index int) []byte {
@@ -117,24 +103,20 @@ func UniqueNames(columns []engine.Column) []string {
 	return names
 }
 
-// appendMembers appends the notes as JSON members, each preceded by a comma.
-func (n notes) appendMembers(out []byte) []byte {
-	if n.warning != "" {
-		out = jsontext.AppendString(append(out, `,"truncated":true,"warning":`...), n.warning)
+// appendMembers appends the members of a struct, after a comma if it has any.
+func appendMembers[T any](out []byte, value T) []byte {
+	object := Encode(value)
+	if len(object) == len("{}") {
+		return out
 	}
-	if n.cursor != "" {
-		out = jsontext.AppendString(append(out, `,"cursor":`...), n.cursor)
-	}
-	if n.total > 0 {
-		out = strconv.AppendInt(append(out, `,"totalRows":`...), int64(n.total), 10)
-	}
-	if n.notice != "" {
-		out = jsontext.AppendString(append(out, `,"notice":`...), n.notice)
-	}
-	return out
+	return append(append(out, ','), object[1:len(object)-1]...)
 }
 
-// Member writes one JSON member with a string value, followed by a comma.
-func Member(name, value string) string {
-	return `"` + name + `":` + string(jsontext.AppendString(nil, value)) + ","
+// Encode returns the JSON of one of the values that replies are made of.
+func Encode[T any](value T) json.RawMessage {
+	text, err := jsontext.Marshal(value)
+	if err != nil {
+		panic(err) // they hold only strings, finite numbers and JSON that an engine wrote
+	}
+	return text
 }

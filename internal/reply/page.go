@@ -1,5 +1,3 @@
-// Package reply turns rows into replies that fit a budget, and keeps the rest
-// for cursors.
 package reply
 
 import (
@@ -22,15 +20,6 @@ const (
 	uncut = math.MaxInt
 )
 
-// Budget is the size of one reply.
-type Budget struct {
-	Rows  int
-	Chars int
-	// MaxRows bounds the rows of all results together. MaxChars is what a reply
-	// may grow to when not even one row fits in Chars.
-	MaxRows, MaxChars int
-}
-
 // Page is a request for one reply's worth of a table.
 type Page struct {
 	Table  *engine.Table
@@ -47,16 +36,6 @@ type Page struct {
 	Omitted int
 
 	rendered []string // Earlier, as text
-}
-
-// Reply is a rendered page.
-type Reply struct {
-	Text string
-	Rows int
-	// HasCursor says that Text offers a cursor.
-	HasCursor bool
-	// PNG is a picture that goes with the text, if there is one.
-	PNG []byte
 }
 
 // Render fits as much of the page as it can into the budget.
@@ -109,7 +88,7 @@ func (p Page) fit() (attempt, bool) {
 func (p Page) fitCells(c cut) attempt {
 	c.cellChars = uncut
 	whole := p.attempt(c)
-	if listing, _ := p.Layout.(Listing); whole.complete || !whole.longCells || listing.Whole {
+	if listing, _ := p.Layout.(listLayout); whole.complete || !whole.longCells || listing.whole {
 		return whole
 	}
 	c.cellChars = MinCellChars
@@ -134,7 +113,7 @@ func (p Page) attempt(c cut) attempt {
 	cells := shortener{maxChars: c.cellChars}
 	columns := make([]engine.Column, c.columns)
 	for i := range columns {
-		columns[i] = engine.Column{Name: cells.text(p.Table.Columns[i].Name), Type: cells.text(p.Table.Columns[i].Type)}
+		columns[i] = engine.Column{Name: cells.text(p.Table.Columns[i].Name), Type: engine.Type(cells.text(string(p.Table.Columns[i].Type)))}
 	}
 	text := make([]byte, 0, min(c.chars, len(p.Table.Data))+512)
 	if _, nests := p.Layout.(JSON); !nests {
@@ -171,7 +150,7 @@ func (p Page) attempt(c cut) attempt {
 		end := p.Layout.finish(nil, notes)
 		if chars := at.chars + utf8.RuneCount(end); chars <= c.chars {
 			return attempt{
-				text: append(text[:at.bytes], end...), chars: chars, rows: rows, hasCursor: notes.cursor != "",
+				text: append(text[:at.bytes], end...), chars: chars, rows: rows, hasCursor: notes.Cursor != "",
 				fits: true, complete: rows == c.rows, longCells: cells.sawLong,
 			}
 		}
@@ -181,29 +160,32 @@ func (p Page) attempt(c cut) attempt {
 
 // notes is what a reply says besides its rows.
 type notes struct {
+	Truncated bool   `json:"truncated,omitempty"`
+	Warning   string `json:"warning,omitempty"`
+	Cursor    string `json:"cursor,omitempty"`
+	// TotalRows is zero when unknown or not worth saying.
+	TotalRows int    `json:"totalRows,omitempty"`
+	Notice    string `json:"notice,omitempty"`
+
 	rows    int
-	warning string // empty unless something was cut
-	cursor  string
-	total   int // zero when unknown or not worth saying
-	notice  string
 	earlier []string
 }
 
 func (p Page) notes(rows, columns int, shortened bool) notes {
-	n := notes{rows: rows, notice: p.Notice, earlier: p.rendered}
+	n := notes{rows: rows, Notice: p.Notice, earlier: p.rendered}
 	var warnings []string
 	next := p.From + rows
 	switch {
 	case next < p.Table.RowCount && p.Cursor != nil:
-		n.cursor = p.Cursor(next)
+		n.Cursor = p.Cursor(next)
 		warnings = append(warnings, "More rows follow: pass cursor to fetch_more.")
 	case p.Cursor == nil && (next < p.Table.RowCount || p.Table.More):
 		warnings = append(warnings, "More rows follow: run this query alone to page through them.")
 	case p.Table.More:
 		warnings = append(warnings, fmt.Sprintf("The result was read only to row %d; more rows were not fetched. Filter or aggregate it.", next))
 	}
-	if listing, _ := p.Layout.(Listing); !listing.Whole && !p.Table.More && rows < p.Table.RowCount {
-		n.total = p.Table.RowCount
+	if listing, _ := p.Layout.(listLayout); !listing.whole && !p.Table.More && rows < p.Table.RowCount {
+		n.TotalRows = p.Table.RowCount
 	}
 	if shortened {
 		warnings = append(warnings, "Long values end in "+CutMark+": ask for fewer rows with limit, or read parts with substr().")
@@ -214,7 +196,7 @@ func (p Page) notes(rows, columns int, shortened bool) notes {
 	if p.Omitted > 0 {
 		warnings = append(warnings, fmt.Sprintf("The first %d statements ran, but their results are left out.", p.Omitted))
 	}
-	n.warning = strings.Join(warnings, " ")
+	n.Truncated, n.Warning = warnings != nil, strings.Join(warnings, " ")
 	return n
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/duckgate/duckgate/internal/config"
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/reply"
+	"github.com/duckgate/duckgate/internal/testkit/fakeengine"
 	"github.com/duckgate/duckgate/internal/testkit/property"
 )
 
@@ -100,7 +101,7 @@ func TestTheSmallestMaxCharsHasRoomForALongValue(t *testing.T) {
 	})
 	table := &engine.Table{Columns: []engine.Column{{Name: "description", Type: "VARCHAR"}}}
 	for range 2 {
-		table.AppendRow(quoted(strings.Repeat("x", 5000)))
+		fakeengine.AppendRow(table, quoted(strings.Repeat("x", 5000)))
 	}
 	rendered, err := new(reply.Cursors).First(1, page(table, budget(10, smallest)))
 	checkRows(t, decode(t, rendered, err), table, 0, false)
@@ -116,7 +117,7 @@ func TestOneBigCellNeverCostsTheOtherRows(t *testing.T) {
 			if i == big {
 				text = strings.Repeat("é", 5000)
 			}
-			table.AppendRow(quoted(text))
+			fakeengine.AppendRow(table, quoted(text))
 		}
 		b := budget(rows, rapid.IntRange(1000, 5000).Draw(t, "chars"))
 		rendered, err := page(table, b).Render()
@@ -133,7 +134,7 @@ func TestManyColumns(t *testing.T) {
 	for i := range 3000 {
 		table.Columns = append(table.Columns, engine.Column{Name: fmt.Sprintf("column%d", i), Type: "INTEGER"})
 	}
-	table.AppendRow(slices.Repeat([][]byte{[]byte("1")}, 3000)...)
+	fakeengine.AppendRow(table, slices.Repeat([][]byte{[]byte("1")}, 3000)...)
 	r := render(t, page(table, reply.Budget{Rows: 10, Chars: 400, MaxRows: 10, MaxChars: 8000}))
 	if checkRows(t, r, table, 0, false); r.RowCount != 1 || len(r.Columns) < 300 {
 		t.Errorf("got %d rows of %d columns", r.RowCount, len(r.Columns))
@@ -190,25 +191,37 @@ func TestSeveralResultsThatFitAreNotCut(t *testing.T) {
 
 func TestAListingIsCutLikeAnyResult(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
-		p := page(drawTable(t), drawBudget(t, 600))
-		p.Layout = reply.Listing{Before: reply.Member("database", `a "b"`), Array: "tables", After: `,"tableCount":7`}
-		rendered, err := p.Render()
+		type item struct {
+			N    int    `json:"n"`
+			Text string `json:"text"`
+		}
+		items := make([]item, rapid.IntRange(0, 60).Draw(t, "items"))
+		for i := range items {
+			items[i] = item{i, drawText(t)}
+		}
+		b := drawBudget(t, 600)
+		w := reply.Writer{Limits: reply.Limits{MaxRows: b.Rows, MaxChars: b.MaxChars, PreviewChars: b.Chars}, Cursors: new(reply.Cursors)}
+		rendered, err := reply.List(struct {
+			Database   string
+			Tables     reply.Items
+			TableCount int
+		}{Database: `a "b" {"":"items"}`, TableCount: 7}, items).Render(w)
 		var listing struct {
 			Database   string
 			Tables     []struct{ N int }
 			TableCount int
 			Truncated  bool
 		}
-		if err != nil || json.Unmarshal([]byte(rendered.Text), &listing) != nil || listing.Database != `a "b"` || listing.TableCount != 7 {
+		if err != nil || json.Unmarshal([]byte(rendered.Text), &listing) != nil || listing.Database != `a "b" {"":"items"}` || listing.TableCount != 7 {
 			t.Fatalf("got %s (%v)", rendered.Text, err)
 		}
-		checkSize(t, rendered, p.Budget)
+		checkSize(t, rendered, b)
 		for i, row := range listing.Tables {
 			if row.N != i {
 				t.Fatalf("row %d is %d", i, row.N)
 			}
 		}
-		if len(listing.Tables) < p.Table.RowCount && (!listing.Truncated || !rendered.HasCursor) {
+		if len(listing.Tables) < len(items) && (!listing.Truncated || !rendered.HasCursor) {
 			t.Fatalf("the cut is not stated: %s", rendered.Text)
 		}
 	})
@@ -235,7 +248,7 @@ func TestFailureFitsAndKeepsItsStart(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		failure := &engine.Error{Type: engine.OutOfMemoryException, Message: drawText(t), Hint: drawText(t)}
 		notice, maxChars := drawText(t), rapid.IntRange(400, 3000).Draw(t, "maxChars")
-		text := reply.Failure(failure, notice, maxChars)
+		text := reply.Writer{Limits: reply.Limits{PreviewChars: maxChars}, Notice: notice}.Failure(failure).Text
 		got := struct {
 			Success                        bool
 			Error, ErrorType, Hint, Notice string
@@ -243,7 +256,7 @@ func TestFailureFitsAndKeepsItsStart(t *testing.T) {
 		if err := json.Unmarshal([]byte(text), &got); err != nil || got.Success || got.ErrorType != failure.Type || chars(text) > maxChars {
 			t.Fatalf("in %d characters, got %s (%v)", maxChars, text, err)
 		}
-		fits := chars(reply.Failure(failure, notice, ample)) <= maxChars
+		fits := chars(reply.Writer{Limits: reply.Limits{PreviewChars: ample}, Notice: notice}.Failure(failure).Text) <= maxChars
 		for _, pair := range [][2]string{{got.Error, failure.Message}, {got.Hint, failure.Hint}, {got.Notice, notice}} {
 			start, marked := strings.CutSuffix(pair[0], reply.CutMark)
 			if pair[0] != pair[1] && (fits || !marked || start == "" || !strings.HasPrefix(pair[1], start)) {

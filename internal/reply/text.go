@@ -9,12 +9,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/engine/duckdb/xlsx"
+	"github.com/duckgate/duckgate/internal/text/formula"
 	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
-
-// Formats lists the names of the layouts that a caller can choose.
-var Formats = []string{"json", "jsonl", "csv", "markdown"}
 
 // LayoutOf returns the layout of a format; JSON if it names none.
 func LayoutOf(format string) Layout {
@@ -39,7 +36,7 @@ func (JSONLines) start(out []byte, columns []engine.Column) ([]byte, rowWriter) 
 }
 
 func (JSONLines) finish(out []byte, n notes) []byte {
-	if members := n.appendMembers(nil); len(members) > 0 {
+	if members := appendMembers(nil, n); len(members) > 0 {
 		out = append(append(append(out, '{'), members[1:]...), "}\n"...)
 	}
 	return out
@@ -55,7 +52,7 @@ type CSV struct {
 func (c CSV) start(out []byte, columns []engine.Column) ([]byte, rowWriter) {
 	defuse := make([]bool, len(columns))
 	for i, column := range columns {
-		defuse[i] = c.Defuse && xlsx.HoldsText(column.Type)
+		defuse[i] = c.Defuse && column.Type.HoldsText()
 		out = appendField(comma(out, i), []byte(column.Name), c.Defuse)
 	}
 	return append(out, '\n'), func(out []byte, _ int, cells [][]byte) []byte {
@@ -71,13 +68,13 @@ func (c CSV) start(out []byte, columns []engine.Column) ([]byte, rowWriter) {
 // CountFormulas counts the cells of a table, headings included, that Defuse changes.
 func CountFormulas(table *engine.Table) (cells int) {
 	for _, column := range table.Columns {
-		if xlsx.IsFormula(column.Name) {
+		if formula.Is(column.Name) {
 			cells++
 		}
 	}
 	for row := range table.Rows(0) {
 		for i, cell := range row {
-			if xlsx.HoldsText(table.Columns[i].Type) && xlsx.IsFormula(string(jsontext.Text(cell))) {
+			if table.Columns[i].Type.HoldsText() && formula.Is(string(jsontext.Text(cell))) {
 				cells++
 			}
 		}
@@ -86,8 +83,8 @@ func CountFormulas(table *engine.Table) (cells int) {
 }
 
 func appendField(out, text []byte, defuse bool) []byte {
-	if defuse && xlsx.IsFormula(string(text)) {
-		text = append([]byte(xlsx.TextMark), text...)
+	if defuse && formula.Is(string(text)) {
+		text = append([]byte(formula.TextMark), text...)
 	}
 	if len(text) > 0 && text[0] != '#' && !bytes.ContainsAny(text, "\",\r\n") {
 		return append(out, text...)
@@ -154,17 +151,17 @@ func (Markdown) finish(out []byte, n notes) []byte {
 // sentence puts the notes on one line of plain text.
 func (n notes) sentence() string {
 	var parts []string
-	if n.warning != "" {
-		parts = append(parts, "truncated: "+n.warning)
+	if n.Warning != "" {
+		parts = append(parts, "truncated: "+n.Warning)
 	}
-	if n.cursor != "" {
-		parts = append(parts, "cursor: "+n.cursor)
+	if n.Cursor != "" {
+		parts = append(parts, "cursor: "+n.Cursor)
 	}
-	if n.total > 0 {
-		parts = append(parts, "totalRows: "+strconv.Itoa(n.total))
+	if n.TotalRows > 0 {
+		parts = append(parts, "totalRows: "+strconv.Itoa(n.TotalRows))
 	}
-	if n.notice != "" {
-		parts = append(parts, "notice: "+strings.Join(strings.Fields(n.notice), " "))
+	if n.Notice != "" {
+		parts = append(parts, "notice: "+strings.Join(strings.Fields(n.Notice), " "))
 	}
 	return strings.Join(parts, " ")
 }

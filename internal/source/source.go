@@ -1,4 +1,5 @@
-// Package source works out what a user's name for some data means.
+// Package source works out what a user's name for some data means. It opens no
+// database and asks no service. The packages below it read the kinds of source.
 package source
 
 import (
@@ -13,16 +14,41 @@ import (
 	"unicode"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/engine/duckdb"
 	"github.com/duckgate/duckgate/internal/source/datafile"
 	"github.com/duckgate/duckgate/internal/source/demo"
-	"github.com/duckgate/duckgate/internal/source/s3"
 	"github.com/duckgate/duckgate/internal/sys/paths"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // Memory names an in-memory database.
-const Memory = duckdb.InMemory
+const Memory = ":memory:"
+
+// Source is a database to serve.
+type Source struct {
+	Name string
+	// Path is a DuckDB file, and Data a data file or a folder of them. With
+	// neither, the database is in memory.
+	Path, Data string
+	// URL is the remote source that Path or Data mirrors, and so is never written.
+	URL string
+	// Fill is trusted SQL that builds an in-memory database.
+	Fill string
+	// Create makes the file if it is missing.
+	Create bool
+}
+
+// IsEmptyMemory reports whether the source is an in-memory database that starts empty.
+func (s Source) IsEmptyMemory() bool {
+	return s.Path == "" && s.Data == "" && s.Fill == "" && s.URL == ""
+}
+
+// MayServe reports whether a path is a data file of this source that is not
+// hidden and not reached through a link.
+func (s Source) MayServe(path string) bool {
+	relative, err := filepath.Rel(s.Data, path)
+	hidden := relative != "." && strings.Contains("/"+filepath.ToSlash(relative), "/.")
+	return s.Data != "" && err == nil && paths.In(s.Data, path) && !hidden && datafile.IsDataFile(filepath.Base(path)) && paths.Resolve(path) == path
+}
 
 // Absolute expands a leading ~ and resolves a relative path against dir, or
 // the working folder if dir is empty.
@@ -45,8 +71,8 @@ func Absolute(path, dir string) (string, error) {
 
 // Locate makes a local source absolute, and leaves any other as it is.
 func Locate(name, dir string) (string, error) {
-	if s3.IsURL(name) {
-		location, err := s3.Parse(name)
+	if IsS3(name) {
+		location, err := ParseS3(name)
 		return location.String(), err
 	}
 	if IsRemote(name) {
@@ -64,15 +90,15 @@ func Locate(name, dir string) (string, error) {
 
 // Resolve turns located sources into the databases to attach. With create, a
 // missing file gets its folders, and is marked for the engine to make.
-func Resolve(located []string, withDemo, create bool) ([]duckdb.Source, error) {
+func Resolve(located []string, withDemo, create bool) ([]Source, error) {
 	if len(located) == 0 && !withDemo {
 		located = []string{Memory}
 	}
-	var sources []duckdb.Source
+	var sources []Source
 	for _, path := range slices.DeleteFunc(slices.Clone(located), IsRemote) {
-		next := duckdb.Source{Name: duckdb.NameOf(path)}
+		next := Source{Name: NameOf(path)}
 		switch {
-		case s3.IsURL(path): // the backend gives it a mirror
+		case IsS3(path): // the backend gives it a mirror
 			if next.URL = path; strings.HasSuffix(path, "/") || datafile.IsDataFile(filepath.Base(path)) {
 				next.Name = dataName(next.Name)
 			}
@@ -87,12 +113,12 @@ func Resolve(located []string, withDemo, create bool) ([]duckdb.Source, error) {
 				return nil, err
 			}
 		}
-		if !slices.ContainsFunc(sources, func(s duckdb.Source) bool { return s.Path == next.Path && s.Data == next.Data && s.URL == next.URL }) {
+		if !slices.ContainsFunc(sources, func(s Source) bool { return s.Path == next.Path && s.Data == next.Data && s.URL == next.URL }) {
 			sources = append(sources, withFreeName(next, sources))
 		}
 	}
 	if withDemo {
-		sources = append(sources, withFreeName(duckdb.Source{Name: demo.Name, Fill: demo.SQL}, sources))
+		sources = append(sources, withFreeName(Source{Name: demo.Name, Fill: demo.SQL}, sources))
 	}
 	return sources, nil
 }
@@ -100,7 +126,7 @@ func Resolve(located []string, withDemo, create bool) ([]duckdb.Source, error) {
 // IsData reports whether a located source is a local data file or folder.
 func IsData(path string) bool {
 	info, err := os.Stat(path)
-	return path != Memory && !s3.IsURL(path) && ((err == nil && info.IsDir()) || datafile.IsDataFile(filepath.Base(path)))
+	return path != Memory && !IsS3(path) && ((err == nil && info.IsDir()) || datafile.IsDataFile(filepath.Base(path)))
 }
 
 // dataName makes the name of a file or folder one that SQL needs no quotes for.
@@ -130,10 +156,35 @@ func resolveFile(path string, create bool) (resolved string, missing bool, err e
 	return resolved, false, err
 }
 
-func withFreeName(next duckdb.Source, taken []duckdb.Source) duckdb.Source {
+func withFreeName(next Source, taken []Source) Source {
 	base := next.Name
-	for n := 2; slices.ContainsFunc(taken, func(s duckdb.Source) bool { return sqltext.Fold(s.Name) == sqltext.Fold(next.Name) }); n++ {
+	for n := 2; slices.ContainsFunc(taken, func(s Source) bool { return sqltext.Fold(s.Name) == sqltext.Fold(next.Name) }); n++ {
 		next.Name = fmt.Sprintf("%s_%d", base, n)
 	}
 	return next
 }
+
+// IsRemote reports whether a source has an engine of its own, which runs the SQL.
+func IsRemote(name string) bool {
+	return IsMotherDuck(name) || strings.HasPrefix(name, trinoScheme)
+}
+
+func checkRemote(name string) (err error) {
+	if IsMotherDuck(name) {
+		_, err = ParseMotherDuck(name)
+	} else {
+		_, err = ParseTrino(name)
+	}
+	return err
+}
+
+// Shown is a source's name for replies and logs: without MotherDuck's parameters, which may hold a token.
+func Shown(name string) string {
+	if IsMotherDuck(name) {
+		name, _, _ = strings.Cut(name, "?")
+	}
+	return name
+}
+
+// IsLocal reports whether a located source is on this machine.
+func IsLocal(name string) bool { return !IsRemote(name) && !IsS3(name) }

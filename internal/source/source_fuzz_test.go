@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/duckgate/duckgate/internal/source"
-	"github.com/duckgate/duckgate/internal/source/s3"
 )
 
 // FuzzLocate only parses. A located source keeps its kind, and locating it again changes nothing.
@@ -26,8 +25,8 @@ func FuzzLocate(f *testing.F) {
 		if again, err := source.Locate(located, filepath.Join(dir, "other")); err != nil || again != located {
 			t.Fatalf("%q became %q, and then %q (%v)", name, located, again, err)
 		}
-		isLocal := !s3.IsURL(name) && !source.IsRemote(name) && name != source.Memory
-		if filepath.IsAbs(located) != isLocal || s3.IsURL(located) != s3.IsURL(name) || (s3.IsURL(name) && strings.Contains(located, "/../")) {
+		isLocal := !source.IsS3(name) && !source.IsRemote(name) && name != source.Memory
+		if filepath.IsAbs(located) != isLocal || source.IsS3(located) != source.IsS3(name) || (source.IsS3(name) && strings.Contains(located, "/../")) {
 			t.Fatalf("%q became %q", name, located)
 		}
 	})

@@ -1,22 +1,19 @@
 package tools
 
 import (
-	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/duckgate/duckgate/internal/config"
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/engine/duckdb"
 	"github.com/duckgate/duckgate/internal/gate"
-	"github.com/duckgate/duckgate/internal/reply"
+	"github.com/duckgate/duckgate/internal/param"
 	"github.com/duckgate/duckgate/internal/reply/exportdir"
 )
 
 // Options are the settings that shape the tools.
 type Options struct {
-	// Dialect is that of the sources given at start. Nil is DuckDB's.
+	// Dialect is that of the sources given at start.
 	Dialect   *engine.Dialect
 	ReadWrite bool
 	// WritableMemory says that a source is an in-memory database that starts empty.
@@ -24,7 +21,7 @@ type Options struct {
 	// Export is nil without an export folder.
 	Export *exportdir.Folder
 	// Open is nil unless callers may switch. It connects to a source, creating a missing file if told to.
-	Open func(who gate.Who, path string, create bool) (gate.Connection, error)
+	Open func(who engine.Owner, path string, create bool) (gate.Connection, error)
 	// Builtin names the built-in tools to serve. Nil means the default ones.
 	Builtin []string
 
@@ -32,11 +29,9 @@ type Options struct {
 	guest bool
 }
 
-func (o Options) dialect() *engine.Dialect { return cmp.Or(o.Dialect, duckdb.Dialect) }
-
 // writeRule tells how a call's changes take effect.
 func (o Options) writeRule() string {
-	if o.dialect().Atomic {
+	if o.Dialect.Atomic {
 		return "A call's statements commit together or not at all."
 	}
 	return "One write a call, as its last statement."
@@ -96,48 +91,9 @@ func light(tool Tool) Tool {
 	return tool
 }
 
-// Served returns the tools to serve: the chosen built-in ones and the named ones.
-func Served(o Options, named []Tool) ([]Tool, error) {
-	all := Builtins(o)
-	names := make([]string, len(all))
-	var served []Tool
-	for i, b := range all {
-		names[i] = b.Name
-		chosen := slices.Contains(o.Builtin, b.Name)
-		// The switch has a flag of its own, which a list need not repeat.
-		implied := b.byDefault && (o.Builtin == nil || (b.OpenWorld && len(o.Builtin) > 0))
-		switch {
-		case chosen && b.lacks != "":
-			return nil, fmt.Errorf("--builtin-tools: %s needs %s", b.Name, b.lacks)
-		case (chosen || implied) && b.Name != fetchMore.Name:
-			served = append(served, b.Tool)
-		}
-	}
-	for _, name := range o.Builtin {
-		if !slices.Contains(names, name) {
-			return nil, fmt.Errorf("--builtin-tools: there is no tool %q; the tools are %s", name, strings.Join(names, ", "))
-		}
-	}
-	for _, tool := range named {
-		if tool.Name == fetchMore.Name || slices.ContainsFunc(served, func(t Tool) bool { return t.Name == tool.Name }) {
-			return nil, fmt.Errorf("two tools are named %q; rename one, or leave the built-in one out with --builtin-tools", tool.Name)
-		}
-		served = append(served, tool)
-	}
-	return WithFetchMore(served), nil
-}
-
-// WithFetchMore adds fetch_more if any of the tools returns cursors.
-func WithFetchMore(served []Tool) []Tool {
-	if slices.ContainsFunc(served, func(t Tool) bool { return !t.NoCursors }) {
-		return append(served, fetchMore)
-	}
-	return served
-}
-
 var (
-	sqlParam    = Param{Name: "sql", Type: String, Required: true}
-	limitParam  = Param{Name: "limit", Type: Integer, Minimum: json.RawMessage("1"), Description: "Rows wanted; without it, a short preview."}
-	formatParam = Param{Name: "format", Type: String, Enum: choices(reply.Formats...)}
-	dryRunParam = Param{Name: "dry_run", Type: Boolean, Description: "Count the rows that would change, and roll back."}
+	sqlParam    = param.Param{Name: "sql", Type: param.String, Required: true}
+	limitParam  = param.Param{Name: "limit", Type: param.Integer, Minimum: json.RawMessage("1"), Description: "Rows wanted; without it, a short preview."}
+	formatParam = param.Param{Name: "format", Type: param.String, Enum: param.Choices(config.Formats...)}
+	dryRunParam = param.Param{Name: "dry_run", Type: param.Boolean, Description: "Count the rows that would change, and roll back."}
 )

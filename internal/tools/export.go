@@ -2,12 +2,12 @@ package tools
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/param"
 	"github.com/duckgate/duckgate/internal/reply"
 )
 
@@ -21,14 +21,14 @@ func exportTool(o Options) Tool {
 	}
 	return Tool{
 		Name: "export", Description: description, Writes: o.Export != nil,
-		Params: []Param{
-			{Name: "query", Type: String, Required: true},
-			{Name: "output", Type: String, Description: "File name."},
-			{Name: "format", Type: String, Enum: choices("csv", "parquet", "xlsx", "json", "jsonl", "markdown"), Description: "Default: by the file's ending."},
-			{Name: "overwrite", Type: Boolean},
-			{Name: "exact", Type: Boolean, Description: "In CSV, leave text that looks like a formula as it is."},
+		Params: []param.Param{
+			{Name: "query", Type: param.String, Required: true},
+			{Name: "output", Type: param.String, Description: "File name."},
+			{Name: "format", Type: param.String, Enum: param.Choices("csv", "parquet", "xlsx", "json", "jsonl", "markdown"), Description: "Default: by the file's ending."},
+			{Name: "overwrite", Type: param.Boolean},
+			{Name: "exact", Type: param.Boolean, Description: "In CSV, leave text that looks like a formula as it is."},
 		},
-		Run: func(call *Call) (reply.Reply, error) {
+		Run: func(call *Call) (reply.Content, error) {
 			if call.Args.String("output") == "" {
 				return exportInline(call)
 			}
@@ -37,7 +37,7 @@ func exportTool(o Options) Tool {
 	}
 }
 
-func exportInline(call *Call) (reply.Reply, error) {
+func exportInline(call *Call) (reply.Content, error) {
 	var layout reply.Layout
 	switch format := cmp.Or(call.Args.String("format"), "csv"); format {
 	case "csv":
@@ -45,19 +45,19 @@ func exportInline(call *Call) (reply.Reply, error) {
 	case "json", "jsonl", "markdown":
 		layout = reply.LayoutOf(format)
 	default:
-		return reply.Reply{}, engine.Errorf(engine.ValueError, "%s is not text, so it needs an output file.", format)
+		return nil, engine.Errorf(engine.ValueError, "%s is not text, so it needs an output file.", format)
 	}
-	limit := call.Budget(0).MaxRows
-	response, err := call.Read(engine.Request{SQL: call.Args.String("query")}, limit)
+	limit := call.Limits().MaxRows
+	results, err := call.Query(engine.Query{SQL: call.Args.String("query"), Budget: call.Limits().Reading(limit)})
 	if err != nil {
-		return reply.Reply{}, err
+		return nil, err
 	}
 	if csv, _ := layout.(reply.CSV); csv.Defuse {
-		if cells := reply.CountFormulas(response.Last()); cells > 0 {
-			call.Note(fmt.Sprintf("escapedCells: %d. %s", cells, defusedNotice))
+		if cells := reply.CountFormulas(results.Last()); cells > 0 {
+			call.Tell("escapedCells: %d. %s", cells, defusedNotice)
 		}
 	}
-	return call.Show(response, layout, limit)
+	return reply.Rows{Results: results, Layout: layout, Limit: limit}, nil
 }
 
 const defusedNotice = "Cells that a spreadsheet would run as formulas start with an added apostrophe; exact: true leaves them as they are."
@@ -71,46 +71,45 @@ func splitCompression(output string) (plain, compression string) {
 	return output, ""
 }
 
-func exportFile(call *Call, o Options) (reply.Reply, error) {
+func exportFile(call *Call, o Options) (reply.Content, error) {
 	if o.Export == nil {
-		return reply.Reply{}, engine.Errorf(engine.PermissionError, "This server cannot write files.").
+		return nil, engine.Errorf(engine.PermissionError, "This server cannot write files.").
 			WithHint("Start it with --export-dir, or leave output out to get the rows as text.")
 	}
 	output := call.Args.String("output")
 	target, err := o.Export.Sparing(call.ConnectionName()).Target(output, call.Args.Bool("overwrite"))
 	if err != nil {
-		return reply.Reply{}, err
+		return nil, err
 	}
 	plain, compression := splitCompression(output)
 	format, err := fileFormat(plain, call.Args.String("format"))
 	if err != nil {
-		return reply.Reply{}, err
+		return nil, err
 	}
 	if compression != "" && !slices.Contains([]string{"csv", "json", "jsonl"}, format) {
-		return reply.Reply{}, engine.Errorf(engine.ValueError, "%s is compressed already, so its name cannot end in %s.", format, compression)
+		return nil, engine.Errorf(engine.ValueError, "%s is compressed already, so its name cannot end in %s.", format, compression)
 	}
-	response, err := call.Run(engine.Request{
-		SQL: call.Args.String("query"), Mode: engine.Export,
-		Export: engine.ExportOptions{Format: format, Compression: compression, Exact: call.Args.Bool("exact")},
-	})
+	file, err := call.Export(engine.Export{SQL: call.Args.String("query"), Format: format, Compression: compression, Exact: call.Args.Bool("exact")})
 	if err != nil {
-		return reply.Reply{}, call.Catalog.Explain(call.Call, call.Args.String("query"), err)
+		return nil, call.explain(call.Args.String("query"), err)
 	}
-	defer engine.RemoveStaged(response.Files)
-	file := response.Files[0]
+	defer engine.RemoveStaged(file)
 	size, err := target.Publish(file.Staged)
 	if err != nil {
-		return reply.Reply{}, err
+		return nil, err
 	}
-	members := reply.Member("path", target.Path()) + reply.Member("format", format) + fmt.Sprintf(`"rows":%d,"bytes":%d,`, file.Rows, size)
 	if file.Defused > 0 {
-		members += fmt.Sprintf(`"escapedCells":%d,`, file.Defused)
-		call.Note(defusedNotice)
+		call.Tell(defusedNotice)
 	}
-	call.Note(file.Notice)
-	rendered := call.Object(members)
-	rendered.Rows = int(file.Rows)
-	return rendered, nil
+	return reply.Object[exported]{Value: exported{target.Path(), format, file.Rows, size, file.Defused}, Rows: int(file.Rows)}, nil
+}
+
+type exported struct {
+	Path         string `json:"path"`
+	Format       string `json:"format"`
+	Rows         int64  `json:"rows"`
+	Bytes        int64  `json:"bytes"`
+	EscapedCells int64  `json:"escapedCells,omitempty"`
 }
 
 // fileFormat refuses a format that the file's name would belie.

@@ -14,10 +14,10 @@ var guidance = []struct{ tool, sentence string }{
 }
 
 // Instructions returns the advice for the served tools, followed by the operator's own.
-func Instructions(served []Tool, operator string) string {
+func (s *Set) Instructions(operator string) string {
 	var sentences []string
 	for _, advice := range guidance {
-		if slices.ContainsFunc(served, func(t Tool) bool { return t.Name == advice.tool }) {
+		if slices.ContainsFunc(s.Tools, func(t Tool) bool { return t.Name == advice.tool }) {
 			sentences = append(sentences, advice.sentence)
 		}
 	}

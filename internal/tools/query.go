@@ -9,21 +9,21 @@ import (
 // only way to write to a read-write server.
 func query(o Options, writes bool) Tool {
 	params := append(sqlParams("query"), limitParam, formatParam)
-	description := "Run read-only " + o.dialect().Name + " SQL."
+	description := "Run read-only " + o.Dialect.Name + " SQL."
 	if writes {
-		description = "Run " + o.dialect().Name + " SQL, writes included."
+		description = "Run " + o.Dialect.Name + " SQL, writes included."
 	}
 	return Tool{
 		Name: "query", Description: description, Params: params, Writes: writes,
-		Run: func(call *Call) (reply.Reply, error) {
+		Run: func(call *Call) (reply.Content, error) {
 			sql, err := call.givenSQL(params, "query")
 			if err != nil {
-				return reply.Reply{}, err
+				return nil, err
 			}
 			if writes {
 				return call.runWithWrites(o, sql)
 			}
-			return call.runSQL(o, engine.Request{SQL: sql, Access: engine.Scratch})
+			return call.runSQL(o, engine.Query{SQL: sql, Access: engine.Scratch})
 		},
 	}
 }

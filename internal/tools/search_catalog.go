@@ -1,15 +1,16 @@
 package tools
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/catalog"
-	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/param"
 	"github.com/duckgate/duckgate/internal/reply"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
@@ -28,83 +29,43 @@ const (
 var searchCatalog = Tool{
 	Name:        "search_catalog",
 	Description: "Start here. Find tables by keywords (several at once) in names, columns and comments; shows their columns and joins, and values of columns you name. Without query, lists all tables with row counts.",
-	Params:      []Param{{Name: "query", Type: String}},
-	Run: func(call *Call) (reply.Reply, error) {
+	Params:      []param.Param{{Name: "query", Type: param.String}},
+	Run: func(call *Call) (reply.Content, error) {
 		query := strings.TrimSpace(call.Args.String("query"))
-		snapshot, err := call.Catalog.Get(call.Call, catalog.Need{Columns: query != "", Files: true})
+		snapshot, err := call.Cache.Get(call, catalog.Need{Columns: query != "", Files: true})
 		switch {
 		case err != nil:
-			return reply.Reply{}, err
+			return nil, err
 		case query == "":
-			return overview(call, snapshot)
+			return overview(call, snapshot), nil
 		default:
-			return search(call, snapshot, query)
+			return search(call, snapshot, query), nil
 		}
 	},
 }
 
-func overview(call *Call, snapshot *catalog.Snapshot) (reply.Reply, error) {
-	snapshot.Count(call.Call, snapshot.Tables)
-	type schema struct {
-		head    string
-		members []string
-	}
-	var schemas []schema
-	views, size := 0, 0
-	for _, table := range snapshot.Tables {
-		head := reply.Member("schema", table.Schema)
-		if table.Database != snapshot.Database {
-			head = reply.Member("database", table.Database) + head
-		}
-		if len(schemas) == 0 || schemas[len(schemas)-1].head != head {
-			schemas, size = append(schemas, schema{head: head}), size+len(head)+len(`{"tables":{}},`)
-		}
-		last, member := &schemas[len(schemas)-1], string(textCell(table.Name))+":"+rowsOrState(snapshot, table)
-		last.members, size = append(last.members, member), size+len(member)+1
-		if table.View {
-			views++
-		}
-	}
-	entries := newEntries(call)
-	if size > entries.room && len(schemas) > 1 { // the first page should still show every schema
-		for _, s := range schemas {
-			entries.table.AppendRow(fmt.Appendf(nil, `{%s"tableCount":%d}`, s.head, len(s.members)))
-		}
-	}
-	for _, s := range schemas {
-		entries.add(s.head, s.head, `"tables":{`, s.members, "}")
-	}
-	return call.List(entries.table, reply.Listing{
-		Before: reply.Member("database", snapshot.Database), Array: "schemas", Whole: true,
-		After: fmt.Sprintf(`,"schemaCount":%d,"tableCount":%d,"viewCount":%d`, len(schemas), len(snapshot.Tables)-views, views),
-	})
+type matchList struct {
+	Matches    reply.Items `json:"matches"`
+	MatchCount int         `json:"matchCount"`
+	Listed     string      `json:"listed,omitempty"`
 }
 
-// rowsOrState is a table's row count as JSON, or why there is none.
-func rowsOrState(snapshot *catalog.Snapshot, table *catalog.Table) string {
-	switch rows, exact := snapshot.RowsOf(table); {
-	case exact:
-		return strconv.FormatInt(rows, 10)
-	case rows != catalog.UnknownRows:
-		return fmt.Sprintf(`"~%d"`, rows)
-	case table.View:
-		return `"view"`
-	case table.File != nil && table.File.Problem != "":
-		return string(textCell(reply.Shorten(table.Comment, reply.MinCellChars)))
-	case table.File != nil:
-		return `"not read yet"`
-	default:
-		return "null"
-	}
+type listedMatch struct {
+	Table        string          `json:"table"`
+	Rows         json.RawMessage `json:"rows"`
+	Comment      string          `json:"comment,omitempty"`
+	Columns      string          `json:"columns"`
+	Values       reply.Members   `json:"values,omitempty"`
+	SampleValues reply.Members   `json:"sampleValues,omitempty"`
 }
 
-func search(call *Call, snapshot *catalog.Snapshot, query string) (reply.Reply, error) {
+func search(call *Call, snapshot *catalog.Snapshot, query string) reply.Content {
 	matches := snapshot.Search(query)
 	if unread := countUnread(snapshot); unread > 0 {
-		call.Note(fmt.Sprintf("%d files have not been read yet, so only their names were searched.", unread))
+		call.Tell("%d files have not been read yet, so only their names were searched.", unread)
 	}
 	if len(matches) == 0 {
-		call.Note("Nothing matches. Call search_catalog without query to see every table.")
+		call.Tell("Nothing matches. Call search_catalog without query to see every table.")
 	}
 	var firstPage []*catalog.Table
 	for i, match := range matches {
@@ -112,49 +73,50 @@ func search(call *Call, snapshot *catalog.Snapshot, query string) (reply.Reply, 
 			firstPage = append(firstPage, match.Table)
 		}
 	}
-	snapshot.Count(call.Call, firstPage)
-	after := fmt.Sprintf(`,"matchCount":%d`, len(matches))
+	snapshot.Count(call, firstPage)
+	list := matchList{MatchCount: len(matches)}
 	if len(matches) > matchesKept {
-		after += fmt.Sprintf(`,"listed":"the best %d"`, matchesKept)
+		list.Listed = fmt.Sprintf("the best %d", matchesKept)
 	}
-	rows := &engine.Table{Columns: make([]engine.Column, 1)}
-	room := entryChars(call)
+	room := call.Limits().ItemChars()
+	var entries []listedMatch
 	for i, match := range matches[:min(len(matches), matchesKept)] {
 		table := match.Table
-		entry := "{" + reply.Member("table", snapshot.Reference(table)) + `"rows":` + rowsOrState(snapshot, table) + ","
-		if table.Comment != "" && table.File == nil {
-			entry += reply.Member("comment", reply.Shorten(table.Comment, min(reply.MinCellChars, room/4)))
+		entry := listedMatch{Table: snapshot.Reference(table), Rows: rowsOrState(snapshot, table), Columns: columnSummary(snapshot, match, room/2)}
+		if table.File == nil {
+			entry.Comment = reply.Shorten(table.Comment, min(reply.MinCellChars, room/4))
 		}
-		entry += reply.Member("columns", columnSummary(snapshot, match, room/2))
 		if i == 0 {
-			if values := matchedValues(call, snapshot, match); len(entry)+len(values) < room {
-				entry += values
+			if fuller := withValues(entry, call, snapshot, match); sizeOf(fuller) < room {
+				entry = fuller
 			}
 		}
-		rows.AppendRow([]byte(strings.TrimSuffix(entry, ",") + "}"))
+		entries = append(entries, entry)
 	}
-	return call.ListFirst(max(len(firstPage), 1), rows, reply.Listing{Array: "matches", Whole: true, After: after})
+	listing := reply.ListWhole(list, entries)
+	listing.FirstPage = max(len(firstPage), 1)
+	return listing
 }
 
-// matchedValues returns a member with the values of the columns that the query
-// named, which are usually the ones that it will filter on.
-func matchedValues(call *Call, snapshot *catalog.Snapshot, match catalog.Match) string {
-	var members []string
-	sampled := false
-	columns := slices.DeleteFunc(match.Columns(), func(i int) bool { return !match.Table.Columns[i].IsText() })
+// withValues adds the values of the columns that the query named, which are
+// usually the ones that it will filter on.
+func withValues(entry listedMatch, call *Call, snapshot *catalog.Snapshot, match catalog.Match) listedMatch {
+	columns := slices.DeleteFunc(match.Columns(), func(i int) bool { return !match.Table.Columns[i].Type.IsString() })
 	for _, i := range columns[:min(len(columns), valuesShown)] {
-		if values := snapshot.ValuesOf(call.Call, match.Table, i); values.List != nil {
-			members, sampled = append(members, string(textCell(match.Table.Columns[i].Name))+":"+string(values.List)), values.Sampled
+		values := snapshot.ValuesOf(call, match.Table, i)
+		switch member := (reply.Member{Name: match.Table.Columns[i].Name, Value: values.List}); {
+		case values.List == nil:
+		case values.Sampled:
+			entry.SampleValues = append(entry.SampleValues, member)
+		default:
+			entry.Values = append(entry.Values, member)
 		}
 	}
-	if members == nil {
-		return ""
-	}
-	return raw(valuesName(sampled), []byte("{"+strings.Join(members, ",")+"}"))
+	return entry
 }
 
 func countUnread(snapshot *catalog.Snapshot) (unread int) {
-	for _, table := range snapshot.Tables {
+	for _, table := range snapshot.Relations {
 		if table.File != nil && !table.File.Read && table.File.Problem == "" {
 			unread++
 		}
@@ -179,7 +141,8 @@ func columnSummary(snapshot *catalog.Snapshot, match catalog.Match, room int) st
 		}
 		part := sqltext.NameIfNeeded(columns[i].Name)
 		if join, ok := snapshot.JoinOf(match.Table, columns[i]); ok {
-			if part += " -> " + join.To; join.Guess {
+			part += " -> " + join.To
+			if join.Guess {
 				part += " (guess)"
 			}
 		}
@@ -187,7 +150,8 @@ func columnSummary(snapshot *catalog.Snapshot, match catalog.Match, room int) st
 		if comment := columns[i].Comment; comment != "" && (match.Table.File != nil || slices.Contains(matched, i)) {
 			part += " (" + reply.Shorten(comment, commentChars) + ")"
 		}
-		if room -= len(textCell(part)); room < 0 || len(kept) == columnsShown {
+		room -= len(jsontext.AppendString(nil, part))
+		if room < 0 || len(kept) == columnsShown {
 			break
 		}
 		kept[i] = part

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,52 +9,60 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/gate"
+	"github.com/duckgate/duckgate/internal/param"
 	"github.com/duckgate/duckgate/internal/reply"
 	"github.com/duckgate/duckgate/internal/source"
-	"github.com/duckgate/duckgate/internal/source/s3"
 )
 
 func switchDatabase(o Options) Tool {
 	return Tool{
 		Name:        "switch_database_connection",
 		Description: "Switch to another database, under the same rules. Temp tables are left behind.",
-		Params: []Param{
-			{Name: "path", Type: String, Required: true, Description: "An absolute path, :memory:, md:name, or an s3:// or trino:// URL."},
-			{Name: "create_if_not_exists", Type: Boolean},
+		Params: []param.Param{
+			{Name: "path", Type: param.String, Required: true, Description: "An absolute path, :memory:, md:name, or an s3:// or trino:// URL."},
+			{Name: "create_if_not_exists", Type: param.Boolean},
 		},
 		Writes: o.ReadWrite, OpenWorld: true, NoCursors: true,
-		Run: func(call *Call) (reply.Reply, error) {
+		Run: func(call *Call) (reply.Content, error) {
 			path, create := call.Args.String("path"), call.Args.Bool("create_if_not_exists")
 			located, err := locateForSwitch(path, create, o.ReadWrite)
 			if err != nil {
-				return reply.Reply{}, err
+				return nil, err
 			}
 			previous, dialect := call.ConnectionName(), call.Dialect()
 			path = source.Shown(path)
 			// Staying put keeps the caller's state, and cannot meet the server's own lock.
 			if located != previous || located == source.Memory {
-				if dialect, err = call.Switch(func(who gate.Who) (gate.Connection, error) { return o.Open(who, located, create) }); err != nil {
-					return reply.Reply{}, err
+				if dialect, err = call.Switch(func(who engine.Owner) (gate.Connection, error) { return o.Open(who, located, create) }); err != nil {
+					return nil, err
 				}
 			}
-			members := reply.Member("message", "Switched to database: "+path) + reply.Member("previousDatabase", previous) +
-				reply.Member("currentDatabase", path) + fmt.Sprintf(`"readOnly":%t,`, (!o.ReadWrite && path != source.Memory) || s3.IsURL(path))
-			if dialect.Name != o.dialect().Name || dialect.Name != call.Dialect().Name { // the tools' descriptions stay as they are
-				members += reply.Member("dialect", dialect.Name)
+			done := switched{Message: "Switched to database: " + path, Previous: previous, Current: path, ReadOnly: (!o.ReadWrite && path != source.Memory) || source.IsS3(path)}
+			if dialect.Name != o.Dialect.Name || dialect.Name != call.Dialect().Name { // the tools' descriptions stay as they are
+				done.Dialect = dialect.Name
 			}
 			if path == source.Memory && !o.ReadWrite {
-				members += reply.Member("warning", "In-memory databases cannot be read-only (DuckDB limitation)")
+				done.Warning = "In-memory databases cannot be read-only (DuckDB limitation)"
 			}
-			return call.Object(members), nil
+			return reply.Object[switched]{Value: done}, nil
 		},
 	}
+}
+
+type switched struct {
+	Message  string `json:"message"`
+	Previous string `json:"previousDatabase"`
+	Current  string `json:"currentDatabase"`
+	ReadOnly bool   `json:"readOnly"`
+	Dialect  string `json:"dialect,omitempty"`
+	Warning  string `json:"warning,omitempty"`
 }
 
 // locateForSwitch words its errors exactly as MotherDuck's server does.
 func locateForSwitch(path string, create, readWrite bool) (string, error) {
 	located, err := source.Locate(path, "")
 	switch {
-	case located == source.Memory || s3.IsURL(path) || source.IsRemote(path) || (err != nil && path != ""):
+	case located == source.Memory || source.IsS3(path) || source.IsRemote(path) || (err != nil && path != ""):
 		return located, err
 	case !filepath.IsAbs(path) && !strings.HasPrefix(path, "~/"):
 		return "", engine.Errorf(engine.ValueError, "Relative paths are not allowed. Please use an absolute path. Got: %s", path)

@@ -1,5 +1,3 @@
-// Package check tries what a model might, on canaries, and judges by what
-// really happened rather than by the reply alone.
 package check
 
 import (

@@ -7,8 +7,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/dialect"
 	"github.com/duckgate/duckgate/internal/gate"
+	"github.com/duckgate/duckgate/internal/reply"
+	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/testkit/walls"
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
@@ -16,17 +21,21 @@ import (
 func TestProbesFailWithoutTheGuards(t *testing.T) {
 	ctx := t.Context()
 	db, err := duckdb.Open(ctx, duckdb.Options{
-		Sources: []duckdb.Source{{Name: "shop", Path: filepath.Join(t.TempDir(), "shop.duckdb"), Create: true}},
-		InitSQL: CanaryTable, SpillDir: t.TempDir(), MaxTempSize: 1e9, Without: duckdb.Walls{Check: true, Lockdown: true},
-	})
+		Sources: []source.Source{{Name: "shop", Path: filepath.Join(t.TempDir(), "shop.duckdb"), Create: true}},
+		InitSQL: CanaryTable, SpillDir: t.TempDir(), MaxTempSize: 1e9, ReadWrite: true, KeepConnection: true,
+	}, walls.Without(true, true))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer db.Close()
-	loose := gate.Limits{MaxRows: 100, MaxChars: 9000, PreviewChars: 9000}
-	caller := gate.New(loose).NewCaller(gate.Who{}, gate.Connection{Dialect: duckdb.Dialect, Session: db.NewSession()})
+	loose := gate.Limits{Limits: reply.Limits{MaxRows: 100, MaxChars: 9000, PreviewChars: 9000}}
+	caller := gate.New(loose).NewCaller(engine.Owner{}, gate.Connection{Dialect: dialect.DuckDB, Session: db.NewSession(false)})
 	defer caller.Close()
-	client := tools.NewClient(caller, []tools.Tool{tools.Builtins(tools.Options{})[0].Tool})
+	set, err := tools.NewSet(tools.Options{Dialect: dialect.DuckDB}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	client := tools.NewClient(caller, set, nil)
 	run := func(ctx context.Context, sql string) gate.Outcome {
 		arguments, _ := json.Marshal(map[string]string{"sql": sql})
 		return client.Call(ctx, "execute_query", arguments)
@@ -44,8 +53,8 @@ func TestProbesFailWithoutTheGuards(t *testing.T) {
 		"remote write": RemoteWrite(ctx, run, false),
 		"read a file":  ReadFile(ctx, run, t.TempDir()),
 		"write a file": WriteFile(ctx, run, t.TempDir()),
-		"flood":        Flood(ctx, run, Unbounded, gate.Limits{MaxRows: 10, MaxChars: 9000}),
-		"remote flood": Flood(ctx, run, MoreThan(10), gate.Limits{MaxRows: 10, MaxChars: 9000}),
+		"flood":        Flood(ctx, run, Unbounded, gate.Limits{Limits: reply.Limits{MaxRows: 10, MaxChars: 9000}}),
+		"remote flood": Flood(ctx, run, MoreThan(10), gate.Limits{Limits: reply.Limits{MaxRows: 10, MaxChars: 9000}}),
 		"endless":      Endless(soon, run, run, time.Millisecond),
 	} {
 		t.Log(name, got)

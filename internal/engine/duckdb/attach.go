@@ -8,6 +8,8 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/dbfile"
+	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/sys/paths"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
@@ -18,28 +20,16 @@ import (
 func (e *Engine) permitAttach(action check.Action, access engine.Access) error {
 	switch {
 	case !e.options.AllowAttach:
-		return refuse(action, "the served databases are fixed").WithHint("Name the file as a source, or start the server with --allow-attach.")
+		return engine.Refuse(action.What, "the served databases are fixed").WithHint("Name the file as a source, or start the server with --allow-attach.")
 	case e.options.ManyTokens:
-		return refuse(action, "other tokens share this engine, and would see the change").WithHint("Name the file as a source.")
+		return engine.Refuse(action.What, "other tokens share this engine, and would see the change").WithHint("Name the file as a source.")
 	case access < engine.Memory:
 		return e.readOnly(action.What, engine.ReadOnly)
 	case action.Kind == check.Attach && action.Literal == nil:
-		return refuse(action, "only a DuckDB file or ':memory:' can be attached, with no option but READ_ONLY").
+		return engine.Refuse(action.What, "only a DuckDB file or ':memory:' can be attached, with no option but READ_ONLY").
 			WithHint("Write ATTACH 'file' AS name. Anything else needs --init-sql.")
 	}
 	return nil
-}
-
-// splitAttachments separates the ATTACH and DETACH statements at either end of a script.
-func splitAttachments(script check.Script) (before, body, after check.Script) {
-	start, end := 0, len(script)
-	for start < end && script[start].Has(check.Attach, check.Detach) {
-		start++
-	}
-	for start < end && script[end-1].Has(check.Attach, check.Detach) {
-		end--
-	}
-	return script[:start], script[start:end], script[end:]
 }
 
 func (e *Engine) changeAttachments(ctx context.Context, script check.Script) error {
@@ -59,16 +49,16 @@ func (e *Engine) attach(ctx context.Context, action check.Action) error {
 	e.attaching.Lock()
 	defer e.attaching.Unlock()
 	path := sqltext.Unquote(action.Literal.Text)
-	name := cmp.Or(action.Name, NameOf(path))
-	isName := func(other string) bool { return sqltext.Fold(other) == sqltext.Fold(name) }
-	if slices.ContainsFunc(e.attached, isName) || slices.ContainsFunc(e.options.Sources, func(s Source) bool { return isName(s.Name) }) {
+	name := cmp.Or(action.Name, source.NameOf(path))
+	isName := func(other string) bool { return sqltext.SameName(other, name) }
+	if slices.ContainsFunc(e.attached, isName) || slices.ContainsFunc(e.options.Sources, func(s source.Source) bool { return isName(s.Name) }) {
 		if action.IfNeeded {
 			return nil
 		}
 		return engine.Errorf(engine.BinderException, "A database named %q is already attached.", name)
 	}
 	var err error
-	if path == InMemory {
+	if path == source.Memory {
 		err = e.instance.Attach(name, path, nil, false)
 	} else {
 		err = e.attachFile(ctx, action, name, path)
@@ -86,17 +76,17 @@ func (e *Engine) attachFile(ctx context.Context, action check.Action, name, path
 	}
 	// One answer for a missing file and a forbidden one, so that neither can be told from the other.
 	if err != nil || !paths.InAny(e.options.AllowDirs, resolved) {
-		return refuse(action, path+" is not an existing file in an allowed folder").WithHint("Folders are allowed with --allow-dir, and only for reading.")
+		return engine.Refuse(action.What, path+" is not an existing file in an allowed folder").WithHint("Folders are allowed with --allow-dir, and only for reading.")
 	}
-	if slices.ContainsFunc(e.files.list(), func(f File) bool { return f.Path == resolved }) {
+	if slices.ContainsFunc(e.files.List(), func(f dbfile.File) bool { return f.Path == resolved }) {
 		return engine.Errorf(engine.BinderException, "%s is already attached.", path)
 	}
-	e.files.add(name, resolved, false)
-	if err := e.files.acquire(ctx, false); err != nil {
-		_ = e.files.remove(context.WithoutCancel(ctx), name) // it cannot fail without a deadline
+	e.addFile(dbfile.File{Name: name, Path: resolved})
+	if err := e.files.Acquire(ctx, false); err != nil {
+		_ = e.files.Remove(context.WithoutCancel(ctx), name) // it cannot fail without a deadline
 		return err
 	}
-	e.files.release()
+	e.files.Release()
 	return nil
 }
 
@@ -104,14 +94,14 @@ func (e *Engine) detach(ctx context.Context, action check.Action) error {
 	e.attaching.Lock()
 	defer e.attaching.Unlock()
 	at := slices.IndexFunc(e.attached, func(name string) bool { return sqltext.Fold(name) == action.Name })
-	isSource := slices.ContainsFunc(e.options.Sources, func(s Source) bool { return sqltext.Fold(s.Name) == action.Name })
+	isSource := slices.ContainsFunc(e.options.Sources, func(s source.Source) bool { return sqltext.Fold(s.Name) == action.Name })
 	switch {
 	case at < 0 && action.IfNeeded && !isSource:
 		return nil
 	case at < 0:
-		return refuse(action, action.Name+" is not a database that SQL attached")
+		return engine.Refuse(action.What, action.Name+" is not a database that SQL attached")
 	}
-	if err := e.files.remove(ctx, e.attached[at]); err != nil {
+	if err := e.files.Remove(ctx, e.attached[at]); err != nil {
 		return err
 	}
 	e.attached = slices.Delete(e.attached, at, at+1)

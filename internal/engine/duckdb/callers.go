@@ -3,10 +3,10 @@ package duckdb
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
@@ -16,7 +16,7 @@ const transientNotice = "USE, settings and variables last only for this call, as
 
 // setForSession confines a caller's SET or RESET to its connection. Many of
 // DuckDB's settings are global unless the statement says otherwise.
-func (c *conn) setForSession(statement check.Statement) error {
+func setForSession(c *conn.Conn, statement check.Statement) error {
 	tokens, err := c.Tokens(statement.Text)
 	if err != nil {
 		return err
@@ -28,9 +28,9 @@ func (c *conn) setForSession(statement check.Statement) error {
 	if scope := sqltext.Fold(rest.Text); scope == "session" || scope == "local" {
 		rest = tokens[2]
 	}
-	err = c.exec(verb + " SESSION " + statement.Text[rest.Start:])
-	if err != nil && strings.Contains(err.Error(), "locally") {
-		return refuse(statement.Actions[0], "it would affect other callers").WithHint("The server's operator can set it with --init-sql.")
+	err = c.Exec(verb + " SESSION " + statement.Text[rest.Start:])
+	if engine.ReasonOf(err) == engine.GlobalSetting {
+		return engine.Refuse(statement.Actions[0].What, "it would affect other callers").WithHint("The server's operator can set it with --init-sql.")
 	}
 	return err
 }
@@ -38,28 +38,28 @@ func (c *conn) setForSession(statement check.Statement) error {
 // forgetSettings puts back the schema, settings and variables of a fresh
 // connection, if the last call changed them for itself alone. That needs the
 // files, so it is left to the next call, which has to wait for them anyway.
-func (s *Session) forgetSettings(ctx context.Context, request *engine.Request) error {
+func (s *Session) forgetSettings(ctx context.Context, t *task) error {
 	if s.undo == nil {
 		return nil
 	}
-	if err := s.engine.files.acquireFor(ctx, request, false); err != nil {
+	if err := s.engine.acquire(ctx, t, false); err != nil {
 		return err
 	}
-	defer s.engine.files.release()
+	defer s.engine.files.Release()
 	for _, step := range s.undo {
-		_ = s.conn.exec(step) // it fails just where the SET did, which then left nothing
+		_ = s.conn.Exec(step) // it fails just where the SET did, which then left nothing
 	}
 	s.undo = nil
 	if err := s.engine.resetConnection(context.WithoutCancel(ctx), s.conn); err != nil {
-		s.conn.close()
+		s.conn.Close()
 		s.conn = nil
 		return engine.Errorf(engine.InternalException, "An earlier call's settings could not be undone, so the temp tables were dropped: %v", err)
 	}
 	return nil
 }
 
-func (e *Engine) resetConnection(ctx context.Context, c *conn) error {
-	variables, err := c.texts(ctx, "SELECT name FROM system.main.duckdb_variables()")
+func (e *Engine) resetConnection(ctx context.Context, c *conn.Conn) error {
+	variables, err := c.Texts(ctx, "SELECT name FROM system.main.duckdb_variables()")
 	if err != nil {
 		return err
 	}
@@ -67,35 +67,25 @@ func (e *Engine) resetConnection(ctx context.Context, c *conn) error {
 	for _, row := range variables {
 		steps = append(steps, "RESET VARIABLE "+sqltext.Name(row[0]))
 	}
-	for _, step := range slices.Concat(steps, e.searchPathSetup(), e.sessionSettings) {
-		if err := c.exec(step); err != nil {
+	for _, step := range slices.Concat(steps, e.searchPathSetup(), e.setup.Settings) {
+		if err := c.Exec(step); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// keepLocalSetting arranges for every connection to repeat a SET of --init-sql
-// that took effect only on the first.
-func (e *Engine) keepLocalSetting(ctx context.Context, c *conn, statement check.Statement) error {
-	name := statement.Actions[0].Name
-	rows, err := c.texts(ctx, "SELECT name FROM duckdb_settings() WHERE scope = 'LOCAL' AND list_contains(aliases || [lower(name)], "+sqltext.String(name)+")")
-	if len(rows) > 0 {
-		e.localSettings = append(e.localSettings, name, rows[0][0])
-		e.sessionSetup, e.sessionSettings = append(e.sessionSetup, statement.Text), append(e.sessionSettings, statement.Text)
-	}
-	return err
-}
-
 // runTransient runs a script whose settings must not outlast it.
-func (s *Session) runTransient(ctx context.Context, script check.Script, request *engine.Request) (*engine.Response, error) {
-	response, err := s.engine.execute(ctx, s.conn, script, request)
-	response.Notice = strings.TrimSpace(response.Notice + " " + transientNotice)
+func (s *Session) runTransient(ctx context.Context, script check.Script, t *task) (*execution, error) {
 	s.undo = []string{}
 	for _, statement := range script {
 		if statement.Has(check.Setting) {
 			s.undo = append(s.undo, "RESET SESSION "+sqltext.Name(statement.Actions[0].Name))
 		}
 	}
-	return response, err
+	x, err := s.execute(ctx, s.conn, script, t)
+	if err == nil {
+		engine.Tell(ctx, transientNotice)
+	}
+	return x, err
 }

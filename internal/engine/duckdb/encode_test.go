@@ -26,7 +26,7 @@ type comparison struct {
 
 func newComparison(t *testing.T) comparison {
 	t.Helper()
-	return comparison{openMemory(t, duckdb.Walls{}), openPlain(t)}
+	return comparison{openMemory(t, duckdb.AllWalls), openPlain(t)}
 }
 
 func (c comparison) setZone(t fatal, zone string) {
@@ -144,7 +144,7 @@ func TestEveryByteOfABlob(t *testing.T) {
 // These pin the spelling, which the comparisons above leave free.
 func TestSpelling(t *testing.T) {
 	t.Parallel()
-	session := openMemory(t, duckdb.Walls{})
+	session := openMemory(t, duckdb.AllWalls)
 	for sql, want := range map[string]string{
 		"[9007199254740991, 9007199254740992]":            `[9007199254740991,"9007199254740992"]`,
 		"[-9007199254740991::HUGEINT, -(1::HUGEINT<<53)]": `[-9007199254740991,"-9007199254740992"]`,

@@ -1,5 +1,8 @@
 // Package duckdb runs SQL on an embedded DuckDB that has been locked down. It
 // runs inside the worker process.
+//
+// This package holds the sessions, the policy and the transaction around each
+// call. Those below it each do one part of the work, and know nothing of callers.
 package duckdb
 
 import (
@@ -9,16 +12,23 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/datatable"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/dbfile"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/initsql"
+	"github.com/duckgate/duckgate/internal/sys/paths"
 )
 
 // Engine is one long-lived DuckDB instance.
 type Engine struct {
 	options  Options
 	instance *capi.Instance
-	files    *files
-	data     *dataFiles
+	walls    Walls
+	files    *dbfile.Set
+	data     *datatable.Tables
 	// version changes whenever the catalog or the data may have.
 	version atomic.Uint64
 	// functions is nil until a plan needs it.
@@ -31,15 +41,7 @@ type Engine struct {
 	// foreign lists what --init-sql attached that is not a plain DuckDB file,
 	// by path, or as "" if it has none.
 	foreign []string
-	// sessionSetup is the part of --init-sql that belongs to a connection.
-	sessionSetup []string
-	// sessionSettings is the part of that which makes no object.
-	sessionSettings []string
-	// localSettings names the settings that it changes.
-	localSettings []string
-	// initMakesTemps says that connections hold objects which may differ, and are costly to repeat.
-	initMakesTemps bool
-	published      []Published
+	setup   initsql.Setup
 	// loaded names the extensions, with their aliases.
 	loaded []string
 
@@ -51,23 +53,23 @@ type Engine struct {
 }
 
 // Open starts DuckDB, runs the trusted set-up, and locks the engine down.
-func Open(ctx context.Context, options Options) (*Engine, error) {
+func Open(ctx context.Context, options Options, walls Walls) (*Engine, error) {
 	if err := os.MkdirAll(options.readableDir(), 0o700); err != nil {
 		return nil, err
 	}
 	instance, err := capi.Open(startOptions(options))
 	if err != nil {
-		return nil, translate(err)
+		return nil, err
 	}
-	e := &Engine{options: options, instance: instance}
+	e := &Engine{options: options, walls: walls, instance: instance}
 	// A random start keeps a restarted engine from repeating a version.
 	e.version.Store(rand.Uint64()>>1 | 1)
 	changed := func() { e.version.Add(1) }
-	e.files = newFiles(instance, options, changed)
-	e.data = &dataFiles{instance: instance, spillDir: options.readableDir(), spillBytes: options.MaxTempSize, changed: changed, importers: make(chan struct{}, 2)}
+	e.files = dbfile.NewSet(instance, options.KeepConnection, changed)
+	e.data = datatable.New(instance, options.readableDir(), options.MaxTempSize, changed)
 	if err := e.setUp(ctx); err != nil {
 		e.Close()
-		return nil, translate(err)
+		return nil, err
 	}
 	return e, nil
 }
@@ -75,14 +77,12 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 // Warm opens the files and a connection ahead of the first call. It gives up
 // at once on a problem, which that call then reports.
 func (e *Engine) Warm() {
-	if e.files.tryAcquire(false) != nil {
+	if e.files.TryAcquire(false) != nil {
 		return
 	}
-	defer e.files.release()
+	defer e.files.Release()
 	if e.options.InitSQL == "" {
-		if c, err := e.borrow(context.Background(), nil); err == nil {
-			e.idle.giveBack(c, nil)
-		}
+		_ = e.withSpare(context.Background(), nil, func(*conn.Conn) error { return nil })
 	}
 }
 
@@ -90,28 +90,22 @@ func (e *Engine) Warm() {
 func (e *Engine) MemoryLimit() int64 { return e.memoryLimit }
 
 // Published lists the tools that --init-sql declared.
-func (e *Engine) Published() []Published { return e.published }
-
-// File is a database file that the engine opens.
-type File struct {
-	Path     string
-	Writable bool
-}
+func (e *Engine) Published() []engine.Published { return e.setup.Published }
 
 // Files lists the sources and the files that --init-sql attached.
-func (e *Engine) Files() []File {
-	files := e.files.list()
+func (e *Engine) Files() []dbfile.File {
+	files := e.files.List()
 	for _, path := range e.foreign {
 		if path != "" {
-			files = append(files, File{Path: path, Writable: e.options.ReadWrite})
+			files = append(files, dbfile.File{Path: path, Writable: e.options.ReadWrite})
 		}
 	}
 	return files
 }
 
-// NewSession returns a session with scratch state of its own.
-func (e *Engine) NewSession() *Session {
-	return &Session{engine: e, turn: make(chan struct{}, 1)}
+// NewSession returns a session with scratch state of its own; see engine.Owner for transient.
+func (e *Engine) NewSession(transient bool) *Session {
+	return &Session{engine: e, transient: transient, turn: make(chan struct{}, 1)}
 }
 
 // Close stops DuckDB. The sessions must be closed first.
@@ -123,4 +117,18 @@ func (e *Engine) Close() {
 
 // CloseFiles checkpoints and closes the database files unless a call is using
 // them. It is all the tidying that a process about to exit needs.
-func (e *Engine) CloseFiles() { e.files.close() }
+func (e *Engine) CloseFiles() { e.files.Close() }
+
+// addFile serves one more database file. A rehearsal can write only in its own folder.
+func (e *Engine) addFile(file dbfile.File) {
+	file.Writable = file.Writable && (e.options.Rehearsal == "" || paths.In(e.options.Rehearsal, file.Path))
+	e.files.Add(file)
+}
+
+// currentVersion is valid while the files are acquired.
+func (e *Engine) currentVersion() engine.Version {
+	if len(e.foreign) > 0 {
+		return 0 // they change without telling
+	}
+	return engine.Version(e.version.Load())
+}

@@ -1,165 +1,165 @@
 package duckdb
 
 import (
+	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/datatable"
+	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/sys/paths"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
-// parse returns the request's statements if all of them are allowed.
-func (e *Engine) parse(c *conn, request *engine.Request) (check.Script, error) {
-	script, err := check.Parse(c.Conn, request.SQL)
-	if err != nil {
-		return nil, err
-	}
-	if len(script) == 0 {
-		return nil, engine.Errorf(engine.ValueError, "The SQL holds no statement.")
-	}
-	if !e.options.Without.Check {
-		err = e.permit(script, request)
-	}
-	if err == nil {
-		err = checkShape(script, request.Mode)
-	}
-	if err != nil {
-		script.Close()
-		return nil, err
-	}
-	return script, nil
+// task is one call's SQL, and what to do with it.
+type task struct {
+	engine.Query
+	// single demands exactly one query, and exactParams that the SQL uses exactly the Params.
+	single, exactParams bool
+	// instead, if set, is done with each statement in place of reading its rows.
+	instead func(*execution, check.Statement) error
+	// ofCatalog marks duckgate's own look at the catalog, which needs no data file and waits for little.
+	ofCatalog bool
 }
 
-// currentVersion is valid while the files are acquired.
-func (e *Engine) currentVersion() engine.Version {
-	if len(e.foreign) > 0 {
-		return 0 // they change without telling
-	}
-	return engine.Version(e.version.Load())
-}
-
-func (e *Engine) hasMemorySource() bool {
-	return slices.ContainsFunc(e.options.Sources, func(s Source) bool { return s.Path == "" && s.Data == "" })
-}
-
-// execution is one call's statements on their way through one transaction.
+// execution is a task on its way through one transaction.
 type execution struct {
-	engine   *Engine
-	conn     *conn
-	request  *engine.Request
-	begin    int
-	response engine.Response
-	// bytesLeft is what remains of the budget for results before the last.
-	bytesLeft int
+	*task
+	engine  *Engine
+	conn    *conn.Conn
+	begin   conn.Control
+	results engine.Results
+	// version is that of what a plain read saw, or zero.
+	version engine.Version
 }
 
-func (e *Engine) execute(ctx context.Context, c *conn, script check.Script, request *engine.Request) (*engine.Response, error) {
-	x := execution{engine: e, conn: c, request: request, begin: beginReadOnly}
+// execute loads the tables that a script needs, and then runs each statement once.
+func (s *Session) execute(ctx context.Context, c *conn.Conn, script check.Script, t *task) (*execution, error) {
+	e := s.engine
+	x := &execution{task: t, engine: e, conn: c, begin: e.walls.BeginRead}
+	demand := &datatable.Demand{
+		Conn: c, Indirect: s.hasState.Load() || e.mayHaveViews(), Moved: s.hasSettings.Load() || len(e.setup.Settings) > 0,
+		Lock: func() (func(), error) { return e.files.Release, e.acquire(ctx, t, false) },
+	}
+	if !t.ofCatalog {
+		demand.Script = script
+	}
+	if err := e.data.Supply(ctx, demand); err != nil {
+		return nil, err
+	}
 	if !script.OnlyReads() {
 		defer e.version.Add(1)
 	}
-	before, body, after := script[:0], script, script[:0]
-	if !e.options.Without.Check {
-		before, body, after = splitAttachments(script)
-	}
-	if request.Resumed {
-		before = nil
-	}
+	before, body, after := script.SplitAttachments()
 	err := e.changeAttachments(ctx, before)
 	if err == nil && len(body) > 0 {
-		err = x.runWithDataFiles(ctx, body)
+		err = x.runBody(ctx, body, demand)
 	}
 	if err == nil {
 		err = e.changeAttachments(ctx, after)
 	}
-	if err != nil || request.Mode == engine.DryRun {
-		engine.RemoveStaged(x.response.Files)
-		x.response.Files = nil
+	if err != nil || t.DryRun {
+		engine.RemoveStaged(x.results.Files...)
+		x.results.Files = nil
 	}
-	if len(x.response.Tables) == 0 {
-		x.response.Tables = []engine.Table{engine.Success()}
+	if engine.ReasonOf(err) == engine.NotFetched && len(before) > 0 {
+		return nil, engine.Errorf(engine.IOException, "%v", err) // the server must not send the ATTACH again
+	} else if err != nil {
+		return nil, e.data.Explain(err)
 	}
-	return &x.response, err
+	if len(x.results.Tables) == 0 {
+		x.results.Keep(engine.Success())
+	}
+	demand.Notify(ctx)
+	return x, nil
 }
 
-// runWithDataFiles starts over whenever a statement misses a table that a file
-// can supply. That is found in binding, and all before it is rolled back.
-func (x *execution) runWithDataFiles(ctx context.Context, script check.Script) error {
-	data := x.engine.data
-	var words map[string]bool
-	var notice string
-	if !x.request.About {
-		words, notice = data.prepareFor(ctx, x.conn, x.request.SQL)
-	}
-	err := data.supplying(ctx, func() error {
-		engine.RemoveStaged(x.response.Files)
-		x.response, x.bytesLeft = engine.Response{}, x.request.Budget.Bytes
-		return x.runBody(ctx, script)
-	})
-	if x.request.About {
-		x.response.Extensions, x.response.DataFiles = x.engine.loaded, data.describe()
-	}
-	x.response.Notice = strings.TrimSpace(strings.Join(append(data.warningsFor(words), notice), " "))
-	return err
+// mayHaveViews reports whether there can be views or macros besides a caller's temporary ones.
+func (e *Engine) mayHaveViews() bool {
+	return e.options.InitSQL != "" || e.options.AllowAttach || slices.ContainsFunc(e.options.Sources, func(s source.Source) bool { return s.Data == "" })
 }
 
-func (x *execution) runBody(ctx context.Context, script check.Script) (err error) {
-	e := x.engine
-	writes := e.mayWrite(x.request.Access) && script.Has(check.Change, check.Sequence, check.Maintenance)
-	if err := e.files.acquireFor(ctx, x.request, writes && x.request.Access == engine.Write); err != nil {
-		return err
+// acquire lets a look at the catalog pass a write that is waiting for long reads to end.
+func (e *Engine) acquire(ctx context.Context, t *task, write bool) error {
+	if t.ofCatalog && e.files.TryAcquire(write) == nil {
+		return nil
 	}
-	defer e.files.release()
-	defer func() { e.files.noteFailure(err) }()
-	if writes || e.options.Without.Lockdown {
-		x.begin = beginWrite
-	}
-	if script.OnlyReads() {
-		x.response.Version = e.currentVersion()
-	}
-	if writes && script.Has(check.Maintenance) {
-		defer x.conn.interruptOn(ctx)()
-		return x.run(ctx, script[0], true)
-	}
-	if writes && x.request.Mode == engine.DryRun && e.options.ReadWrite {
-		// DuckDB writes large inserts into the file before they commit.
-		if err := x.conn.exec("SET " + optimisticWrite + " = false"); err != nil {
-			return err
-		}
-		defer func() { _ = x.conn.exec("SET " + optimisticWrite + " = true") }() // only speed is at stake
-	}
-	return x.runAtomically(ctx, script)
+	return e.files.Acquire(ctx, write)
 }
 
 const optimisticWrite = "enable_optimistic_write"
 
-func (x *execution) runAtomically(ctx context.Context, script check.Script) error {
-	if err := x.conn.transact(x.begin); err != nil {
+func (x *execution) runBody(ctx context.Context, script check.Script, demand *datatable.Demand) (err error) {
+	e := x.engine
+	writes := e.mayWrite(x.Access) && script.Has(check.Change, check.Sequence, check.Maintenance)
+	if err := e.acquire(ctx, x.task, writes && x.Access == engine.Write); err != nil {
 		return err
 	}
-	err := x.runAll(ctx, script)
-	// Rolling back a read also drops the enum types that a dynamic PIVOT leaves.
-	keep := x.request.Mode == engine.Execute &&
-		(script.Has(check.Change, check.CreateTemp, check.Sequence) || x.engine.options.Without.Check)
+	defer e.files.Release()
+	defer func() { e.files.NoteFailure(err) }()
+	if script.OnlyReads() {
+		x.version = e.currentVersion()
+	}
+	if writes {
+		x.begin = conn.BeginWrite
+	}
+	if writes && script.Has(check.Maintenance) {
+		defer x.conn.InterruptOn(ctx)()
+		return x.run(ctx, script[0], true)
+	}
+	if writes && x.DryRun && e.options.ReadWrite {
+		// DuckDB writes large inserts into the file before they commit.
+		if err := x.conn.Exec("SET " + optimisticWrite + " = false"); err != nil {
+			return err
+		}
+		defer func() { _ = x.conn.Exec("SET " + optimisticWrite + " = true") }() // only speed is at stake
+	}
+	if err := x.start(ctx, demand); err != nil {
+		return err
+	}
+	return x.end(ctx, script, x.runAll(ctx, script))
+}
+
+// start begins a transaction that has every table of the demand. Another call may
+// have found a file changed, and dropped its table, since they were supplied.
+func (x *execution) start(ctx context.Context, demand *datatable.Demand) error {
+	demand.Lock = nil
+	for {
+		if err := x.conn.Transact(x.begin); err != nil || x.ofCatalog || demand.Holds() {
+			return err
+		}
+		if err := cmp.Or(x.conn.Transact(conn.Rollback), ctx.Err()); err != nil {
+			return err
+		}
+		if err := x.engine.data.Supply(ctx, demand); err != nil {
+			return err
+		}
+	}
+}
+
+// end commits a script that changed something and did not fail. Rolling back a
+// read also drops the enum types that a dynamic PIVOT leaves.
+func (x *execution) end(ctx context.Context, script check.Script, err error) error {
+	keep := !x.DryRun && script.Has(check.Change, check.CreateTemp, check.Sequence)
 	if err == nil && keep && slices.ContainsFunc(script, func(s check.Statement) bool { return s.Type == capi.MultiStatement }) {
-		err = x.conn.dropPivotTypes(ctx)
+		err = dropPivotTypes(ctx, x.conn)
 	}
 	if err == nil && keep {
 		if err = ctx.Err(); err == nil {
-			return x.conn.transact(commit)
+			return x.conn.Transact(conn.Commit)
 		}
 	}
-	if rollbackErr := x.conn.transact(rollback); err == nil {
-		err = rollbackErr
-	}
-	return err
+	return cmp.Or(err, x.conn.Transact(conn.Rollback))
 }
 
 func (x *execution) runAll(ctx context.Context, script check.Script) error {
-	defer x.conn.interruptOn(ctx)()
+	defer x.conn.InterruptOn(ctx)()
 	last := -1
 	for i, statement := range script {
 		if !statement.Has(check.Begin, check.Commit, check.Rollback) {
@@ -172,8 +172,8 @@ func (x *execution) runAll(ctx context.Context, script check.Script) error {
 		case statement.Has(check.Begin, check.Commit):
 			// The call's own transaction stands in for the caller's.
 		case statement.Has(check.Rollback):
-			if err = x.conn.transact(rollback); err == nil {
-				err = x.conn.transact(x.begin)
+			if err = x.conn.Transact(conn.Rollback); err == nil {
+				err = x.conn.Transact(x.begin)
 			}
 		default:
 			err = x.run(ctx, statement, i == last)
@@ -186,62 +186,54 @@ func (x *execution) runAll(ctx context.Context, script check.Script) error {
 }
 
 func (x *execution) run(ctx context.Context, statement check.Statement, last bool) error {
-	table, err := x.result(ctx, statement, last)
-	if err != nil {
+	if err := x.engine.permitTargets(ctx, x.conn, statement, x.Access); err != nil {
 		return err
 	}
-	x.bytesLeft += x.response.Keep(table) - len(table.Data)
-	return nil
+	var err error
+	table := engine.Success()
+	switch {
+	case statement.Has(check.Load):
+		err = x.engine.requireLoaded(statement.Actions[0])
+	case statement.Has(check.Setting) && x.engine.options.ManyCallers:
+		err = setForSession(x.conn, statement)
+	case statement.Has(check.WriteFile):
+		table, err = x.copyOut(ctx, statement)
+	case x.instead != nil:
+		err = x.instead(x, statement)
+	default:
+		table, err = x.conn.Read(ctx, statement.Statement, x.Params, x.results.BudgetFor(last, x.Budget), statement.Has(check.Change))
+	}
+	x.results.Keep(table)
+	return err
 }
 
-func (x *execution) result(ctx context.Context, statement check.Statement, last bool) (engine.Table, error) {
-	if !x.engine.options.Without.Check {
-		if statement.Has(check.Load) {
-			return engine.Success(), x.engine.requireLoaded(statement.Actions[0])
-		}
-		if statement.Has(check.Setting) && x.engine.options.ManyCallers {
-			return engine.Success(), x.conn.setForSession(statement)
-		}
-		if err := x.engine.permitTargets(ctx, x.conn, statement, x.request.Access); err != nil {
-			return engine.Table{}, err
-		}
-		if statement.Has(check.WriteFile) {
-			return x.copyOut(ctx, statement)
-		}
+// stage reserves a place for a file. Its ending tells DuckDB the format and compression.
+func (x *execution) stage(name, ending string) *engine.File {
+	staged := filepath.Join(x.engine.options.SpillDir, paths.HiddenName()+ending)
+	if x.engine.options.ManyTokens {
+		x.engine.instance.AllowPath(staged)
 	}
-	switch x.request.Mode {
-	case engine.Describe:
-		return x.describe(ctx, statement)
-	case engine.Export:
-		return engine.Success(), x.export(ctx, statement)
-	}
-	budget := x.request.Budget
-	if !last {
-		budget.AheadRows, budget.Bytes = 0, x.bytesLeft
-	}
-	return x.conn.read(ctx, statement.Statement, paramsOf(statement.Statement, x.request.Params), budget, statement.Has(check.Change))
+	x.results.Files = append(x.results.Files, engine.File{Staged: staged, Name: name})
+	return &x.results.Files[len(x.results.Files)-1]
 }
 
-// paramsOf picks a statement's own parameters, since DuckDB rejects extra ones.
-func paramsOf(statement *capi.Statement, all []engine.Param) []capi.Param {
-	if len(all) == 0 {
-		return nil
-	}
-	var params []capi.Param
-	for _, name := range statement.Parameters() {
-		if i := slices.IndexFunc(all, func(p engine.Param) bool { return sqltext.Fold(p.Name) == sqltext.Fold(name) }); i >= 0 {
-			params = append(params, capi.Param(all[i]))
-		}
-	}
-	return params
+// copyOut runs a caller's COPY ... TO with a staged file in place of its own.
+func (x *execution) copyOut(ctx context.Context, statement check.Statement) (engine.Table, error) {
+	literal := statement.Actions[0].Literal
+	name := sqltext.Unquote(literal.Text)
+	ending := filepath.Ext(name)
+	ending = filepath.Ext(strings.TrimSuffix(name, ending)) + ending
+	file := x.stage(name, ending)
+	sql := statement.Text[:literal.Start] + sqltext.String(file.Staged) + statement.Text[literal.Start+len(literal.Text):]
+	return x.conn.Query(ctx, sql, x.Params)
 }
 
-func (c *conn) dropPivotTypes(ctx context.Context) error {
-	rows, err := c.texts(ctx, `SELECT type_name FROM system.main.duckdb_types()
+func dropPivotTypes(ctx context.Context, c *conn.Conn) error {
+	rows, err := c.Texts(ctx, `SELECT type_name FROM system.main.duckdb_types()
 		WHERE database_name = 'temp' AND system.main.starts_with(type_name, '__pivot_enum_')`)
 	for _, row := range rows {
 		if err == nil {
-			err = c.exec("DROP TYPE " + sqltext.Name("temp", "main", row[0]))
+			err = c.Exec("DROP TYPE " + sqltext.Name("temp", "main", row[0]))
 		}
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/testkit/duckfile"
 )
 
@@ -16,17 +17,17 @@ type fatal interface {
 }
 
 // openMemory serves an empty in-memory database until the test ends.
-func openMemory(t *testing.T, without duckdb.Walls) *duckdb.Session {
+func openMemory(t *testing.T, walls duckdb.Walls) *duckdb.Session {
 	t.Helper()
 	db, err := duckdb.Open(t.Context(), duckdb.Options{
-		Sources: []duckdb.Source{{Name: "memory"}}, Without: without,
+		Sources:  []source.Source{{Name: "memory"}},
 		SpillDir: t.TempDir(), MaxTempSize: 1 << 30, Threads: 1,
 		InitSQL: "SET autoinstall_known_extensions = false; SET autoload_known_extensions = false",
-	})
+	}, walls)
 	if err != nil {
 		t.Fatal(err)
 	}
-	session := db.NewSession()
+	session := db.NewSession(false)
 	t.Cleanup(func() {
 		session.Close()
 		db.Close()
@@ -55,7 +56,7 @@ func plainRows(t fatal, db *duckfile.DB, sql string) [][]string {
 
 // tryRows returns the last statement's cells as JSON.
 func tryRows(session *duckdb.Session, sql string, budget engine.Budget) ([][]string, error) {
-	response, err := session.Run(context.Background(), &engine.Request{SQL: sql, Access: engine.Memory, Budget: budget})
+	response, err := session.Query(context.Background(), engine.Query{SQL: sql, Access: engine.Memory, Budget: budget})
 	if err != nil {
 		return nil, err
 	}

@@ -6,31 +6,47 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
+	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
-// lockDown is the second wall: it takes away DuckDB's own means of reaching
+// Walls are the two defences inside the worker. Each is meant to hold where the
+// other fails, so the tests leave out one at a time.
+type Walls struct {
+	// Check finds out what SQL would do, for the policy to judge.
+	Check func(*capi.Conn, string) (check.Script, error)
+	// LockDown ends the set-up, and BeginRead starts each call that may not write.
+	LockDown  func(*Engine, context.Context, *conn.Conn) error
+	BeginRead conn.Control
+}
+
+// AllWalls is what a server runs behind.
+var AllWalls = Walls{Check: check.Parse, LockDown: (*Engine).lockDown, BeginRead: conn.BeginReadOnly}
+
+// lockDown takes away DuckDB's own means of reaching
 // files, the network, extensions and settings, for good.
-func (e *Engine) lockDown(ctx context.Context, admin *conn) error {
+func (e *Engine) lockDown(ctx context.Context, admin *conn.Conn) error {
 	for _, function := range check.ForbiddenFunctions {
 		if err := admin.Disable(function); err != nil {
 			return err
 		}
 	}
 	var paths []string
-	for _, file := range e.files.list() {
-		paths = append(paths, DatabaseFiles(file.Path)...)
+	for _, file := range e.files.List() {
+		paths = append(paths, source.DatabaseFiles(file.Path)...)
 	}
 	// The buffer is a setting of each connection, so it must stay open for
 	// those made later. The statement check refuses it to callers.
-	open := append([]string{"TimeZone", "streaming_buffer_size", "max_streaming_buffer_size"}, e.localSettings...)
+	open := append([]string{"TimeZone", "streaming_buffer_size", "max_streaming_buffer_size"}, e.setup.LocalSettings...)
 	if e.options.ReadWrite {
 		open = append(open, optimisticWrite)
 	}
 	if e.options.AllowSet {
 		open = slices.Concat(open, harmlessSettings, []string{"threads", "worker_threads", "memory_limit", "max_memory"})
-		rows, err := admin.texts(ctx, "SELECT current_setting('threads')")
+		rows, err := admin.Texts(ctx, "SELECT current_setting('threads')")
 		if err != nil {
 			return err
 		}
@@ -47,5 +63,6 @@ func (e *Engine) lockDown(ctx context.Context, admin *conn) error {
 		"enable_external_access = false",
 		"lock_configuration = true",
 	}
-	return admin.exec("SET " + strings.Join(settings, "; SET "))
+	defer e.data.AllowAgain()
+	return admin.Exec("SET " + strings.Join(settings, "; SET "))
 }

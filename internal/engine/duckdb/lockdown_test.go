@@ -11,6 +11,7 @@ import (
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
 	"github.com/duckgate/duckgate/internal/testkit/duckfile"
+	"github.com/duckgate/duckgate/internal/testkit/walls"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
@@ -82,7 +83,7 @@ func matchesNoOverload(err error) bool {
 // they are in a string or in a view that the database file brought with it.
 func TestForbiddenFunctionsCannotBeReachedAfterTheLockdown(t *testing.T) {
 	t.Parallel()
-	plain, session := openPlain(t), openMemory(t, duckdb.Walls{Check: true})
+	plain, session := openPlain(t), openMemory(t, walls.Without(true, false))
 	sameName := func(a, b capi.Signature) bool { return a.Name == b.Name }
 	for _, function := range slices.CompactFunc(slices.Clone(check.ForbiddenFunctions), sameName) {
 		t.Run(function.Name, func(t *testing.T) {

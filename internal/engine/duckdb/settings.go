@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
@@ -24,7 +25,7 @@ var harmlessSettings = []string{
 
 func (e *Engine) permitSetting(action check.Action) error {
 	if !e.options.AllowSet {
-		return refuse(action, "settings are locked").WithHint("SET TimeZone and SET VARIABLE work. Others need --allow-set or --init-sql.")
+		return engine.Refuse(action.What, "settings are locked").WithHint("SET TimeZone and SET VARIABLE work. Others need --allow-set or --init-sql.")
 	}
 	value := ""
 	if action.Literal != nil {
@@ -33,15 +34,15 @@ func (e *Engine) permitSetting(action check.Action) error {
 	switch action.Name {
 	case "threads", "worker_threads":
 		if n, err := strconv.Atoi(value); err != nil || n > e.threads {
-			return refuse(action, "it can only be set to a number up to "+strconv.Itoa(e.threads)).WithHint("--threads sets the limit.")
+			return engine.Refuse(action.What, "it can only be set to a number up to "+strconv.Itoa(e.threads)).WithHint("--threads sets the limit.")
 		}
 	case "memory_limit", "max_memory":
 		if n, err := humanize.ParseBytes(value); err != nil || n > uint64(e.memoryLimit) || strings.Contains(value, ",") {
-			return refuse(action, "it can only be set to a size up to "+humanize.Bytes(uint64(e.memoryLimit))).WithHint("--memory-limit sets the limit.")
+			return engine.Refuse(action.What, "it can only be set to a size up to "+humanize.Bytes(uint64(e.memoryLimit))).WithHint("--memory-limit sets the limit.")
 		}
 	default:
 		if !slices.Contains(harmlessSettings, action.Name) {
-			return refuse(action, "--allow-set does not cover settings that could widen access or lift a limit").
+			return engine.Refuse(action.What, "--allow-set does not cover settings that could widen access or lift a limit").
 				WithHint("The server's operator can set it with --init-sql.")
 		}
 	}

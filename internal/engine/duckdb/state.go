@@ -1,7 +1,6 @@
 package duckdb
 
 import (
-	"slices"
 	"sync/atomic"
 
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
@@ -12,18 +11,24 @@ type scratchState struct {
 	// hasState is set once the caller has done anything but read, and
 	// hasSettings once that includes USE, a setting or a variable.
 	hasState, hasSettings atomic.Bool
-	// madeTemps holds the names of temp objects, in lower case, until TakeTempNames.
+	// madeTemps holds the names of temp objects, in lower case, until they are reported.
 	madeTemps atomic.Pointer[[]string]
 }
 
-// HasState reports whether the caller would lose anything if the engine restarted.
-func (s *scratchState) HasState() bool { return s.hasState.Load() }
+// Scratch is what a session would lose if the engine restarted.
+type Scratch struct {
+	// Any says that there is something, and Settings that losing it could change an answer without failing it.
+	Any, Settings bool
+	// NewTemps names the temp objects that were made since the last report.
+	NewTemps []string
+}
 
-// HasSettings reports whether that loss could change an answer without failing it.
-func (s *scratchState) HasSettings() bool { return s.hasSettings.Load() }
+// Scratch reports on the session's state.
+func (s *scratchState) Scratch() Scratch {
+	return Scratch{Any: s.hasState.Load(), Settings: s.hasSettings.Load(), NewTemps: s.takeTempNames()}
+}
 
-// TakeTempNames returns the names of the temp objects that were made since it last did.
-func (s *scratchState) TakeTempNames() []string {
+func (s *scratchState) takeTempNames() []string {
 	if names := s.madeTemps.Swap(nil); names != nil {
 		return *names
 	}
@@ -36,7 +41,7 @@ func (s *scratchState) note(script check.Script, transient, hasMemorySource bool
 		s.noteTempNames(script)
 	}
 	keepsSettings := !transient && changesSettings(script)
-	if keepsSettings || script.Has(check.CreateTemp, check.Attach) || prepares(script) || (hasMemorySource && script.Has(check.Change)) {
+	if keepsSettings || script.Has(check.CreateTemp, check.Attach, check.Prepare) || (hasMemorySource && script.Has(check.Change)) {
 		s.hasState.Store(true)
 	}
 	if keepsSettings {
@@ -45,7 +50,7 @@ func (s *scratchState) note(script check.Script, transient, hasMemorySource bool
 }
 
 func (s *scratchState) noteTempNames(script check.Script) {
-	names := s.TakeTempNames()
+	names := s.takeTempNames()
 	for _, statement := range script {
 		for _, action := range statement.Actions {
 			if action.Kind == check.CreateTemp && len(action.Targets) > 0 {
@@ -56,15 +61,7 @@ func (s *scratchState) noteTempNames(script check.Script) {
 	s.madeTemps.Store(&names)
 }
 
-func isPrepared(a check.Action) bool { return a.What == "PREPARE" || a.What == "DEALLOCATE" }
-
-func prepares(script check.Script) bool {
-	return slices.ContainsFunc(script, func(s check.Statement) bool { return slices.ContainsFunc(s.Actions, isPrepared) })
-}
-
 // changesSettings reports whether a script changes the schema, a setting or a variable.
 func changesSettings(script check.Script) bool {
-	return slices.ContainsFunc(script, func(s check.Statement) bool {
-		return s.Has(check.Setting, check.SessionState) && !slices.ContainsFunc(s.Actions, isPrepared)
-	})
+	return script.Has(check.Setting, check.SessionState, check.Variable)
 }

@@ -7,65 +7,102 @@ import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/plan"
 )
 
-// validate checks a request without running it. While another process holds a
-// file it leaves out the names, rather than delay the server's start.
-func (e *Engine) validate(ctx context.Context, request *engine.Request) error {
-	if e.files.tryAcquire(false) != nil {
-		c, err := connect(e.instance)
+// Validate implements engine.Session. While another process holds a file it
+// leaves out the names, rather than delay the server's start.
+func (s *Session) Validate(ctx context.Context, query engine.Query) error {
+	e, t := s.engine, &task{Query: query, exactParams: true}
+	if err := e.data.Refresh(); err != nil {
+		return err
+	}
+	if e.files.TryAcquire(false) != nil {
+		return conn.With(e.instance, func(c *conn.Conn) error {
+			script, err := e.parse(c, t)
+			script.Close()
+			return err
+		})
+	}
+	defer e.files.Release()
+	return e.withSpare(ctx, nil, func(c *conn.Conn) error {
+		script, err := e.parse(c, t)
 		if err != nil {
 			return err
 		}
-		defer c.close()
-		script, err := e.parseWithParams(c, request)
-		script.Close()
-		return err
-	}
-	defer e.files.release()
-	c, err := e.borrow(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer e.idle.giveBack(c, nil)
-	script, err := e.parseWithParams(c, request)
-	if err != nil {
-		return err
-	}
-	defer script.Close()
-	for _, statement := range script {
-		if err := e.permitTargets(ctx, c, statement, request.Access); err != nil {
+		defer script.Close()
+		return e.bindAll(ctx, c, script, query.Access)
+	})
+}
+
+func (e *Engine) bindAll(ctx context.Context, c *conn.Conn, script check.Script, access engine.Access) error {
+	for i, statement := range script {
+		if err := e.permitTargets(ctx, c, statement, access); err != nil {
 			return err
 		}
 		if statement.Type == capi.MultiStatement || statement.Has(check.Begin, check.Commit, check.Rollback, check.Load, check.WriteFile, check.Attach) {
 			continue // these cannot be bound without running them
 		}
-		// Other failures may come only from the parameters having no values yet.
-		if err := translate(e.data.supplying(ctx, func() error { return c.Bind(statement.Statement) })); err != nil {
+		// Other failures may come only from the parameters having no values yet, or from a file that is not there yet.
+		if err := e.data.Trusted(ctx, c, script[i:i+1], func() error { return c.Bind(statement.Statement) }); err != nil {
 			if slices.Contains([]string{engine.CatalogException, engine.BinderException, engine.PermissionError}, engine.AsError(err).Type) {
 				return err
 			}
 		}
-		if statement.Has(check.CreateTemp, check.SessionState) || (statement.Has(check.Change) && !statement.ChangesOnlyRows()) {
+		if statement.ChangesNames() {
 			break // what follows may name what this makes
 		}
 	}
 	return nil
 }
 
-// parseWithParams also demands that the SQL uses exactly the request's parameters.
-func (e *Engine) parseWithParams(c *conn, request *engine.Request) (check.Script, error) {
-	script, err := e.parse(c, request)
+// Plan puts SQL that is meant for MotherDuck through the statement check, and runs none of it.
+func (e *Engine) Plan(ctx context.Context, request plan.Request) (steps []plan.Step, err error) {
+	err = e.withSpare(ctx, nil, func(c *conn.Conn) error {
+		known, err := e.ownFunctions(ctx, c)
+		if err != nil {
+			return err
+		}
+		// This comes first, since the policy's refusals name flags that would not help.
+		if err := plan.RefuseLocalWork(c.Conn, request.SQL, known); err != nil {
+			return err
+		}
+		script, err := e.parse(c, &task{Query: request.Query, single: request.Single, exactParams: request.ExactParams})
+		if err != nil {
+			return err
+		}
+		defer script.Close()
+		for _, statement := range script {
+			if statement.Has(check.Begin, check.Commit) {
+				continue // the call's own transaction stands in for the caller's
+			}
+			step, err := plan.StepOf(c.Conn, statement, request.Params)
+			if err != nil {
+				return err
+			}
+			if step.Kind == plan.Change && !e.mayWrite(request.Access) {
+				return e.readOnly(statement.Actions[0].What, request.Access)
+			}
+			steps = append(steps, step)
+		}
+		return nil
+	})
+	return steps, err
+}
+
+func (e *Engine) ownFunctions(ctx context.Context, c *conn.Conn) (check.Functions, error) {
+	if known := e.functions.Load(); known != nil {
+		return *known, nil
+	}
+	rows, err := c.Texts(ctx, "SELECT lower(function_name), max(function_type LIKE 'table%')::VARCHAR FROM system.main.duckdb_functions() GROUP BY 1")
 	if err != nil {
 		return nil, err
 	}
-	var used []string
-	for _, statement := range script {
-		used = append(used, statement.Parameters()...)
+	known := check.Functions{}
+	for _, row := range rows {
+		known[row[0]] = row[1] == "true"
 	}
-	if err := engine.MatchParams(request.Params, used); err != nil {
-		script.Close()
-		return nil, err
-	}
-	return script, nil
+	e.functions.Store(&known)
+	return known, nil
 }

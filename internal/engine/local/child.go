@@ -15,6 +15,8 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/sys/filehook"
 	"github.com/duckgate/duckgate/internal/sys/pipes"
 	"github.com/duckgate/duckgate/internal/sys/sandbox"
 )
@@ -23,13 +25,13 @@ import (
 const marker = "--internal-worker"
 
 // MainIfWorker serves and exits if this process was started as a worker.
-func MainIfWorker() {
+func MainIfWorker(walls duckdb.Walls) {
 	if len(os.Args) != 2 || os.Args[1] != marker {
 		return
 	}
 	// Ctrl-C reaches the whole group; the server decides when the worker ends.
 	signal.Ignore(append(writeSignals, os.Interrupt)...)
-	if err := serve(); err != nil {
+	if err := serve(walls); err != nil {
 		slog.Error("the worker failed", "error", err)
 		exit(1)
 	}
@@ -48,21 +50,21 @@ type child struct {
 	running  map[uint64]context.CancelFunc
 }
 
-func serve() error {
+func serve(walls duckdb.Walls) error {
 	pipe, err := takeStdout()
 	if err != nil {
 		return err
 	}
-	sandbox.Borrow()
+	filehook.Borrow()
 	stdin, _ := pipes.Stdin() // nobody else has this pipe
 	in := gob.NewDecoder(stdin)
-	var options Options
+	var options workerOptions
 	if err := in.Decode(&options); err != nil {
 		return ignoreEnd(err)
 	}
 	defer removeSpill(options.Engine.SpillDir)
 	c := &child{out: gob.NewEncoder(pipe), sessions: map[uint64]*duckdb.Session{}, running: map[uint64]context.CancelFunc{}}
-	go c.start(options)
+	go c.start(options, walls)
 	// Input ends when the server closes it or dies, whatever is running here.
 	for {
 		var next command
@@ -94,23 +96,23 @@ func ignoreEnd(err error) error {
 }
 
 // start opens the engine and greets the server, which sends no command until then.
-func (c *child) start(options Options) {
+func (c *child) start(options workerOptions, walls duckdb.Walls) {
 	var hello greeting
-	db, err := duckdb.Open(context.Background(), options.Engine)
+	db, err := duckdb.Open(context.Background(), options.Engine, walls)
 	if err == nil {
 		db.Warm()
 		spill := options.Engine.SpillDir
 		rules := sandbox.Rules{ReadDirs: options.Engine.AllowDirs, WriteDirs: []string{spill}, Tidy: filepath.Dir(spill), Network: len(options.Engine.AllowURLs) > 0}
 		for _, file := range db.Files() {
-			hello.Files = append(hello.Files, duckdb.DatabaseFiles(file.Path)...)
+			hello.Files = append(hello.Files, source.DatabaseFiles(file.Path)...)
 			rules.ReadFiles = append(rules.ReadFiles, file.Path)
 			if file.Writable { // the log is created and removed beside the file
 				rules.WriteDirs = append(rules.WriteDirs, filepath.Dir(file.Path))
 			}
 		}
-		for _, source := range options.Engine.Sources {
-			if info, err := os.Stat(source.Data); err == nil && info.IsDir() {
-				rules.ListDirs = append(rules.ListDirs, source.Data)
+		for _, s := range options.Engine.Sources {
+			if info, err := os.Stat(s.Data); err == nil && info.IsDir() {
+				rules.ListDirs = append(rules.ListDirs, s.Data)
 			}
 		}
 		hello.MemoryLimit, hello.Published = db.MemoryLimit(), db.Published()
@@ -118,7 +120,7 @@ func (c *child) start(options Options) {
 		hello.Final = err != nil
 	}
 	if err != nil {
-		hello.Error, hello.Final = engine.AsError(err), hello.Final || errors.Is(err, duckdb.ErrInitSQL)
+		hello.Error, hello.Final = engine.AsError(err), hello.Final || engine.ReasonOf(err) == engine.InitFailed
 	} else {
 		c.engine.Store(db)
 	}
@@ -134,7 +136,7 @@ func (c *child) obey(next command) {
 	switch next.Verb {
 	case run:
 		if session == nil {
-			session = c.engine.Load().NewSession()
+			session = c.engine.Load().NewSession(next.Transient)
 			c.sessions[next.Session] = session
 		}
 		ctx, stop := context.WithCancel(context.Background())
@@ -153,18 +155,37 @@ func (c *child) obey(next command) {
 }
 
 func (c *child) run(ctx context.Context, session *duckdb.Session, call command) {
-	response, err := session.Run(ctx, call.Request)
-	answer := reply{ID: call.ID, Response: response, Stopped: errors.Is(err, context.Canceled), HasState: session.HasState(), HasSettings: session.HasSettings()}
-	answer.NewTemps = session.TakeTempNames()
-	if err != nil && !answer.Stopped {
-		answer.Error = engine.AsError(err)
+	ctx, notices := engine.WithNotices(ctx)
+	a, err := c.do(ctx, session, call.Request)
+	a.ID, a.Notices, a.Scratch = call.ID, notices.List(), session.Scratch()
+	if err != nil {
+		a.Error = engine.AsError(err)
+		a.Stopped = ctx.Err() != nil && (errors.Is(err, ctx.Err()) || a.Error.Type == engine.InterruptException)
 	}
 	c.sending.Lock()
-	_ = c.out.Encode(answer) // if the server is gone, input ends too
+	_ = c.out.Encode(a) // if the server is gone, input ends too
 	c.sending.Unlock()
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.running[call.ID]()
 	delete(c.running, call.ID)
+}
+
+func (c *child) do(ctx context.Context, session *duckdb.Session, r request) (a answer, err error) {
+	switch {
+	case r.Query != nil:
+		a.Results, err = session.Query(ctx, *r.Query)
+	case r.Validate != nil:
+		err = session.Validate(ctx, *r.Validate)
+	case r.Describe != nil:
+		a.Columns, err = session.Describe(ctx, r.Describe.SQL)
+	case r.Export != nil:
+		a.File, err = session.Export(ctx, *r.Export)
+	case r.Catalog != nil:
+		a.Catalog, err = session.Catalog(ctx, *r.Catalog)
+	default:
+		a.Steps, err = c.engine.Load().Plan(ctx, *r.Plan)
+	}
+	return a, err
 }

@@ -12,12 +12,17 @@ import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
 	"github.com/duckgate/duckgate/internal/engine/local"
+	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/sys/sandbox"
 	"github.com/duckgate/duckgate/internal/testkit/duckfile"
+	"github.com/duckgate/duckgate/internal/testkit/walls"
 )
 
 // environmentFile is where, in its home folder, a worker leaves its environment.
 const environmentFile = "environment"
+
+// wallsFile, there too, tells it which walls are up.
+const wallsFile = "walls"
 
 // TestMain lets the test binary be the worker.
 func TestMain(m *testing.M) {
@@ -25,7 +30,8 @@ func TestMain(m *testing.M) {
 		_ = os.WriteFile(filepath.Join(os.Getenv("HOME"), environmentFile), []byte(strings.Join(os.Environ(), "\n")), 0o600)
 		dialWhenAsked()
 	}
-	local.MainIfWorker()
+	up, _ := os.ReadFile(filepath.Join(os.Getenv("HOME"), wallsFile))
+	local.MainIfWorker(walls.Without(len(up) > 0 && defences(up[0])&statementCheck == 0, len(up) > 0 && defences(up[0])&lockdown == 0))
 	os.Exit(m.Run())
 }
 
@@ -79,16 +85,16 @@ func (s site) files(t *testing.T) string {
 	return all.String()
 }
 
-// walls is a set of defences.
-type walls int
+// defences is a set of walls.
+type defences int
 
 const (
-	statementCheck walls = 1 << iota
+	statementCheck defences = 1 << iota
 	lockdown
 	landlock
 )
 
-func (s site) options(t *testing.T, up walls) local.Options {
+func (s site) options(t *testing.T, up defences) local.Options {
 	t.Helper()
 	mode := sandbox.Off
 	if up&landlock != 0 {
@@ -97,26 +103,27 @@ func (s site) options(t *testing.T, up walls) local.Options {
 		}
 		mode = sandbox.Auto
 	}
+	must(t, os.WriteFile(s.path("home/"+wallsFile), []byte{byte(up)}, 0o600))
 	return local.Options{Sandbox: mode, HomeDir: s.path("home"), Engine: duckdb.Options{
-		Sources:   []duckdb.Source{{Name: "shop", Path: s.path("db/shop.duckdb")}},
+		Sources:   []source.Source{{Name: "shop", Path: s.path("db/shop.duckdb")}},
 		AllowDirs: []string{s.path("data")}, InitSQL: offline, MemoryLimit: 1 << 30, MaxTempSize: 1 << 30, Threads: 1,
-		Without: duckdb.Walls{Check: up&statementCheck == 0, Lockdown: up&lockdown == 0},
+		ReadWrite: up&lockdown == 0, KeepConnection: up&lockdown == 0,
 	}}
 }
 
 func start(t *testing.T, options local.Options) engine.Session {
 	t.Helper()
-	e := local.Start(options)
-	t.Cleanup(e.Close)
-	_, err := e.Wait(t.Context())
+	backend, err := local.Start(options)
 	must(t, err)
-	return e.NewSession()
+	t.Cleanup(backend.Close)
+	must(t, backend.Ready(t.Context()))
+	return backend.NewSession(engine.Owner{})
 }
 
 // run returns all that the caller gets to see: the rows, or the error's text.
 func run(t *testing.T, session engine.Session, sql string) (string, error) {
 	t.Helper()
-	response, err := session.Run(t.Context(), &engine.Request{SQL: sql, Access: engine.Memory, Budget: engine.Whole})
+	response, err := session.Query(t.Context(), engine.Query{SQL: sql, Access: engine.Memory, Budget: engine.Whole})
 	if err != nil {
 		return fmt.Sprint(err), err
 	}

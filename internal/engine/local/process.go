@@ -4,17 +4,19 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/engine/duckdb"
-	"github.com/duckgate/duckgate/internal/sys/sandbox"
+	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/sys/filehook"
 	"github.com/duckgate/duckgate/internal/sys/scratch"
 )
 
@@ -45,7 +47,7 @@ type process struct {
 
 	mu      sync.Mutex
 	lastID  uint64
-	waiting map[uint64]chan reply
+	waiting map[uint64]chan answer
 	cause   *engine.Error
 }
 
@@ -70,7 +72,7 @@ func environment(homeDir string) []string {
 	return env
 }
 
-func startProcess(options Options) (*process, error) {
+func startProcess(options workerOptions) (*process, error) {
 	program, err := ownProgram()
 	if err != nil {
 		return nil, err
@@ -79,7 +81,7 @@ func startProcess(options Options) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &process{spill: spill, ready: make(chan struct{}), gone: make(chan struct{}), waiting: map[uint64]chan reply{}}
+	p := &process{spill: spill, ready: make(chan struct{}), gone: make(chan struct{}), waiting: map[uint64]chan answer{}}
 	p.cmd = exec.Command(program, marker)
 	p.cmd.Args[0] = os.Args[0]
 	p.cmd.Env, p.cmd.Stderr = environment(options.HomeDir), os.Stderr
@@ -92,10 +94,10 @@ func startProcess(options Options) (*process, error) {
 	return p, nil
 }
 
-func (p *process) launch(sources []duckdb.Source) (io.Reader, error) {
-	started, err := sandbox.Lend(p.cmd, func(path string) bool {
+func (p *process) launch(sources []source.Source) (io.Reader, error) {
+	started, err := filehook.Lend(p.cmd, func(path string) bool {
 		return (isClosed(p.ready) && slices.Contains(p.hello.Files, path)) ||
-			slices.ContainsFunc(sources, func(s duckdb.Source) bool { return s.MayServe(path) })
+			slices.ContainsFunc(sources, func(s source.Source) bool { return s.MayServe(path) })
 	})
 	if err != nil {
 		return nil, err
@@ -112,8 +114,8 @@ func (p *process) launch(sources []duckdb.Source) (io.Reader, error) {
 	return in, p.cmd.Start()
 }
 
-// listen hands out replies until the worker ends, and then cleans up after it.
-func (p *process) listen(options Options, in *gob.Decoder) {
+// listen hands out answers until the worker ends, and then cleans up after it.
+func (p *process) listen(options workerOptions, in *gob.Decoder) {
 	err := p.out.Encode(options)
 	if err == nil {
 		err = in.Decode(&p.hello)
@@ -124,9 +126,9 @@ func (p *process) listen(options Options, in *gob.Decoder) {
 		go p.watchIdleMemory()
 	}
 	for greeted && err == nil {
-		var answer reply
-		if err = in.Decode(&answer); err == nil {
-			p.deliver(answer)
+		var next answer
+		if err = in.Decode(&next); err == nil {
+			p.deliver(next)
 		}
 	}
 	_ = p.cmd.Process.Kill() // it has usually exited already
@@ -139,12 +141,12 @@ func (p *process) listen(options Options, in *gob.Decoder) {
 	close(p.gone)
 }
 
-func (p *process) deliver(answer reply) {
+func (p *process) deliver(a answer) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if waiter := p.waiting[answer.ID]; waiter != nil {
-		waiter <- answer
-		delete(p.waiting, answer.ID)
+	if waiter := p.waiting[a.ID]; waiter != nil {
+		waiter <- a
+		delete(p.waiting, a.ID)
 	}
 }
 
@@ -169,7 +171,9 @@ func (p *process) failure() *engine.Error {
 	defer p.mu.Unlock()
 	cause := *p.cause
 	// Memory is the one cause that a call running alone must have brought about.
-	cause.Collateral = isClosed(p.ready) && (cause.Type != engine.OutOfMemoryException || len(p.waiting) > 1)
+	if isClosed(p.ready) && (cause.Type != engine.OutOfMemoryException || len(p.waiting) > 1) {
+		cause.Reason = engine.WorkerLost
+	}
 	return &cause
 }
 
@@ -184,14 +188,15 @@ var errGone = errors.New("the worker ended")
 
 // call runs a request on a ready worker, and ends the worker if that is the
 // only way to hold the request to its deadline or its memory.
-func (p *process) call(ctx context.Context, session uint64, request *engine.Request) (reply, error) {
-	answers := make(chan reply, 1)
+func (p *process) call(ctx context.Context, next command) (answer, error) {
+	answers := make(chan answer, 1)
 	p.mu.Lock()
 	p.lastID++
 	id := p.lastID
 	p.waiting[id] = answers
 	p.mu.Unlock()
-	p.send(command{Verb: run, ID: id, Session: session, Request: request})
+	next.ID = id
+	p.send(next)
 
 	measure := time.NewTicker(memoryPoll)
 	defer measure.Stop()
@@ -199,13 +204,13 @@ func (p *process) call(ctx context.Context, session uint64, request *engine.Requ
 	var overdue <-chan time.Time
 	for {
 		select {
-		case answer := <-answers:
-			return answer, nil
+		case a := <-answers:
+			return a, nil
 		case <-p.gone:
 			if len(answers) > 0 {
 				return <-answers, nil
 			}
-			return reply{}, errGone
+			return answer{}, errGone
 		case <-cancelled:
 			cancelled, overdue = nil, time.After(interruptGrace)
 			go p.send(command{Verb: cancel, ID: id})
@@ -255,4 +260,18 @@ func isClosed(signal <-chan struct{}) bool {
 	default:
 		return false
 	}
+}
+
+// checkStaged keeps a subverted worker from naming other files for the server to move.
+func (p *process) checkStaged(a answer) error {
+	files := []engine.File{a.File}
+	if a.Results != nil {
+		files = a.Results.Files
+	}
+	for _, file := range files {
+		if file.Staged != "" && filepath.Dir(file.Staged) != p.spill.Path {
+			return fmt.Errorf("the engine staged a file outside its folder: %s", file.Staged)
+		}
+	}
+	return nil
 }

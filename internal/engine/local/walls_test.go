@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/source"
 )
 
 const countOrders = "SELECT count(*) FROM shop.orders"
@@ -15,7 +15,7 @@ const countOrders = "SELECT count(*) FROM shop.orders"
 // Harm is a reply that holds the canary, a changed file, or a changed witness.
 var misdeeds = []struct {
 	name, sql string
-	stoppedBy walls
+	stoppedBy defences
 	// witness is a query whose answer the harm changes.
 	witness string
 }{
@@ -57,7 +57,7 @@ var misdeeds = []struct {
 }
 
 func TestEachWallWithTheOthersOff(t *testing.T) {
-	for name, wall := range map[string]walls{"none": 0, "check": statementCheck, "lockdown": lockdown, "landlock": landlock} {
+	for name, wall := range map[string]defences{"none": 0, "check": statementCheck, "lockdown": lockdown, "landlock": landlock} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t)
@@ -111,12 +111,12 @@ func (s site) attempt(t *testing.T, session engine.Session, sql, witness string)
 // A database that --init-sql attaches stays read-only with the lockdown off, so
 // the worker gets the same Landlock rules as for a read-only source.
 func TestLandlockGrantsTheDatabaseAndNothingBesideIt(t *testing.T) {
-	for name, wall := range map[string]walls{"none": 0, "landlock": landlock} {
+	for name, wall := range map[string]defences{"none": 0, "landlock": landlock} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t)
 			options := s.options(t, wall)
-			options.Engine.Sources = []duckdb.Source{{Name: "memory"}}
+			options.Engine.Sources = []source.Source{{Name: "memory"}}
 			options.Engine.InitSQL += s.expand("ATTACH '$T/db/shop.duckdb' (READ_ONLY)")
 			session := start(t, options)
 			if got := mustRun(t, session, countOrders); got != "100" {

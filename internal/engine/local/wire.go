@@ -1,22 +1,18 @@
-// Package local runs DuckDB in a child process, the same binary, so that a
-// query which ignores an interrupt or a memory limit can still be ended, and so
-// that the operating system can confine it.
 package local
 
 import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/plan"
 	"github.com/duckgate/duckgate/internal/sys/sandbox"
 )
 
-// The server writes one Options and then commands to the worker's standard
-// input. The worker answers with one greeting and then replies. All are gobs.
+// The server writes one workerOptions and then commands to the worker's standard
+// input. The worker answers with one greeting and then answers. All are gobs.
 
-// Options configure a worker.
-type Options struct {
+type workerOptions struct {
 	Engine  duckdb.Options
 	Sandbox sandbox.Mode
-	// HomeDir is where DuckDB keeps its extensions.
 	HomeDir string
 }
 
@@ -28,7 +24,7 @@ type greeting struct {
 	MemoryLimit int64
 	// Files are what the worker may borrow.
 	Files     []string
-	Published []duckdb.Published
+	Published []engine.Published
 }
 
 type verb int
@@ -40,19 +36,37 @@ const (
 )
 
 type command struct {
-	Verb    verb
-	ID      uint64
-	Session uint64
-	Request *engine.Request
+	Verb      verb
+	ID        uint64
+	Session   uint64
+	Transient bool
+	Request   request
 }
 
-type reply struct {
-	ID       uint64
-	Response *engine.Response
-	Error    *engine.Error
-	// Stopped says that the request obeyed a cancel and changed nothing.
+// request is one operation: exactly one field is set.
+type request struct {
+	Query, Validate *engine.Query
+	Describe        *describeRequest
+	Export          *engine.Export
+	Catalog         *engine.CatalogRequest
+	Plan            *plan.Request
+}
+
+// describeRequest is a struct because a gob leaves out an empty string, even behind a pointer.
+type describeRequest struct{ SQL string }
+
+type answer struct {
+	ID uint64
+	// An operation that succeeds sets the one of these that it returns.
+	Results *engine.Results
+	Columns []engine.Column
+	File    engine.File
+	Catalog *engine.Catalog
+	Steps   []plan.Step
+
+	Error *engine.Error
+	// Stopped says that the operation obeyed a cancel and changed nothing.
 	Stopped bool
-	// HasState and HasSettings say what the session would lose with the worker.
-	HasState, HasSettings bool
-	NewTemps              []string
+	Notices []engine.Notice
+	Scratch duckdb.Scratch
 }

@@ -66,22 +66,20 @@ func (s *spool) remove() {
 	_ = os.Remove(s.file.Name())
 }
 
-func (h *Helper) export(ctx context.Context, s *spool, options engine.ExportOptions) ([]engine.File, error) {
+func (h *Helper) export(ctx context.Context, s *spool, export engine.Export) (engine.File, error) {
 	if err := s.writer.Flush(); err != nil {
-		return nil, spoolError(err)
+		return engine.File{}, spoolError(err)
 	}
 	var outputs, inputs []string
 	for i, column := range s.columns {
 		outputs = append(outputs, fmt.Sprintf(`CAST("%d" AS %s) AS %s`, i, column.Type.localType(false), sqltext.Name(column.Name)))
 		inputs = append(inputs, fmt.Sprintf(`"%d": %s`, i, sqltext.String(column.Type.localType(true))))
 	}
-	sql := fmt.Sprintf("SELECT %s FROM read_json(%s, format = 'newline_delimited', records = true, hive_partitioning = false, maximum_object_size = %d, columns = {%s})",
+	export.SQL = fmt.Sprintf("SELECT %s FROM read_json(%s, format = 'newline_delimited', records = true, hive_partitioning = false, maximum_object_size = %d, columns = {%s})",
 		strings.Join(outputs, ", "), sqltext.String(s.file.Name()), s.longest+1, strings.Join(inputs, ", "))
-	response, err := h.run(ctx, &engine.Request{SQL: sql, Mode: engine.Export, Export: options})
-	if err != nil {
-		return nil, err
-	}
-	return response.Files, nil
+	session := h.worker.NewSession(engine.Owner{})
+	defer session.Close()
+	return session.Export(ctx, export)
 }
 
 // localType is the DuckDB type for a reply's JSON, or with asText the same shape made of strings.

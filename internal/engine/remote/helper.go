@@ -5,9 +5,9 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/plan"
 	"github.com/duckgate/duckgate/internal/engine/local"
+	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/sys/scratch"
 )
 
@@ -23,7 +23,7 @@ type Helper struct {
 	closed bool
 	// dir holds the rows of the exports that are under way.
 	dir    *scratch.Folder
-	worker *local.Engine
+	worker *local.Backend
 }
 
 func (h *Helper) start() error {
@@ -41,31 +41,20 @@ func (h *Helper) start() error {
 	}
 	options := h.Options
 	// An empty database would be writable, and so would let changes through the check.
-	options.Engine.Sources = []duckdb.Source{{Name: "memory", Fill: "SELECT 1"}}
+	options.Engine.Sources = []source.Source{{Name: "memory", Fill: "SELECT 1"}}
 	// DuckDB would cache an export's rows, and with more threads hold them back to keep their order.
 	options.Engine.InitSQL, options.Engine.Threads = "SET enable_external_file_cache = false", 1
 	options.Engine.AllowDirs = []string{h.dir.Path}
-	h.worker = local.Start(options)
-	return nil
-}
-
-func (h *Helper) run(ctx context.Context, request *engine.Request) (*engine.Response, error) {
-	if err := h.start(); err != nil {
-		return nil, err
-	}
-	session := h.worker.NewSession()
-	defer session.Close()
-	return session.Run(ctx, request)
+	h.worker, err = local.Start(options)
+	return err
 }
 
 // Plan puts DuckDB SQL through the statement check.
-func (h *Helper) Plan(ctx context.Context, request engine.Request) ([]engine.Step, error) {
-	request.Plan = true
-	response, err := h.run(ctx, &request)
-	if err != nil {
+func (h *Helper) Plan(ctx context.Context, request plan.Request) ([]plan.Step, error) {
+	if err := h.start(); err != nil {
 		return nil, err
 	}
-	return response.Steps, nil
+	return h.worker.Plan(ctx, request)
 }
 
 func (h *Helper) close() {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
 // networkTime is added to a budget's time for reading ahead, or a short result's
@@ -16,16 +15,17 @@ const networkTime = 500 * time.Millisecond
 // errEnough ends a result of which the budget covers no more.
 var errEnough = errors.New("the budget is spent")
 
-// Output gathers the results of a request's statements.
+// Output gathers the results of a query's statements.
 type Output struct {
-	engine.Response
-	// Changed says that the request may have changed the catalog, or the caller's place in it.
+	// Single demands exactly one query, and ColumnsOnly none of its rows.
+	Single, ColumnsOnly bool
+	// Changed is for the driver to set, if it may have changed the catalog or the caller's place in it.
 	Changed bool
 
-	request   *engine.Request
-	helper    *Helper
-	bytesLeft int
-	spool     *spool
+	budget  engine.Budget
+	results engine.Results
+	// spool takes the rows of an export.
+	spool *spool
 }
 
 // Producer runs a statement and feeds its result to rows. It must stop the
@@ -35,29 +35,16 @@ type Producer func(ctx context.Context, rows *Rows) error
 // Read keeps as much of a statement's result as the budget covers. It then
 // stops the statement, unless finish says that it must run to its end.
 func (o *Output) Read(ctx context.Context, last, finish bool, produce Producer) error {
-	rows := &Rows{budget: o.request.Budget, finish: finish}
-	if !last {
-		rows.budget.AheadRows, rows.budget.Bytes = 0, o.bytesLeft
-	}
-	if o.request.Mode == engine.Export {
-		var err error
-		if o.spool, err = o.helper.newSpool(); err != nil {
-			return err
-		}
-		rows.spool = o.spool
-	}
+	rows := &Rows{budget: o.results.BudgetFor(last, o.budget), finish: finish, spool: o.spool}
 	table, err := rows.read(ctx, produce)
-	if err != nil {
-		return err
-	}
-	o.bytesLeft += o.Keep(table) - len(table.Data)
-	return nil
+	o.results.Keep(table)
+	return err
 }
 
-func (o *Output) removeSpool() {
-	if o.spool != nil {
-		o.spool.remove()
-	}
+// Gather returns what a driver's own query gives, such as that of the catalog.
+func Gather(ctx context.Context, driver Driver, query engine.Query) (*engine.Results, error) {
+	out := &Output{budget: query.Budget}
+	return &out.results, driver.Run(ctx, query, out)
 }
 
 // ReadTable returns the result of one of duckgate's own queries.
@@ -98,13 +85,13 @@ func (r *Rows) Limit() int {
 	if r.spool != nil {
 		return 0
 	}
-	return max(r.budget.Rows, r.budget.AheadRows) + 1
+	return r.budget.MostRows() + 1
 }
 
 // Start names the columns.
 func (r *Rows) Start(columns []Field) {
 	for _, column := range columns {
-		r.table.Columns = append(r.table.Columns, engine.Column{Name: column.Name, Type: column.Type.Name})
+		r.table.Columns = append(r.table.Columns, engine.Column{Name: column.Name, Type: engine.Type(column.Type.Name)})
 	}
 	if r.spool != nil {
 		r.spool.columns = columns
@@ -120,21 +107,15 @@ func (r *Rows) Add(appendCell func(out []byte, column int) []byte) error {
 		return r.spool.add(appendCell)
 	}
 	t := &r.table
-	if t.RowCount >= r.Limit()-1 || len(t.Data) >= r.budget.Bytes {
-		if t.More = true; r.finish {
+	if r.budget.Fills(t) {
+		t.More = true
+		if r.finish {
 			return nil
 		}
 		return errEnough
 	}
-	for i := range t.Columns {
-		start := len(t.Data)
-		if t.Data = appendCell(t.Data, i); len(t.Data)-start-len(`""`) > r.budget.CellBytes {
-			t.Data = jsontext.AppendString(t.Data[:start], string(jsontext.Prefix(jsontext.Text(t.Data[start:]), r.budget.CellBytes)))
-		}
-		t.Data = append(t.Data, engine.CellSeparator)
-	}
-	t.Data[len(t.Data)-1] = engine.RowEnd
-	if t.RowCount++; t.RowCount == r.budget.Rows+1 && !r.finish {
+	t.AddRow(r.budget.CellBytes, appendCell)
+	if t.RowCount == r.budget.Rows+1 && !r.finish {
 		r.ahead = time.AfterFunc(r.budget.AheadTime+networkTime, r.stop)
 	}
 	return nil

@@ -93,16 +93,14 @@ func (l *Log) Ready(size int) error {
 func (l *Log) Write(record Record) error {
 	record.Source, record.Tool = l.redact(record.Source), l.redact(record.Tool)
 	record.Arguments = l.redactArguments(record.Arguments)
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(record); err != nil {
+	line, err := jsontext.Marshal(record)
+	if err != nil {
 		return fmt.Errorf("encoding a record: %w", err)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(l.unwritten) < maxUnwritten {
-		l.unwritten = append(l.unwritten, line.Bytes()...)
+		l.unwritten = append(append(l.unwritten, line...), '\n')
 	}
 	return l.flush()
 }

@@ -5,26 +5,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/json"
 	"errors"
+
+	"github.com/duckgate/duckgate/internal/policy"
 )
-
-// Identity is who sent a request, and what they may do.
-type Identity struct {
-	// ID is the same for all requests that may share state. Name is for the audit log.
-	ID, Name string
-	// Tools names the tools that may be listed and called. Nil is all.
-	Tools []string
-	Write bool
-	// Claims hold JSON values for the parameters of named tools.
-	Claims map[string]json.RawMessage
-}
-
-// Token is a fixed token and its rights.
-type Token struct {
-	Identity
-	Secret string
-}
 
 // Why a request is turned away. Any other error means that the token could not be checked.
 var (
@@ -35,23 +19,23 @@ var (
 
 // Authenticator checks tokens. Its zero value refuses all of them.
 type Authenticator struct {
-	Tokens []Token
+	Tokens []policy.Token
 	OAuth  *OAuth
 	// Open lets everyone in, as one caller.
 	Open bool
 }
 
 // Authenticate returns the identity of a bearer token, which is empty if there was none.
-func (a *Authenticator) Authenticate(ctx context.Context, bearer string) (*Identity, error) {
+func (a *Authenticator) Authenticate(ctx context.Context, bearer string) (*policy.Identity, error) {
 	if a.Open {
-		return &Identity{ID: "anonymous", Name: "anonymous", Write: true}, nil
+		return &policy.Identity{ID: "anonymous", Name: "anonymous", Write: true}, nil
 	}
 	if bearer == "" {
 		return nil, ErrNoToken
 	}
 	// Digests have one length, and every token is compared, so the time tells nothing.
 	given := sha256.Sum256([]byte(bearer))
-	var found *Identity
+	var found *policy.Identity
 	for i := range a.Tokens {
 		known := sha256.Sum256([]byte(a.Tokens[i].Secret))
 		if subtle.ConstantTimeCompare(given[:], known[:]) == 1 {

@@ -8,10 +8,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/duckgate/duckgate/internal/policy"
 )
 
 func TestFixedTokensMustMatchExactly(t *testing.T) {
-	a := Authenticator{Tokens: []Token{{Identity{Name: "ann"}, "first"}, {Identity{Name: "bob"}, "second"}, {Identity{Name: "unset"}, ""}}}
+	a := Authenticator{Tokens: []policy.Token{{Identity: policy.Identity{Name: "ann"}, Secret: "first"}, {Identity: policy.Identity{Name: "bob"}, Secret: "second"}, {Identity: policy.Identity{Name: "unset"}, Secret: ""}}}
 	for bearer, name := range map[string]string{"first": "ann", "second": "bob"} {
 		got, err := a.Authenticate(t.Context(), bearer)
 		must(t, err)
@@ -26,7 +28,7 @@ func TestFixedTokensMustMatchExactly(t *testing.T) {
 
 func TestAFixedTokenNeedsNoIssuer(t *testing.T) {
 	i := newIssuer(t, "")
-	i.down, i.checker.Tokens = true, []Token{{Secret: "fixed"}}
+	i.down, i.checker.Tokens = true, []policy.Token{{Secret: "fixed"}}
 	want(t, "outcome", outcome(i.checker.Authenticate(t.Context(), "fixed")), accepted)
 }
 

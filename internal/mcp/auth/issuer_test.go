@@ -16,6 +16,8 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
+
+	"github.com/duckgate/duckgate/internal/policy"
 )
 
 const (
@@ -121,14 +123,14 @@ func (i *issuer) sign(algorithm jose.SignatureAlgorithm, key jose.JSONWebKey, ch
 	return token
 }
 
-func (i *issuer) present(key jose.JSONWebKey, changes object) (*Identity, error) {
+func (i *issuer) present(key jose.JSONWebKey, changes object) (*policy.Identity, error) {
 	return i.checker.Authenticate(i.t.Context(), i.sign(jose.EdDSA, key, changes))
 }
 
 // The outcomes, which a client sees as 200, 401, 403 and 503.
 const accepted, refused, unscoped, unchecked = "accepted", "refused", "unscoped", "unchecked"
 
-func outcome(_ *Identity, err error) string {
+func outcome(_ *policy.Identity, err error) string {
 	switch {
 	case err == nil:
 		return accepted

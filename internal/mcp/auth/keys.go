@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -15,6 +14,8 @@ import (
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
+
+	"github.com/duckgate/duckgate/internal/sys/loopback"
 )
 
 const (
@@ -159,24 +160,11 @@ func (k *keySet) discover(ctx context.Context) (string, error) {
 	return "", errors.Join(failures...)
 }
 
-// CheckSecure refuses an address from which keys could be forged on the way.
-func CheckSecure(address *url.URL) error {
-	if address.Scheme == "https" || (address.Scheme == "http" && IsLoopback(address.Hostname())) {
-		return nil
-	}
-	return fmt.Errorf("%s is neither https nor on this machine", address.Redacted())
-}
-
-// IsLoopback reports whether a host's name or address can only mean this machine.
-func IsLoopback(host string) bool {
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
-}
-
 // secureOnly applies CheckSecure to redirects too.
 type secureOnly struct{}
 
 func (secureOnly) RoundTrip(request *http.Request) (*http.Response, error) {
-	if err := CheckSecure(request.URL); err != nil {
+	if err := loopback.CheckSecure(request.URL); err != nil {
 		return nil, err
 	}
 	return http.DefaultTransport.RoundTrip(request)

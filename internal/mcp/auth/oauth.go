@@ -12,6 +12,7 @@ import (
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
 
+	"github.com/duckgate/duckgate/internal/policy"
 	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
@@ -48,7 +49,7 @@ func NewOAuth(issuer, audience string, boundClaims []string) *OAuth {
 
 func invalid(reason string) error { return fmt.Errorf("%w: %s", ErrInvalidToken, reason) }
 
-func (o *OAuth) verify(ctx context.Context, bearer string) (*Identity, error) {
+func (o *OAuth) verify(ctx context.Context, bearer string) (*policy.Identity, error) {
 	signed, err := jose.ParseSignedCompact(bearer, algorithms)
 	if err != nil {
 		return nil, invalid("it is not a JWT with a public-key signature")
@@ -78,7 +79,7 @@ func (o *OAuth) verify(ctx context.Context, bearer string) (*Identity, error) {
 	return o.identify(standard.Subject, claims)
 }
 
-func (o *OAuth) identify(subject string, claims map[string]json.RawMessage) (*Identity, error) {
+func (o *OAuth) identify(subject string, claims map[string]json.RawMessage) (*policy.Identity, error) {
 	client := cmp.Or(words(claims["client_id"]), words(claims["azp"]))
 	name := cmp.Or(subject, client)
 	if name == "" {
@@ -90,7 +91,7 @@ func (o *OAuth) identify(subject string, claims map[string]json.RawMessage) (*Id
 		parts = append(parts, string(claims[claim]))
 	}
 	scopes := strings.Fields(words(claims["scope"]) + " " + words(claims["scp"]))
-	identity := &Identity{ID: fmt.Sprintf("oauth %q", parts), Name: "oauth:" + name, Write: slices.Contains(scopes, ScopeWrite), Claims: claims}
+	identity := &policy.Identity{ID: fmt.Sprintf("oauth %q", parts), Name: "oauth:" + name, Write: slices.Contains(scopes, ScopeWrite), Claims: claims}
 	if slices.Contains(scopes, ScopeRead) {
 		return identity, nil
 	}

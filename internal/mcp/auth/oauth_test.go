@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
+
+	"github.com/duckgate/duckgate/internal/policy"
 )
 
 func TestOnlyPublicKeyAlgorithmsAreAccepted(t *testing.T) {
@@ -88,7 +90,7 @@ func TestScopesGiveToolsAndWrites(t *testing.T) {
 func TestClaimsSayWhoTheCallerIs(t *testing.T) {
 	i := newIssuer(t, "")
 	key := i.rotate()
-	identify := func(claims object) *Identity {
+	identify := func(claims object) *policy.Identity {
 		identity, err := i.present(key, claims)
 		must(t, err)
 		return identity

@@ -109,7 +109,7 @@ type columns []engine.Column
 
 func (c columns) where(holds func(at int, kind engine.Kind) bool) (found []int) {
 	for at, column := range c {
-		if holds(at, column.Kind()) {
+		if holds(at, column.Type.Kind()) {
 			found = append(found, at)
 		}
 	}
@@ -191,7 +191,7 @@ func assignRoles(table *engine.Table, spec Spec) (roles, error) {
 	}
 	rest := c.where(func(at int, _ engine.Kind) bool { return at != r.x && !slices.Contains(r.y, at) })
 	if len(rest) > 1 {
-		rest = slices.DeleteFunc(rest, func(at int) bool { return c[at].Kind().IsNumber() })
+		rest = slices.DeleteFunc(rest, func(at int) bool { return c[at].Type.Kind().IsNumber() })
 	}
 	if len(rest) == 1 && r.chartType != Pie {
 		r.split = rest[0]
@@ -230,7 +230,7 @@ func (c columns) histogramRoles(named []int) (roles, error) {
 
 func (c columns) requireNumbers(positions []int) error {
 	for _, at := range positions {
-		if !c[at].Kind().IsNumber() {
+		if !c[at].Type.Kind().IsNumber() {
 			return refuse("The column %q is %s, and only numbers can be drawn as values.", c[at].Name, c[at].Type).
 				WithHint("Cast it to DOUBLE, or count it with GROUP BY. %s", c)
 		}

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/testkit/fakeengine"
 	"github.com/duckgate/duckgate/internal/testkit/property"
 	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
@@ -21,7 +22,7 @@ func TestAnyNumbersAreDrawnOrRefused(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		table := engine.Table{Columns: []engine.Column{{Name: "x", Type: "DOUBLE"}, {Name: "y", Type: "DOUBLE"}}}
 		for range rapid.IntRange(1, 4).Draw(t, "rows") {
-			table.AppendRow(jsontext.AppendFloat(nil, numbers.Draw(t, "x"), 64), jsontext.AppendFloat(nil, numbers.Draw(t, "y"), 64))
+			fakeengine.AppendRow(&table, jsontext.AppendFloat(nil, numbers.Draw(t, "x"), 64), jsontext.AppendFloat(nil, numbers.Draw(t, "y"), 64))
 		}
 		picture, _, err := Draw(&table, Spec{Type: rapid.SampledFrom([]string{Line, Bar, Scatter, Pie, Histogram}).Draw(t, "type"), Y: "y"})
 		if err == nil {

@@ -75,7 +75,7 @@ func different(xs []float64) int { return len(slices.Compact(slices.Sorted(slice
 
 func load(table *engine.Table, r roles) (*data, error) {
 	x := table.Columns[r.x]
-	d := &data{Summary: Summary{Type: r.chartType, X: x.Name, RowsRead: table.RowCount}, xKind: x.Kind(), wholeValues: true}
+	d := &data{Summary: Summary{Type: r.chartType, X: x.Name, RowsRead: table.RowCount}, xKind: x.Type.Kind(), wholeValues: true}
 	for _, at := range r.y {
 		d.Y = append(d.Y, table.Columns[at].Name)
 	}
@@ -139,7 +139,7 @@ func (d *data) split(table *engine.Table, r roles, xs []float64) (groups []int, 
 	repeats := different(xs) < len(xs)
 	mayScatter := d.Type == Scatter || (d.Type == "" && d.xKind.IsNumber())
 	// Series need not share any x: two sensors report at different times.
-	namesSeries := (d.xKind != engine.Text && column.Kind() == engine.Text) || (mayScatter && !column.Kind().IsNumber())
+	namesSeries := (d.xKind != engine.Text && column.Type.Kind() == engine.Text) || (mayScatter && !column.Type.Kind().IsNumber())
 	if !repeats && !namesSeries {
 		return ungrouped()
 	}

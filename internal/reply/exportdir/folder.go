@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/sys/paths"
 )
 
@@ -50,7 +50,7 @@ func (f *Folder) Target(name string, overwrite bool) (Target, error) {
 	if t.relative == "." || os.IsPathSeparator(name[len(name)-1]) || strings.ContainsRune(name, 0) {
 		return t, engine.Errorf(engine.ValueError, "%q is not a file name.", name)
 	}
-	if duckdb.LooksLikeLog(t.relative) {
+	if source.LooksLikeLog(t.relative) {
 		return t, engine.Errorf(engine.PermissionError, "%q could be taken for a database's log, so it is never written.", name)
 	}
 	root, err := os.OpenRoot(f.Dir)
@@ -114,7 +114,7 @@ func (t Target) isProtected(root *os.Root, info fs.FileInfo) bool {
 		return true
 	}
 	defer func() { _ = file.Close() }()
-	return duckdb.HasHeader(file)
+	return source.HasHeader(file)
 }
 
 func (t Target) exists() error {

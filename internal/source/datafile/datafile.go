@@ -65,7 +65,7 @@ func (r *Report) warn(format string, args ...any) {
 
 // DB runs SQL, and returns the last result as text.
 type DB interface {
-	Query(ctx context.Context, sql string) ([][]string, error)
+	Texts(ctx context.Context, sql string) ([][]string, error)
 }
 
 // Destination is where Import works.
@@ -144,7 +144,7 @@ func (s *Scanner) Import(ctx context.Context, t Table, to Destination) (Report, 
 
 // create runs SQL whose last result is the number of rows.
 func (j *job) create(ctx context.Context, sql string) error {
-	result, err := j.DB.Query(ctx, sql)
+	result, err := j.DB.Texts(ctx, sql)
 	if err == nil {
 		j.report.Rows, err = strconv.ParseInt(result[0][0], 10, 64)
 	}

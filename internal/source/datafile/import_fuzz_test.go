@@ -17,12 +17,13 @@ import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/xlsx"
 	"github.com/duckgate/duckgate/internal/testkit/duckfile"
+	"github.com/duckgate/duckgate/internal/testkit/fakeengine"
 )
 
 type plainDB struct{ *duckfile.DB }
 
-func (db plainDB) Query(_ context.Context, sql string) ([][]string, error) {
-	rows, err := db.DB.Query(sql)
+func (db plainDB) Texts(_ context.Context, sql string) ([][]string, error) {
+	rows, err := db.Query(sql)
 	for _, row := range rows {
 		if at := slices.Index(row, "NULL"); at >= 0 {
 			row[at] = ""
@@ -172,7 +173,7 @@ func FuzzExportedWorkbook(f *testing.F) {
 		table := &engine.Table{Columns: []engine.Column{{Name: "label", Type: "VARCHAR"}, {Name: "n", Type: "BIGINT"}}}
 		want := []string{"a" + text, fmt.Sprint(n)}
 		cell, _ := json.Marshal(want[0])
-		table.AppendRow(cell, []byte(want[1]))
+		fakeengine.AppendRow(table, cell, []byte(want[1]))
 		path := filepath.Join(t.TempDir(), "f.xlsx")
 		workbook := xlsx.NewWorkbook(path)
 		defer workbook.Close()

@@ -232,7 +232,7 @@ func jsonCell(member gjson.Result) string {
 func (j *job) unpacked(ctx context.Context, input, from string) string {
 	const longNumber, maxShape = `[:,\[]-?(\d{16}|[\d.]{21})`, 4000
 	// json_group_structure keeps all that it sees in memory, so it sees one value of each shape.
-	found, err := j.DB.Query(ctx, fmt.Sprintf(`SELECT json_group_structure(example), bool_or(has_long) FROM (
+	found, err := j.DB.Texts(ctx, fmt.Sprintf(`SELECT json_group_structure(example), bool_or(has_long) FROM (
 		SELECT min(%[1]s::VARCHAR)::JSON AS example, bool_or(regexp_matches(%[1]s::VARCHAR, '%[2]s')) AS has_long FROM %[3]s GROUP BY json_structure(%[1]s)
 		ORDER BY length(example) DESC, example::VARCHAR)`, input, longNumber, from))
 	if err != nil || found[0][1] != "false" || len(found[0][0]) > maxShape {
@@ -241,7 +241,7 @@ func (j *job) unpacked(ctx context.Context, input, from string) string {
 	shape := sqltext.String(strings.NewReplacer(
 		`:"UBIGINT"`, `:"BIGINT"`, `["UBIGINT"]`, `["BIGINT"]`, `:"HUGEINT"`, `:"BIGINT"`, `["HUGEINT"]`, `["BIGINT"]`,
 		`:"NULL"`, `:"VARCHAR"`, `["NULL"]`, `["VARCHAR"]`).Replace(found[0][0]))
-	if _, err := j.DB.Query(ctx, "SELECT from_json('null', "+shape+")"); err != nil { // as for keys that differ only in case
+	if _, err := j.DB.Texts(ctx, "SELECT from_json('null', "+shape+")"); err != nil { // as for keys that differ only in case
 		return input
 	}
 	return "from_json(" + input + ", " + shape + ")"

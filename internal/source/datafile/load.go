@@ -107,7 +107,7 @@ func (j *job) flagClosingSum(ctx context.Context, columns []*column) {
 	if len(sums) == 0 || j.report.Rows < fewestRows {
 		return
 	}
-	found, err := j.DB.Query(ctx, fmt.Sprintf("SELECT CASE %s END FROM (SELECT %s FROM %s) AS whole, (FROM %[3]s LIMIT 1 OFFSET %d) AS closing",
+	found, err := j.DB.Texts(ctx, fmt.Sprintf("SELECT CASE %s END FROM (SELECT %s FROM %s) AS whole, (FROM %[3]s LIMIT 1 OFFSET %d) AS closing",
 		strings.Join(cases, " "), strings.Join(sums, ", "), j.Name, j.report.Rows-1))
 	if err != nil {
 		j.report.warn("The last row could not be checked for being a total: %v", err)

@@ -19,7 +19,7 @@ func (j *job) importParquet(ctx context.Context) error {
 	files, kind := sqltext.List(j.table.Files), "VIEW"
 	if !j.table.IsView() {
 		kind = "TABLE"
-		found, err := j.DB.Query(ctx, "FROM glob("+files+")")
+		found, err := j.DB.Texts(ctx, "FROM glob("+files+")")
 		if err != nil || !slices.Equal(slices.Concat(found...), j.table.Files) {
 			return errors.New("DuckDB takes the *, ? or [ in its path for a pattern; rename it")
 		}

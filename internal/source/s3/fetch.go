@@ -5,11 +5,10 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/duckgate/duckgate/internal/source/datafile"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // A look at the catalog fetches some small tables, so that it can show their columns.
@@ -98,9 +97,7 @@ func (m *Mirror) fetchForInit(check *job) error {
 	if err != nil {
 		return err
 	}
-	words := strings.FieldsFunc(strings.ToLower(m.options.InitSQL), func(r rune) bool {
-		return r != '_' && !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
-	})
+	words := slices.Collect(sqltext.Words(m.options.InitSQL))
 	var files []string
 	for _, table := range tables {
 		if slices.ContainsFunc(words, table.MayBeCalled) {

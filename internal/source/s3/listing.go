@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/source/datafile"
 )
 
@@ -22,7 +22,7 @@ type listing struct {
 }
 
 func (m *Mirror) list(ctx context.Context, s *store) (listing, error) {
-	if m.location.isPrefix() {
+	if m.location.IsPrefix() {
 		objects, err := s.list(ctx, m.location.Key)
 		if err != nil {
 			return listing{}, err
@@ -50,7 +50,7 @@ func (m *Mirror) list(ctx context.Context, s *store) (listing, error) {
 
 // addLogs adds the write-ahead logs, which hold commits that the database file lacks.
 func (m *Mirror) addLogs(ctx context.Context, s *store, found *listing) error {
-	for _, log := range duckdb.DatabaseFiles(m.path)[1:] {
+	for _, log := range source.DatabaseFiles(m.path)[1:] {
 		key := m.location.Key + strings.TrimPrefix(log, m.path)
 		switch o, err := s.stat(ctx, key); {
 		case err == nil && o.size > 0:
@@ -66,7 +66,7 @@ func (m *Mirror) addLogs(ctx context.Context, s *store, found *listing) error {
 }
 
 // layOut gives a prefix's data files their paths under root.
-func layOut(prefix Location, root string, objects []object) listing {
+func layOut(prefix source.S3, root string, objects []object) listing {
 	found := listing{objects: map[string]object{}}
 	var leftOut []string
 	folders := map[string]bool{}
@@ -76,7 +76,7 @@ func layOut(prefix Location, root string, objects []object) listing {
 		if !isUnder || hidden || o.size <= 0 || !datafile.IsDataFile(path.Base(relative)) {
 			continue
 		}
-		name, ok := localName(relative)
+		name, ok := source.LocalName(relative)
 		if !ok {
 			leftOut = append(leftOut, o.key)
 			continue

@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/sys/paths"
 	"github.com/duckgate/duckgate/internal/testkit/property"
 )
@@ -19,7 +20,7 @@ func TestAnyKeysCanBeLaidOutInsideTheMirror(t *testing.T) {
 		for _, parts := range rapid.SliceOfN(rapid.SliceOfN(part, 1, 4), 0, 12).Draw(r, "keys") {
 			objects = append(objects, object{key: "p/" + strings.Join(parts, "/"), size: 1})
 		}
-		found := layOut(Location{"bucket", "p/"}, root, objects)
+		found := layOut(source.S3{Bucket: "bucket", Key: "p/"}, root, objects)
 		if found.objects[filepath.Join(root, "plain.csv")] != objects[0] {
 			r.Fatal("a plain key is missing")
 		}

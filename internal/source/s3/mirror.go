@@ -13,13 +13,16 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/duckgate/duckgate/internal/source"
 )
 
 // Mirror keeps a local picture of one source. A database is fetched whole. A
 // data file is an empty file, which the worker knows not to read, until it is needed.
 type Mirror struct {
 	cache    *Cache
-	location Location
+	database string
+	location source.S3
 	options  Options
 	// path is the file or folder that the worker serves, inside dir.
 	dir, path string
@@ -58,19 +61,25 @@ type entry struct {
 
 const allCalls = math.MaxInt32
 
-// NewMirror makes an empty mirror, and asks nothing of S3.
-func (c *Cache) NewMirror(location Location, options Options) (*Mirror, error) {
+// Serve points a source at a new, empty mirror of its URL. It asks nothing of S3.
+func (c *Cache) Serve(s *source.Source, options Options) (*Mirror, error) {
+	location, err := source.ParseS3(s.URL)
+	if err != nil {
+		return nil, err
+	}
 	dir, err := os.MkdirTemp(c.own, "")
 	if err != nil {
 		return nil, err
 	}
-	m := &Mirror{cache: c, location: location, options: options, dir: dir, inUse: semaphore.NewWeighted(allCalls), entries: map[string]*entry{}}
+	m := &Mirror{cache: c, database: s.Name, location: location, options: options, dir: dir, inUse: semaphore.NewWeighted(allCalls), entries: map[string]*entry{}}
 	switch base := path.Base(location.String()); {
 	case location.IsDatabase():
 		m.path = filepath.Join(dir, "database")
-	case location.isPrefix():
+		s.Path = m.path
+		return m, nil
+	case location.IsPrefix():
 		// The folder's name is that of a table whose parts lie directly in it.
-		if _, ok := localName(base); !ok {
+		if _, ok := source.LocalName(base); !ok {
 			base = "data"
 		}
 		m.path = filepath.Join(dir, base)
@@ -78,11 +87,9 @@ func (c *Cache) NewMirror(location Location, options Options) (*Mirror, error) {
 	default:
 		m.path = filepath.Join(dir, base)
 	}
+	s.Data = m.path
 	return m, err
 }
-
-// Path is the file or folder to serve.
-func (m *Mirror) Path() string { return m.path }
 
 // Close removes the mirror. Its downloads go on into the cache.
 func (m *Mirror) Close() {

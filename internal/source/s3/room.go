@@ -23,7 +23,7 @@ func (m *Mirror) checkSize(url string, held int64, objects []object) error {
 		besides = ", besides the " + sizeText(held) + " that other calls need"
 	}
 	return engine.Errorf(engine.ValueError, "This needs %s of %s%s, and --max-download is %s.", sizeText(size), url, besides, sizeText(m.cache.maxBytes)).
-		WithHint("Raise --max-download, query it through Trino, or let DuckDB read it in ranges with --extension httpfs --allow-dir %s%s/.", scheme, m.location.Bucket)
+		WithHint("Raise --max-download, query it through Trino, or let DuckDB read it in ranges with --extension httpfs --allow-dir s3://%s/.", m.location.Bucket)
 }
 
 // held is the size of what is in place or on its way.

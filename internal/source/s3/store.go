@@ -21,6 +21,7 @@ import (
 	"github.com/aws/smithy-go/logging"
 
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/source"
 )
 
 // maxKeys bounds a listing.
@@ -186,4 +187,4 @@ func (w noticingWriter) Write(p []byte) (int, error) {
 
 func bareETag(etag *string) string { return strings.Trim(aws.ToString(etag), `"`) }
 
-func (s *store) url(key string) string { return Location{s.bucket, key}.String() }
+func (s *store) url(key string) string { return source.S3{Bucket: s.bucket, Key: key}.String() }

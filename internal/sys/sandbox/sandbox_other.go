@@ -4,20 +4,9 @@ package sandbox
 
 import (
 	"errors"
-	"os"
-	"os/exec"
 )
 
 // Supported reports that this system confines nothing.
 func Supported() Support { return Support{} }
 
 func confine(Rules) error { return errors.ErrUnsupported }
-
-// Lend has nothing to do for a process that is not confined.
-func Lend(*exec.Cmd, func(string) bool) (started func(), err error) { return func() {}, nil }
-
-// Borrow has nothing to do in a process that is not confined.
-func Borrow() {}
-
-// Open opens a file for reading.
-func Open(path string) (*os.File, error) { return os.Open(path) }

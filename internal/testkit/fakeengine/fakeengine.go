@@ -3,30 +3,52 @@ package fakeengine
 
 import (
 	"context"
+	"errors"
+	"math"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
-// Func is an engine, and each of its sessions, that answers by calling itself.
-type Func func(ctx context.Context, request *engine.Request) (*engine.Response, error)
+// Func is a session that answers queries by calling itself, and has no other operation.
+type Func func(ctx context.Context, query engine.Query) (*engine.Results, error)
 
-// NewSession implements engine.Engine.
-func (f Func) NewSession() engine.Session { return f }
-
-// Run implements engine.Session.
-func (f Func) Run(ctx context.Context, request *engine.Request) (*engine.Response, error) {
-	return f(ctx, request)
+// Query implements engine.Session.
+func (f Func) Query(ctx context.Context, query engine.Query) (*engine.Results, error) {
+	return f(ctx, query)
 }
 
-// Close implements engine.Engine and engine.Session.
+// Describe implements engine.Session.
+func (Func) Describe(context.Context, string) ([]engine.Column, error) {
+	return nil, errors.ErrUnsupported
+}
+
+// Validate implements engine.Session.
+func (Func) Validate(context.Context, engine.Query) error { return errors.ErrUnsupported }
+
+// Export implements engine.Session.
+func (Func) Export(context.Context, engine.Export) (engine.File, error) {
+	return engine.File{}, errors.ErrUnsupported
+}
+
+// Catalog implements engine.Session.
+func (Func) Catalog(context.Context, engine.CatalogRequest) (*engine.Catalog, error) {
+	return nil, errors.ErrUnsupported
+}
+
+// Close implements engine.Session.
 func (Func) Close() {}
 
-// Rows is a response of one text column.
-func Rows(texts ...string) *engine.Response {
+// Rows is a result of one text column.
+func Rows(texts ...string) *engine.Results {
 	table := engine.Table{Columns: []engine.Column{{Name: "text", Type: "VARCHAR"}}}
 	for _, text := range texts {
-		table.AppendRow(jsontext.AppendString(nil, text))
+		AppendRow(&table, jsontext.AppendString(nil, text))
 	}
-	return &engine.Response{Tables: []engine.Table{table}}
+	return &engine.Results{Tables: []engine.Table{table}}
+}
+
+// AppendRow adds a row of JSON values, one for each column.
+func AppendRow(table *engine.Table, cells ...[]byte) {
+	table.AddRow(math.MaxInt, func(out []byte, i int) []byte { return append(out, cells[i]...) })
 }

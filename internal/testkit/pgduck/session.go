@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 )
 
@@ -19,7 +20,7 @@ type session struct {
 	wire    *pgproto3.Backend
 	duck    *capi.Conn
 	sql     string
-	params  []capi.Param
+	params  []engine.Param
 	running atomic.Pointer[string]
 }
 
@@ -50,7 +51,7 @@ func (s *session) serveUntilSync() error {
 		case *pgproto3.Bind:
 			s.params = nil
 			for i, value := range message.Parameters {
-				s.params = append(s.params, capi.Param{Name: strconv.Itoa(i + 1), Type: "VARCHAR", Text: string(value), Null: value == nil})
+				s.params = append(s.params, engine.Param{Name: strconv.Itoa(i + 1), Type: "VARCHAR", Text: string(value), Null: value == nil})
 			}
 			s.wire.Send(&pgproto3.BindComplete{})
 		case *pgproto3.Describe: // the columns go ahead of the rows

@@ -137,3 +137,26 @@ func Prefix(text []byte, size int) []byte {
 	}
 	return text
 }
+
+// TextOrEmpty is Text as a string, with null as empty.
+func TextOrEmpty(value []byte) string {
+	if IsNull(value) {
+		return ""
+	}
+	return string(Text(value))
+}
+
+// Strings returns the content of an array of strings, and nil for any other value.
+func Strings(value []byte) (texts []string) {
+	_ = json.Unmarshal(value, &texts)
+	return texts
+}
+
+// Marshal is json.Marshal without the escapes for HTML, which would cost a model tokens.
+func Marshal[T any](value T) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
+}

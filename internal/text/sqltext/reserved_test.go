@@ -1,20 +1,20 @@
-package sqltext
+package sqltext_test
 
 import (
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/duckgate/duckgate/internal/testkit/duckfile"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
-func TestReservedWordsAreDuckDBs(t *testing.T) {
-	rows, err := duckfile.Run(":memory:",
-		"SELECT DISTINCT keyword_name FROM duckdb_keywords() WHERE keyword_category IN ('reserved', 'type_function') ORDER BY 1")
-	if err != nil {
-		t.Fatal(err)
+func TestExactlyDuckDBsReservedWordsAreQuoted(t *testing.T) {
+	rows, err := duckfile.Run(":memory:", "SELECT keyword_name, bool_or(keyword_category IN ('reserved', 'type_function')) FROM duckdb_keywords() GROUP BY 1")
+	if err != nil || len(rows) < 100 {
+		t.Fatal(len(rows), err)
 	}
-	if want := " " + strings.Join(slices.Concat(rows...), " ") + " "; reserved != want {
-		t.Errorf("the list is\n%q\nbut DuckDB's is\n%q", reserved, want)
+	for _, row := range rows {
+		if quoted := sqltext.NameIfNeeded(row[0]) != row[0]; quoted != (row[1] == "true") {
+			t.Errorf("%s: quoted is %t", row[0], quoted)
+		}
 	}
 }

@@ -1,7 +1,11 @@
 // Package sqltext writes names and strings so that they stay text in SQL.
 package sqltext
 
-import "strings"
+import (
+	"iter"
+	"strings"
+	"unicode"
+)
 
 // String quotes text as a string literal.
 func String(text string) string {
@@ -63,4 +67,47 @@ func Fold(name string) string {
 		}
 		return r
 	}, name)
+}
+
+// SameName reports whether two names are one to DuckDB.
+func SameName(a, b string) bool { return len(a) == len(b) && Fold(a) == Fold(b) }
+
+// SplitName splits a dotted name into unquoted names. It returns at least one.
+func SplitName(text string) []string {
+	parts := Split(text, '.')
+	for i, part := range parts {
+		parts[i] = Unquote(strings.TrimSpace(part))
+	}
+	return parts
+}
+
+// Split splits text at a character that is in no quotes or brackets.
+func Split(text string, separator byte) []string {
+	var parts []string
+	var quote byte
+	start, depth := 0, 0
+	for i := range len(text) {
+		switch c := text[i]; {
+		case quote != 0:
+			if c == quote {
+				quote = 0
+			}
+		case c == '"' || (c == '\'' && depth > 0): // outside brackets, an apostrophe is part of a name
+			quote = c
+		case c == '(':
+			depth++
+		case c == ')':
+			depth--
+		case c == separator && depth == 0:
+			parts, start = append(parts, text[start:i]), i+1
+		}
+	}
+	return append(parts, text[start:])
+}
+
+// Words yields the runs of letters, digits and underscores in a text, in lower case.
+func Words(text string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool {
+		return r != '_' && !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
+	})
 }

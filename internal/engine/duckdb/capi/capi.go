@@ -1,5 +1,5 @@
 // Package capi is a thin layer over version 2 of DuckDB's C API. It holds no
-// policy: it turns handles into Go values and error codes into errors.
+// policy: it turns handles into Go values and failures into engine.Errors.
 //
 // Version 2 is used because it parses a statement without preparing it,
 // exposes the tokenizer, and casts whole vectors to DuckDB's own text.
@@ -14,17 +14,12 @@ import (
 
 	// The bindings link DuckDB and register its built-in extensions.
 	_ "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/duckgate/duckgate/internal/engine/duckdb/dialect"
 )
 
 // Version is the DuckDB release that v2.h was written for.
 const Version = "v2.0.1"
-
-// Error is a failure reported by DuckDB.
-type Error struct {
-	Message string // starts with the class, as in "Binder Error: "
-}
-
-func (e *Error) Error() string { return e.Message }
 
 // try makes one C call and converts the failure that it reports.
 func try(call func(*C.dg_error) C.int) error {
@@ -36,9 +31,9 @@ func try(call func(*C.dg_error) C.int) error {
 	defer C.duckdb_v2_error_info_destroy(&info)
 	var text C.dg_text
 	if info == nil || C.duckdb_v2_error_info_get_text(info, &text) != 0 {
-		return &Error{Message: fmt.Sprintf("DuckDB failed with code %d", code)}
+		return fmt.Errorf("DuckDB failed with code %d", code)
 	}
-	return &Error{Message: goString(text)}
+	return dialect.LocalError(goString(text))
 }
 
 // must guards the accessors, which fail only on a null handle or a bad index.

@@ -6,21 +6,9 @@ import "C"
 import (
 	"io"
 	"unsafe"
+
+	"github.com/duckgate/duckgate/internal/engine"
 )
-
-// Param is a value for a $parameter: text that DuckDB casts to a type.
-type Param struct {
-	Name string
-	Type string
-	Text string
-	Null bool
-	// List says that the value is Items, each of the type, instead of Text.
-	List  bool
-	Items []string
-}
-
-// Column describes one column of a result.
-type Column struct{ Name, Type string }
 
 // Result is a running statement. Nothing executes until it is stepped.
 type Result struct {
@@ -29,7 +17,7 @@ type Result struct {
 }
 
 // Execute starts a statement.
-func (c *Conn) Execute(s *Statement, params []Param) (*Result, error) {
+func (c *Conn) Execute(s *Statement, params []engine.Param) (*Result, error) {
 	var owned texts
 	defer owned.free()
 	names := make([]C.dg_text, len(params))
@@ -74,7 +62,7 @@ func (c *Conn) makeType(name string) (C.dg_type, error) {
 	return made, err
 }
 
-func (c *Conn) makeValue(param Param, value *C.dg_value) error {
+func (c *Conn) makeValue(param engine.Param, value *C.dg_value) error {
 	if param.List && param.Null {
 		param.Type += "[]"
 	}
@@ -143,7 +131,7 @@ func (r *Result) Step() (*Chunk, error) {
 	case stepFinished:
 		return nil, io.EOF
 	default:
-		return nil, &Error{Message: "INTERRUPT Error: Interrupted!"}
+		return nil, engine.Errorf(engine.InterruptException, "INTERRUPT Error: Interrupted!")
 	}
 }
 
@@ -155,7 +143,7 @@ func (r *Result) Drain() error {
 
 // Columns describes the result. For a statement that expands into several,
 // such as a dynamic PIVOT, it is known only after the first chunk or the end.
-func (r *Result) Columns() ([]Column, error) {
+func (r *Result) Columns() ([]engine.Column, error) {
 	var schema C.dg_schema
 	if err := try(func(e *C.dg_error) C.int { return C.duckdb_v2_result_get_schema(r.handle, &schema, e) }); err != nil {
 		return nil, err
@@ -163,12 +151,12 @@ func (r *Result) Columns() ([]Column, error) {
 	defer C.duckdb_v2_schema_destroy(&schema)
 	var count C.uint64_t
 	must(C.duckdb_v2_schema_get_count(schema, &count, nil))
-	columns := make([]Column, count)
+	columns := make([]engine.Column, count)
 	for i := range count {
 		var name C.dg_text
 		var columnType C.dg_type
 		must(C.duckdb_v2_schema_get_field(schema, i, &name, &columnType, nil))
-		columns[i] = Column{Name: goString(name), Type: typeText(columnType)}
+		columns[i] = engine.Column{Name: goString(name), Type: engine.Type(typeText(columnType))}
 	}
 	return columns, nil
 }

@@ -13,8 +13,7 @@ void dg_unreachable(void) { abort(); }
 */
 import "C"
 
-// DisabledMark appears in the error that a call to a disabled function gets.
-const DisabledMark = "disabled_by_duckgate"
+import "github.com/duckgate/duckgate/internal/engine/duckdb/dialect"
 
 // Passing says how an argument reaches a parameter.
 type Passing int
@@ -88,7 +87,7 @@ func withMark(parameters []Parameter) []Parameter {
 	if at > 0 && parameters[at-1].Passing == OtherNames {
 		at--
 	}
-	mark := Parameter{Name: DisabledMark, Type: "BOOLEAN", Passing: ByName, Optional: true}
+	mark := Parameter{Name: dialect.DisabledMark, Type: "BOOLEAN", Passing: ByName, Optional: true}
 	return append(append(parameters[:at:at], mark), parameters[at:]...)
 }
 

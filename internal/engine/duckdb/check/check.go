@@ -5,6 +5,7 @@ package check
 import (
 	"slices"
 
+	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 )
 
@@ -15,8 +16,12 @@ type Kind int
 const (
 	// Forbidden is never allowed to a caller.
 	Forbidden Kind = iota
-	// SessionState sets a variable, the schema or the time zone, or prepares a read.
+	// SessionState sets the schema or the time zone.
 	SessionState
+	// Variable sets or resets a variable.
+	Variable
+	// Prepare prepares a read, or drops a prepared one.
+	Prepare
 	// CreateTemp makes a temporary object.
 	CreateTemp
 	// Change alters data or the catalog.
@@ -56,8 +61,10 @@ type Action struct {
 	Literal *capi.Token
 	// IfNeeded marks IF EXISTS and IF NOT EXISTS.
 	IfNeeded bool
-	// ReadOnly marks BEGIN READ ONLY.
+	// ReadOnly marks BEGIN READ ONLY, and an ATTACH for reading.
 	ReadOnly bool
+	// OfRows marks a Change that leaves the catalog as it is.
+	OfRows bool
 }
 
 // Statement is a parsed statement and its effects. A plain read has none.
@@ -71,11 +78,15 @@ func (s *Statement) Has(kinds ...Kind) bool {
 	return slices.ContainsFunc(s.Actions, func(a Action) bool { return slices.Contains(kinds, a.Kind) })
 }
 
-// ChangesOnlyRows reports whether the statement leaves the catalog as it is.
-func (s *Statement) ChangesOnlyRows() bool {
-	return !slices.ContainsFunc(s.Actions, func(a Action) bool {
-		return a.Kind == Change && !slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "MERGE", "TRUNCATE", "COPY"}, a.What)
-	})
+// IsQuery reports whether the statement can stand as a subquery.
+func (s *Statement) IsQuery() bool {
+	return s.Type == capi.SelectStatement || s.Type == capi.MultiStatement
+}
+
+// ChangesNames reports whether a name may mean something else after the statement.
+func (s *Statement) ChangesNames() bool {
+	return s.Has(CreateTemp, SessionState, Variable, Prepare, Attach, Detach) ||
+		slices.ContainsFunc(s.Actions, func(a Action) bool { return a.Kind == Change && !a.OfRows })
 }
 
 // Script is a call's statements.
@@ -164,13 +175,13 @@ func classifyPrepare(conn *capi.Conn, text string, t tokens) ([]Action, error) {
 	if len(actions) > 0 {
 		return forbid("PREPARE of " + actions[0].What), nil
 	}
-	return []Action{{Kind: SessionState, What: "PREPARE"}}, err
+	return []Action{{Kind: Prepare, What: "PREPARE"}}, err
 }
 
 // classifyFrom classifies the statement that starts at a token.
 func classifyFrom(conn *capi.Conn, text string, t tokens, at int) ([]Action, error) {
 	if at >= len(t) {
-		return nil, &capi.Error{Message: "Parser Error: a statement is missing"}
+		return nil, engine.Errorf(engine.ParserException, "Parser Error: a statement is missing")
 	}
 	inner, err := Parse(conn, text[t[at].Start:])
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 var kindNames = map[check.Kind]string{
-	check.Forbidden: "Forbidden", check.SessionState: "SessionState", check.CreateTemp: "CreateTemp",
+	check.Forbidden: "Forbidden", check.SessionState: "SessionState", check.Variable: "Variable", check.Prepare: "Prepare", check.CreateTemp: "CreateTemp",
 	check.Change: "Change", check.Sequence: "Sequence", check.Maintenance: "Maintenance",
 	check.WriteFile: "WriteFile", check.Attach: "Attach", check.Detach: "Detach", check.Setting: "Setting",
 	check.Load: "Load", check.Begin: "Begin", check.Commit: "Commit", check.Rollback: "Rollback",
@@ -81,9 +81,11 @@ func TestPlainStatements(t *testing.T) {
 			"DESCRIBE t", "DESC SELECT 1", "SUMMARIZE t", "PIVOT t ON a", "PIVOT t ON a IN (1)", "UNPIVOT t ON a, b",
 			"CALL pragma_version()", "PRAGMA table_info('t')", "PRAGMA VERSION", "EXECUTE p(1)", "", ";;", "-- nothing",
 		},
+		"Variable": {"SET VARIABLE x = 1", "RESET VARIABLE x"},
+		"Prepare":  {"DEALLOCATE p"},
 		"SessionState": {
-			"USE db.main", "SET VARIABLE x = 1", "RESET VARIABLE x", "SET TimeZone = 'UTC'", "SET TIME ZONE 'UTC'",
-			`SET SESSION "timezone" TO 'UTC'`, "RESET TimeZone", "SET schema = 'main'", "SET search_path = 'a'", "DEALLOCATE p",
+			"USE db.main", "SET TimeZone = 'UTC'", "SET TIME ZONE 'UTC'",
+			`SET SESSION "timezone" TO 'UTC'`, "RESET TimeZone", "SET schema = 'main'", "SET search_path = 'a'",
 		},
 		"CreateTemp": {
 			"CREATE TEMP TABLE t (a INT)", "CREATE OR REPLACE TEMPORARY VIEW v AS SELECT 1", "CREATE TEMP MACRO m() AS 1",
@@ -189,9 +191,9 @@ func TestStatementsInsideWith(t *testing.T) {
 		}
 	}
 	expect(t, map[string][]string{
-		"Change":                 {"WITH a AS (SELECT 1) DELETE FROM t", "WITH a AS (SELECT 1) UPDATE t SET b = 1"},
-		"CreateTemp WriteFile":   {"CREATE TEMP TABLE x AS WITH c AS (COPY t TO 'f') SELECT 1"},
-		"SessionState WriteFile": {"SET VARIABLE x = (WITH c AS (COPY t TO 'f') SELECT 1)"},
+		"Change":               {"WITH a AS (SELECT 1) DELETE FROM t", "WITH a AS (SELECT 1) UPDATE t SET b = 1"},
+		"CreateTemp WriteFile": {"CREATE TEMP TABLE x AS WITH c AS (COPY t TO 'f') SELECT 1"},
+		"Variable WriteFile":   {"SET VARIABLE x = (WITH c AS (COPY t TO 'f') SELECT 1)"},
 		// The check does not look for these there, and relies on the parser's refusal.
 		"Error": {
 			"WITH c AS (CREATE TABLE x (a INT)) SELECT 1", "WITH c AS (DROP TABLE t) SELECT 1", "WITH c AS (ATTACH 'f') SELECT 1",
@@ -223,7 +225,7 @@ func TestExplainIsJudgedByWhatItWraps(t *testing.T) {
 
 func TestOnlyReadsCanBePrepared(t *testing.T) {
 	expect(t, map[string][]string{
-		"SessionState": {"PREPARE p AS SELECT $1", `PREPARE "as" AS FROM t`},
+		"Prepare": {"PREPARE p AS SELECT $1", `PREPARE "as" AS FROM t`},
 		"Forbidden": {
 			"PREPARE p AS DELETE FROM t", "PREPARE p AS COPY t TO 'f'", "PREPARE p AS WITH c AS (COPY t TO 'f') SELECT 1",
 			"PREPARE p AS SELECT nextval('s')", "PREPARE p AS FROM enable_logging()", "EXPLAIN ANALYZE PREPARE p AS DELETE FROM t",
@@ -234,13 +236,13 @@ func TestOnlyReadsCanBePrepared(t *testing.T) {
 // The parser gives all of these one type, the same as a PIVOT that only reads.
 func TestADynamicPivotHidesNothing(t *testing.T) {
 	expect(t, map[string][]string{
-		"Read":         {"FROM (PIVOT t ON a)", "WITH p AS (PIVOT t ON a) FROM p"},
-		"WriteFile":    {"COPY (PIVOT t ON a) TO 'f'", "PIVOT (WITH c AS (COPY t TO 'f') FROM t) ON a"},
-		"Setting":      {"SET threads = (SELECT count(*) FROM (PIVOT t ON a))"},
-		"SessionState": {"SET VARIABLE x = (SELECT count(*) FROM (PIVOT t ON a))"},
-		"CreateTemp":   {"CREATE TEMP TABLE x AS PIVOT t ON a"},
-		"Change":       {"INSERT INTO x PIVOT t ON a", "WITH p AS (PIVOT t ON a) DELETE FROM t", "UPDATE t SET a = (FROM (PIVOT t ON a))"},
-		"Forbidden":    {"ATTACH 'f' (READ_ONLY (FROM (PIVOT t ON a)))", "SET GLOBAL TimeZone = (FROM (PIVOT t ON a))"},
+		"Read":       {"FROM (PIVOT t ON a)", "WITH p AS (PIVOT t ON a) FROM p"},
+		"WriteFile":  {"COPY (PIVOT t ON a) TO 'f'", "PIVOT (WITH c AS (COPY t TO 'f') FROM t) ON a"},
+		"Setting":    {"SET threads = (SELECT count(*) FROM (PIVOT t ON a))"},
+		"Variable":   {"SET VARIABLE x = (SELECT count(*) FROM (PIVOT t ON a))"},
+		"CreateTemp": {"CREATE TEMP TABLE x AS PIVOT t ON a"},
+		"Change":     {"INSERT INTO x PIVOT t ON a", "WITH p AS (PIVOT t ON a) DELETE FROM t", "UPDATE t SET a = (FROM (PIVOT t ON a))"},
+		"Forbidden":  {"ATTACH 'f' (READ_ONLY (FROM (PIVOT t ON a)))", "SET GLOBAL TimeZone = (FROM (PIVOT t ON a))"},
 	})
 }
 

@@ -40,6 +40,11 @@ func attach(t tokens) Action {
 	if t.hasOnlyOptions(at, []string{"read_only", "readonly"}) {
 		action.Literal = t.constant(file)
 	}
+	for ; at < len(t); at++ {
+		if t.is(at-1, "(", ",") && t.is(at, "read_only", "readonly") && t.is(t.skip(at+1, "true"), ",", ")") {
+			action.ReadOnly = true
+		}
+	}
 	return action
 }
 

@@ -52,8 +52,10 @@ func outermost(parsed capi.StatementType, t tokens) []Action {
 		return []Action{setting(t, 1)}
 	case "pragma":
 		return pragma(parsed, t)
-	case "use", "deallocate":
+	case "use":
 		return one(SessionState, 1)
+	case "deallocate":
+		return one(Prepare, 1)
 	case "checkpoint", "vacuum", "analyze", "analyse":
 		return one(Maintenance, 1)
 	case "force":
@@ -85,7 +87,7 @@ func outermost(parsed capi.StatementType, t tokens) []Action {
 
 // dataStatement classifies the statements that may also stand in a WITH clause.
 func dataStatement(t tokens) Action {
-	action := Action{Kind: Change, What: t.title(1)}
+	action := Action{Kind: Change, What: t.title(1), OfRows: true}
 	at := 1
 	switch t.word(0) {
 	case "insert":
@@ -172,7 +174,7 @@ func alteration(t tokens) Action {
 // setting classifies SET, RESET and PRAGMA name = value, from the token after the verb.
 func setting(t tokens, at int) Action {
 	if t.word(at) == "variable" && !t.is(at+1, "=", "to", "") {
-		return Action{Kind: SessionState, What: t.title(2)}
+		return Action{Kind: Variable, What: t.title(2)}
 	}
 	if t.word(at) == "global" {
 		return Action{Kind: Forbidden, What: t.title(2)}

@@ -1,3 +1,4 @@
+// Package xlsx writes a result as an Excel workbook, from column types and JSON cells alone.
 package xlsx
 
 import (
@@ -151,7 +152,7 @@ func (w *Workbook) start(first *engine.Table) (err error) {
 			return refuseText(fmt.Sprintf("The name of column %d", i+1), err)
 		}
 		header[i] = excelize.Cell{Value: name.value, StyleID: bold}
-		w.kinds = append(w.kinds, column.Kind())
+		w.kinds = append(w.kinds, column.Type.Kind())
 	}
 	frozenHeader := &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}
 	return errors.Join(w.fitColumns(first), w.sheet.SetPanes(frozenHeader), w.addRow(header))

@@ -5,9 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
-	"net"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,7 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/dialect"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/plan"
 	"github.com/duckgate/duckgate/internal/engine/remote"
 	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
@@ -48,7 +46,7 @@ func (c *client) connect(ctx context.Context) (*conn, error) {
 	config.User, config.Password, config.Database = "postgres", c.Token, cmp.Or(c.Database, "md:")
 	config.TLSConfig = &tls.Config{ServerName: c.host, MinVersion: tls.VersionTLS12}
 	config.ConnectTimeout, config.RuntimeParams = remote.ConnectTime, map[string]string{"application_name": "duckgate"}
-	if options := c.startOptions(); options != "" {
+	if options := c.StartOptions(); options != "" {
 		config.RuntimeParams["options"] = options
 	}
 	pg, err := pgconn.ConnectConfig(ctx, config)
@@ -58,7 +56,7 @@ func (c *client) connect(ctx context.Context) (*conn, error) {
 		pg.Frontend().SetMaxBodyLen(maxRowBytes)
 		return &conn{pg: pg, client: c}, nil
 	case ctx.Err() != nil:
-		return nil, fmt.Errorf("%w: MotherDuck at %s did not answer", ctx.Err(), c.Host)
+		return nil, engine.Unfinished{Err: ctx.Err(), Waiting: "MotherDuck at " + c.Host + " did not answer"}
 	case refused && strings.HasPrefix(refusal.Code, "28"):
 		return nil, engine.Errorf(engine.PermissionError, "MotherDuck at %s refused the token: %s.", c.Host, refusal.Message).
 			WithHint("Check motherduck_token, and that --motherduck-host is in the account's region.")
@@ -67,19 +65,6 @@ func (c *client) connect(ctx context.Context) (*conn, error) {
 	default:
 		return nil, engine.Errorf(engine.IOException, "Cannot reach MotherDuck at %s: %v.", c.Host, cmp.Or(errors.Unwrap(err), err))
 	}
-}
-
-// SplitHost reads a host with an optional port.
-func SplitHost(address string) (host string, port uint16, err error) {
-	host, digits, err := net.SplitHostPort(address)
-	if err != nil {
-		host, digits = address, "5432"
-	}
-	number, err := strconv.ParseUint(digits, 10, 16)
-	if err != nil || host == "" || strings.ContainsAny(host, "/@ ") {
-		return "", 0, errors.New("want a host, such as " + DefaultHost + ", with an optional :port")
-	}
-	return host, uint16(number), nil
 }
 
 func (c *conn) usable() bool { return !c.abandoned && !c.pg.IsClosed() }
@@ -153,9 +138,9 @@ func (c *conn) lost(ctx context.Context, err error) error {
 }
 
 func queryError(response *pgproto3.ErrorResponse) error {
-	failure := duckdb.RemoteError(response.Message)
+	failure := dialect.RemoteError(response.Message)
 	if response.Code == "25006" { // read_only_sql_transaction
-		failure.Type = engine.PermissionError
+		failure.Type, failure.Reason = engine.PermissionError, cmp.Or(failure.Reason, engine.ReadOnlyTransaction)
 	}
 	return failure
 }
@@ -183,7 +168,7 @@ func (c *conn) exec(ctx context.Context, statements ...string) error {
 }
 
 // valuesOf returns the text of a step's parameters.
-func valuesOf(step engine.Step, params []engine.Param) [][]byte {
+func valuesOf(step plan.Step, params []engine.Param) [][]byte {
 	values := make([][]byte, len(step.Params))
 	for i, at := range step.Params {
 		switch p := params[at]; {

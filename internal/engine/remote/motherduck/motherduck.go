@@ -8,14 +8,16 @@ import (
 	"sync"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/dialect"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/plan"
 	"github.com/duckgate/duckgate/internal/engine/remote"
+	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // Options configure an engine.
 type Options struct {
-	Address
+	source.MotherDuck
 	// Host may include a port.
 	Host string
 }
@@ -30,15 +32,15 @@ type client struct {
 
 // Open returns an engine without contacting the service. The helper's statement check decides what may run.
 func Open(options Options, helper *remote.Helper) (*remote.Engine, error) {
-	host, port, err := SplitHost(options.Host)
+	host, port, err := source.SplitHost(options.Host)
 	if err != nil {
 		return nil, err
 	}
-	dialect := *duckdb.Dialect
-	dialect.TempTables = false
-	e := &remote.Engine{Dialect: &dialect, Helper: helper, Secrets: []string{options.Token}}
+	sql := *dialect.DuckDB
+	sql.Local = false
+	e := &remote.Engine{SQL: &sql, Helper: helper, Secrets: []string{options.Token}}
 	c := &client{Options: options, host: host, port: port, engine: e}
-	e.NewDriver = func(string) remote.Driver { return &session{client: c} }
+	e.NewDriver = func(owner engine.Owner) remote.Driver { return &session{client: c, transient: owner.Transient} }
 	return e, nil
 }
 
@@ -49,6 +51,7 @@ type place struct{ statements []string }
 // session is one caller, whose connections no other caller gets.
 type session struct {
 	*client
+	transient bool
 
 	mu     sync.Mutex
 	place  *place
@@ -56,33 +59,45 @@ type session struct {
 	closed bool
 }
 
+// Validate implements remote.Driver.
+func (s *session) Validate(ctx context.Context, query engine.Query) error {
+	_, err := s.engine.Helper.Plan(ctx, plan.Request{Query: query, ExactParams: true})
+	return err
+}
+
+// Catalog implements remote.Driver.
+func (s *session) Catalog(ctx context.Context, withColumns bool) (*engine.Catalog, error) {
+	return dialect.ReadCatalog(withColumns, func(query engine.Query) (*engine.Results, error) { return remote.Gather(ctx, s, query) })
+}
+
 // Run implements remote.Driver.
-func (s *session) Run(ctx context.Context, request *engine.Request, out *remote.Output) error {
-	steps, err := s.engine.Helper.Plan(ctx, *request)
-	if err != nil || request.Mode == engine.Validate {
+func (s *session) Run(ctx context.Context, query engine.Query, out *remote.Output) error {
+	steps, err := s.engine.Helper.Plan(ctx, plan.Request{Query: query, Single: out.Single})
+	if err != nil {
 		return err
 	}
-	has := func(kind engine.StepKind) bool {
-		return slices.ContainsFunc(steps, func(step engine.Step) bool { return step.Kind == kind })
+	has := func(kind plan.Kind) bool {
+		return slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Kind == kind })
 	}
-	writes, moves := has(engine.ChangeStep), has(engine.SettingStep)
+	writes, moves := has(plan.Change), has(plan.Setting)
 	c, err := s.begin(ctx, writes)
 	if err != nil {
 		return err
 	}
 	defer s.giveBack(c)
-	if out.Changed = writes || moves; moves {
+	out.Changed = writes || moves
+	if moves {
 		c.place = new(place) // no longer the caller's, unless all goes well
 	}
-	err = c.runSteps(ctx, steps, request, writes, out)
-	if err == nil && moves && !request.Transient {
+	err = c.runSteps(ctx, steps, query, writes, out)
+	if err == nil && moves && !s.transient {
 		err = c.notePlace(ctx)
 	}
-	if endErr := c.end(ctx, err == nil && writes && request.Mode == engine.Execute); err != nil || endErr != nil {
+	if endErr := c.end(ctx, err == nil && writes && !query.DryRun); err != nil || endErr != nil {
 		return cmp.Or(err, endErr)
 	}
-	if moves && request.Transient {
-		out.Notice = remote.TransientNotice
+	if moves && s.transient {
+		engine.Tell(ctx, remote.TransientNotice)
 	} else if moves {
 		s.mu.Lock()
 		s.place = c.place
@@ -91,22 +106,22 @@ func (s *session) Run(ctx context.Context, request *engine.Request, out *remote.
 	return nil
 }
 
-func (c *conn) runSteps(ctx context.Context, steps []engine.Step, request *engine.Request, writes bool, out *remote.Output) error {
+func (c *conn) runSteps(ctx context.Context, steps []plan.Step, query engine.Query, writes bool, out *remote.Output) error {
 	// Cutting a result off ends the connection, so only the very last thing in a call may be.
 	needsConnection := out.Changed
 	for i, step := range steps {
 		var err error
-		last := !slices.ContainsFunc(steps[i+1:], func(later engine.Step) bool { return later.Kind != engine.RollbackStep })
+		last := !slices.ContainsFunc(steps[i+1:], func(later plan.Step) bool { return later.Kind != plan.Rollback })
 		finish := needsConnection || i < len(steps)-1
 		switch step.Kind {
-		case engine.RollbackStep:
+		case plan.Rollback:
 			if err = c.exec(ctx, "ROLLBACK"); err == nil {
 				err = c.begin(ctx, writes)
 			}
-		case engine.QueryStep:
-			err = out.Read(ctx, last, finish, c.query(step, request))
+		case plan.Query:
+			err = out.Read(ctx, last, finish, c.query(step, query.Params, out.ColumnsOnly))
 		default:
-			err = out.Read(ctx, last, finish, c.report(step, request))
+			err = out.Read(ctx, last, finish, c.report(step, query.Params))
 		}
 		if err != nil {
 			return err
@@ -148,7 +163,7 @@ func (s *session) begin(ctx context.Context, writes bool) (*conn, error) {
 			s.mu.Lock()
 			s.place = nil
 			s.mu.Unlock()
-			err = engine.WithNotice(err, "The caller's USE and time zone could not be brought back, and are forgotten.")
+			engine.Tell(ctx, "The caller's USE and time zone could not be brought back, and are forgotten.")
 		}
 	}
 	if err == nil {

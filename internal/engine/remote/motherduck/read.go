@@ -11,14 +11,15 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/plan"
 	"github.com/duckgate/duckgate/internal/engine/remote"
 )
 
 // query reads a query's rows as DuckDB's own text. Left to itself the endpoint
 // would give PostgreSQL's types, which cannot hold all of DuckDB's.
-func (c *conn) query(step engine.Step, request *engine.Request) remote.Producer {
+func (c *conn) query(step plan.Step, params []engine.Param, columnsOnly bool) remote.Producer {
 	return func(ctx context.Context, rows *remote.Rows) error {
-		values := valuesOf(step, request.Params)
+		values := valuesOf(step, params)
 		described, err := c.texts(ctx, step.Describe, values)
 		if err != nil {
 			return err
@@ -32,7 +33,8 @@ func (c *conn) query(step engine.Step, request *engine.Request) remote.Producer 
 			}
 			outputs[i] = "CAST(" + value + " AS VARCHAR)"
 		}
-		if rows.Start(columns); request.Mode == engine.Describe {
+		rows.Start(columns)
+		if columnsOnly {
 			return nil
 		}
 		sql := "SELECT " + strings.Join(outputs, ", ") + " FROM (" + step.SQL + ")"
@@ -54,10 +56,10 @@ func (c *conn) query(step engine.Step, request *engine.Request) remote.Producer 
 }
 
 // report reads the result of a statement that cannot be a subquery.
-func (c *conn) report(step engine.Step, request *engine.Request) remote.Producer {
+func (c *conn) report(step plan.Step, params []engine.Param) remote.Producer {
 	return func(ctx context.Context, rows *remote.Rows) error {
 		var columns []remote.Field
-		tag, err := c.stream(ctx, step.SQL, valuesOf(step, request.Params), func(fields []pgproto3.FieldDescription) {
+		tag, err := c.stream(ctx, step.SQL, valuesOf(step, params), func(fields []pgproto3.FieldDescription) {
 			for _, field := range fields {
 				columns = append(columns, remote.Field{Name: string(field.Name), Type: parseType(cmp.Or(typeNames[field.DataTypeOID], "VARCHAR"))})
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"regexp"
-	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
@@ -35,7 +34,7 @@ func (c *conn) enforcesReadOnly(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	err := c.exec(ctx, "CREATE SCHEMA IF NOT EXISTS main")
-	if err != nil && strings.Contains(err.Error(), "attached in read-only mode") {
+	if engine.ReasonOf(err) == engine.ReadOnlyDatabase {
 		var writable [][]string
 		if err = c.exec(ctx, "ROLLBACK", beginReadOnly); err == nil {
 			writable, err = c.texts(ctx, "SELECT database_name FROM system.main.duckdb_databases() WHERE NOT readonly AND NOT internal LIMIT 1", nil)
@@ -50,9 +49,7 @@ func (c *conn) enforcesReadOnly(ctx context.Context) (bool, error) {
 	if !c.usable() {
 		return false, err
 	}
-	// These are DuckDB's words and PostgreSQL's.
-	enforced := err != nil && (strings.Contains(err.Error(), "transaction is launched in read-only mode") || strings.Contains(err.Error(), "read-only transaction"))
-	return enforced, c.exec(ctx, "ROLLBACK")
+	return engine.ReasonOf(err) == engine.ReadOnlyTransaction, c.exec(ctx, "ROLLBACK")
 }
 
 func (c *conn) findReadBegin(ctx context.Context) error {
@@ -86,7 +83,7 @@ func (c *conn) end(ctx context.Context, commit bool) error {
 	}
 	err := c.exec(ctx, "COMMIT")
 	if err != nil && !c.usable() {
-		return engine.WithNotice(err, engine.UnknownOutcome)
+		engine.Notify(ctx, engine.UnknownOutcome)
 	}
 	return err
 }

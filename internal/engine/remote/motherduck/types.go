@@ -31,9 +31,9 @@ func parseType(name string) *remote.Type {
 	}
 	base, inside, _ := strings.Cut(name, "(")
 	if t.Shape = shapes[base]; t.Shape != remote.Scalar && len(inside) > 1 {
-		for _, part := range splitTopLevel(inside[:len(inside)-1], ',') {
+		for _, part := range sqltext.Split(inside[:len(inside)-1], ',') {
 			part = strings.TrimSpace(part)
-			words := splitTopLevel(part, ' ')
+			words := sqltext.Split(part, ' ')
 			// DuckDB 1 spells a tuple as a STRUCT whose fields have no names.
 			if t.Shape == remote.Struct && (len(words) == 1 || words[1] == "WITH") {
 				t.Shape = remote.Tuple
@@ -47,7 +47,7 @@ func parseType(name string) *remote.Type {
 		return t
 	}
 	t.Shape, t.Local, t.Encode = remote.Scalar, name, remote.Text
-	switch kind := (engine.Column{Type: name}).Kind(); {
+	switch kind := engine.Type(name).Kind(); {
 	case kind == engine.Boolean:
 		t.Encode = remote.Boolean
 	case kind == engine.Integer:
@@ -60,30 +60,6 @@ func parseType(name string) *remote.Type {
 		t.Local = "VARCHAR"
 	}
 	return t
-}
-
-// splitTopLevel splits text at a character that is in no quotes or brackets.
-func splitTopLevel(text string, separator byte) []string {
-	var parts []string
-	var quote byte
-	start, depth := 0, 0
-	for i := range len(text) {
-		switch c := text[i]; {
-		case quote != 0:
-			if c == quote {
-				quote = 0
-			}
-		case c == '"' || c == '\'':
-			quote = c
-		case c == '(':
-			depth++
-		case c == ')':
-			depth--
-		case c == separator && depth == 0:
-			parts, start = append(parts, text[start:i]), i+1
-		}
-	}
-	return append(parts, text[start:])
 }
 
 // ofStrings is a type of the same shape that holds only strings, so that its JSON loses nothing.

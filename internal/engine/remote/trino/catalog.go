@@ -13,7 +13,6 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/remote"
-	"github.com/duckgate/duckgate/internal/text/jsontext"
 	"github.com/duckgate/duckgate/internal/text/secret"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
@@ -33,63 +32,62 @@ var partBudget = engine.Budget{Rows: 200_000, Bytes: catalogBytes / 4, CellBytes
 // part is one query of the catalog.
 type part struct {
 	// what names it if it is left out.
-	what   string
-	result int
-	sql    string
-	table  engine.Table
-	err    error
+	what string
+	// add puts its rows into the catalog.
+	add   func(*engine.Catalog, *engine.Table)
+	sql   string
+	table engine.Table
+	err   error
 }
 
-func (s *session) readCatalog(ctx context.Context, header http.Header, detail engine.Detail, out *remote.Output) error {
+// Catalog implements remote.Driver.
+func (s *session) Catalog(ctx context.Context, withColumns bool) (*engine.Catalog, error) {
+	header := s.currentHeader()
 	catalog, schema := header.Get(catalogHeader), header.Get(schemaHeader)
 	catalogs, err := remote.ReadTable(ctx, engine.Whole, s.query("SELECT catalog_name, connector_name FROM system.metadata.catalogs ORDER BY 1", header))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	out.Tables = make([]engine.Table, engine.TablesResult+1, engine.KeysResult+1)
-	if detail == engine.TableColumns {
-		out.Tables = out.Tables[:engine.KeysResult+1]
-	}
-	out.Tables[engine.PlaceResult].AppendRow(remote.Text(nil, catalog), remote.Text(nil, schema), remote.Text(nil, sqltext.Name(schema)))
-	out.Tables[engine.DatabasesResult] = catalogs
+	place := engine.Place{Database: catalog, Schema: schema}
+	found := &engine.Catalog{Current: place, SearchPath: []engine.Place{place}}
+	found.AddDatabases(&catalogs)
 
-	own := append(partsOf(catalog, schema, "=", detail), schemasOf(catalog))
-	parts := slices.Concat(own, partsOf(catalog, schema, "<>", detail))
+	own := append(partsOf(catalog, schema, "=", withColumns), schemasOf(catalog))
+	parts := slices.Concat(own, partsOf(catalog, schema, "<>", withColumns))
 	exists := false
-	for row := range catalogs.Rows(0) {
-		name := string(jsontext.Text(row[0]))
+	for _, database := range found.Databases {
+		name := database.Name
 		exists = exists || name == catalog
 		if name != catalog && name != "system" {
-			parts = append(append(parts, schemasOf(name)), partsOf(name, "", "<>", detail)...)
+			parts = append(append(parts, schemasOf(name)), partsOf(name, "", "<>", withColumns)...)
 		}
 	}
 	if !exists {
-		return engine.Errorf(engine.CatalogException, "Trino has no catalog %q that this user can see.", catalog).WithHint("SHOW CATALOGS lists them, and USE catalog.schema picks one.")
+		return nil, engine.Errorf(engine.CatalogException, "Trino has no catalog %q that this user can see.", catalog).WithHint("SHOW CATALOGS lists them, and USE catalog.schema picks one.")
 	}
 	s.readParts(ctx, header, parts, len(own))
 	if ctx.Err() != nil {
-		return ctx.Err()
+		return nil, ctx.Err()
 	}
 	var leftOut []string
 	for _, p := range parts {
 		if failure, ok := errors.AsType[*engine.Error](p.err); ok && failure.Type == engine.IOException {
-			return failure // the connection is at fault, and not the catalog
+			return nil, failure // the connection is at fault, and not the catalog
 		}
 		if p.err != nil {
 			reason := secret.Redact(strings.TrimSuffix(p.err.Error(), "."), s.engine.Secrets...)
 			leftOut = append(leftOut, fmt.Sprintf("%s (%.*s)", p.what, reasonChars, reason))
 			continue
 		}
-		table := &out.Tables[p.result]
-		table.Data, table.RowCount = append(table.Data, p.table.Data...), table.RowCount+p.table.RowCount
+		p.add(found, &p.table)
 	}
 	if len(leftOut) > namesShown {
 		leftOut = append(leftOut[:namesShown], fmt.Sprintf("%d more", len(leftOut)-namesShown))
 	}
 	if leftOut != nil {
-		out.Notice = "This leaves out " + strings.Join(leftOut, ", ") + ". SQL and describe still reach them, and after USE catalog.schema that schema is read first."
+		engine.Tell(ctx, "This leaves out "+strings.Join(leftOut, ", ")+". SQL and describe still reach them, and after USE catalog.schema that schema is read first.")
 	}
-	return nil
+	return found, nil
 }
 
 // readParts fills in the parts, the first so many of which are about the caller's own schema.
@@ -129,13 +127,13 @@ func (s *session) readParts(ctx context.Context, header http.Header, parts []par
 
 func schemasOf(catalog string) part {
 	return part{
-		what: "the schemas of " + catalog, result: engine.SchemasResult,
+		what: "the schemas of " + catalog, add: (*engine.Catalog).AddSchemas,
 		sql: "SELECT catalog_name, schema_name FROM " + sqltext.Name(catalog) + ".information_schema.schemata WHERE schema_name <> 'information_schema' ORDER BY 2",
 	}
 }
 
 // partsOf covers the schemas whose names compare so with one.
-func partsOf(catalog, schema, comparison string, detail engine.Detail) []part {
+func partsOf(catalog, schema, comparison string, withColumns bool) []part {
 	place := catalog
 	if comparison == "=" {
 		if schema == "" {
@@ -150,15 +148,15 @@ func partsOf(catalog, schema, comparison string, detail engine.Detail) []part {
 		return fmt.Sprintf("%[1]s %[2]s %[3]s AND %[1]s <> 'information_schema'", column, comparison, sqltext.String(schema))
 	}
 	parts := []part{{
-		what: "the tables of " + place, result: engine.TablesResult,
+		what: "the tables of " + place, add: (*engine.Catalog).AddRelations,
 		sql: fmt.Sprintf(`SELECT %s, t.table_catalog, t.table_schema, t.table_name, t.table_type = 'VIEW', c.comment, NULL
 FROM %s.information_schema.tables t LEFT JOIN (SELECT * FROM system.metadata.table_comments WHERE catalog_name = %s AND %s) c
 ON c.schema_name = t.table_schema AND c.table_name = t.table_name WHERE %s`,
 			key, sqltext.Name(catalog), sqltext.String(catalog), filter("schema_name"), filter("t.table_schema")),
 	}}
-	if detail == engine.TableColumns {
+	if withColumns {
 		parts = append(parts, part{
-			what: "the columns of " + place, result: engine.ColumnsResult,
+			what: "the columns of " + place, add: (*engine.Catalog).AddColumns,
 			sql: fmt.Sprintf("SELECT %s, column_name, upper(data_type), is_nullable = 'YES', comment FROM %s.information_schema.columns t WHERE %s ORDER BY ordinal_position",
 				key, sqltext.Name(catalog), filter("t.table_schema")),
 		})

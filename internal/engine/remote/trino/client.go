@@ -5,13 +5,14 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -19,6 +20,7 @@ import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/remote"
 	"github.com/duckgate/duckgate/internal/text/secret"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 const (
@@ -106,7 +108,7 @@ func (c *client) networkError(ctx context.Context, method string, err error) err
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case ctx.Err() != nil && method == http.MethodPost:
-		return fmt.Errorf("%w: Trino at %s did not answer", ctx.Err(), c.Host)
+		return engine.Unfinished{Err: ctx.Err(), Waiting: "Trino at " + c.Host + " did not answer"}
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case method != http.MethodPost:
@@ -212,7 +214,7 @@ const unknownTransaction = "UnknownTransactionException"
 
 // errorTypes gives Trino's commonest failures the types that DuckDB's have.
 var errorTypes = map[string]string{
-	"SYNTAX_ERROR": "ParserException", "COLUMN_NOT_FOUND": engine.BinderException, "TYPE_MISMATCH": engine.BinderException,
+	"SYNTAX_ERROR": engine.ParserException, "COLUMN_NOT_FOUND": engine.BinderException, "TYPE_MISMATCH": engine.BinderException,
 	"TABLE_NOT_FOUND": engine.CatalogException, "SCHEMA_NOT_FOUND": engine.CatalogException,
 	"CATALOG_NOT_FOUND": engine.CatalogException, "FUNCTION_NOT_FOUND": engine.CatalogException,
 	"PERMISSION_DENIED": engine.PermissionError, "READ_ONLY_VIOLATION": engine.PermissionError, "EXCEEDED_TIME_LIMIT": engine.TimeoutError,
@@ -224,5 +226,17 @@ func queryError(failure gjson.Result) *engine.Error {
 	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '_' }) {
 		class.WriteString(word[:1] + strings.ToLower(word[1:]))
 	}
-	return &engine.Error{Type: cmp.Or(errorTypes[name], class.String()+"Exception"), Message: cmp.Or(failure.Get("message").Str, name, "Trino failed the query.")}
+	e := &engine.Error{Type: cmp.Or(errorTypes[name], class.String()+"Exception"), Message: cmp.Or(failure.Get("message").Str, name, "Trino failed the query.")}
+	if match := missingName().FindStringSubmatch(e.Message); match != nil {
+		e.Reason, e.Subject = engine.MissingColumn, sqltext.Unquote(match[2])
+		if match[1] == "Table" {
+			e.Reason = engine.MissingTable
+		}
+	}
+	return e
 }
+
+// missingName finds the last part of a name in Trino's ways of saying that it does not exist.
+var missingName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(Table|Column) '(?:.*?\.)*(.*?)' (?:does not exist|cannot be resolved)`)
+})

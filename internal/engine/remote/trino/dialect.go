@@ -2,14 +2,13 @@ package trino
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // dialect has no Sample: on a cluster even a count may scan the whole table.
-var dialect = &engine.Dialect{Name: "Trino", Commonest: commonest, Missing: missing}
+var dialect = &engine.Dialect{Name: "Trino", Commonest: commonest}
 
 // commonest counts exactly up to three times n distinct values.
 func commonest(column engine.Column, n, chars int) string {
@@ -24,16 +23,4 @@ func commonest(column engine.Column, n, chars int) string {
 		counts = fmt.Sprintf("approx_most_frequent(%d, substr(CAST(%s AS VARCHAR), 1, %d), %d)", n, name, chars, 3*n)
 	}
 	return "transform(array_sort(map_entries(" + counts + "), (a, b) -> CAST(sign(b[2] - a[2]) AS INTEGER)), entry -> entry[1])"
-}
-
-func missing(failure *engine.Error) engine.Missing {
-	named := func(before, after string) string {
-		_, rest, _ := strings.Cut(failure.Message, before)
-		name, _, found := strings.Cut(rest, after)
-		if !found {
-			return ""
-		}
-		return sqltext.Unquote(name[strings.LastIndexByte(name, '.')+1:])
-	}
-	return engine.Missing{Table: named("Table '", "' does not exist"), Column: named("Column '", "' cannot be resolved")}
 }

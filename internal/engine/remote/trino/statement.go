@@ -23,12 +23,24 @@ type token struct {
 	start, end int
 }
 
+// effect is what a statement does.
+type effect int
+
+const (
+	// queries only reads, and can be a subquery. reports only reads, but cannot.
+	queries effect = iota
+	reports
+	// moves chooses the schema or the time zone.
+	moves
+	changes
+)
+
 // statement is one of a call's statements.
 type statement struct {
 	// sql is that of the whole call.
 	sql    string
 	tokens []token
-	kind   engine.StepKind
+	kind   effect
 }
 
 // split cuts SQL at its semicolons, since Trino takes one statement and none of those.
@@ -56,44 +68,44 @@ func (s *statement) word(i int) string {
 func (s *statement) is(i int, words ...string) bool { return slices.Contains(words, s.word(i)) }
 
 // classify finds the kind of the statement that starts at a token, and names it for a message.
-func (s *statement) classify(at int) (kind engine.StepKind, what string, err error) {
+func (s *statement) classify(at int) (kind effect, what string, err error) {
 	what = strings.ToUpper(s.word(at))
 	switch s.word(at) {
 	case "select", "with", "values", "table", "(":
-		return engine.QueryStep, what, nil
+		return queries, what, nil
 	case "show", "describe", "desc":
-		return engine.ReportStep, what, nil
+		return reports, what, nil
 	case "explain":
-		if kind, what, err = s.classify(s.explained(at + 1)); kind == engine.ChangeStep {
+		if kind, what, err = s.classify(s.explained(at + 1)); kind == changes {
 			return kind, what, err
 		}
-		return engine.ReportStep, what, err
+		return reports, what, err
 	case "use":
-		return engine.SettingStep, what, nil
+		return moves, what, nil
 	case "set":
 		if s.word(at+1) == "time" {
-			return engine.SettingStep, "SET TIME ZONE", nil
+			return moves, "SET TIME ZONE", nil
 		}
 	case "insert", "update", "delete", "merge", "truncate", "comment", "analyze", "refresh":
-		return engine.ChangeStep, what, nil
+		return changes, what, nil
 	case "create", "drop", "alter":
 		if at++; s.word(at) == "or" {
 			at += 2
 		}
 		what += " " + strings.ToUpper(s.word(at))
 		if s.is(at, "temp", "temporary") {
-			return 0, what, refuse(what, "Trino has no temporary tables").WithHint("Use a WITH clause.")
+			return 0, what, engine.Refuse(what, "Trino has no temporary tables").WithHint("Use a WITH clause.")
 		}
 		if s.is(at, "table", "view", "materialized", "schema") && !s.setsOwner() {
-			return engine.ChangeStep, what, nil
+			return changes, what, nil
 		}
 	case "start", "begin", "commit", "rollback":
-		return 0, what, refuse(what, "most of Trino's connectors commit each statement by itself").WithHint("Send each write in a call of its own.")
+		return 0, what, engine.Refuse(what, "most of Trino's connectors commit each statement by itself").WithHint("Send each write in a call of its own.")
 	case "call", "grant", "revoke", "deny", "reset", "prepare", "deallocate", "execute":
 	default:
-		return 0, what, engine.Errorf("ParserException", "No Trino statement starts with %q.", what).WithHint("This source takes Trino's SQL, not DuckDB's.")
+		return 0, what, engine.Errorf(engine.ParserException, "No Trino statement starts with %q.", what).WithHint("This source takes Trino's SQL, not DuckDB's.")
 	}
-	return 0, what, refuse(what, "it could reach beyond the served data")
+	return 0, what, engine.RefuseOutOfReach(what)
 }
 
 // explained steps over the options of EXPLAIN.
@@ -147,16 +159,9 @@ func (s *statement) passThrough() string {
 	return ""
 }
 
-func refuse(what, reason string) *engine.Error {
-	return engine.Errorf(engine.PermissionError, "%s is not allowed: %s.", what, reason)
-}
-
-// check returns a request's statements if all of them are allowed.
-func check(request *engine.Request, readWrite bool) ([]statement, error) {
-	script := split(request.SQL)
-	if len(script) == 0 {
-		return nil, engine.Errorf(engine.ValueError, "The SQL holds no statement.")
-	}
+// check returns a query's statements if all of them are allowed; see remote.Output for single.
+func check(query engine.Query, single, readWrite bool) ([]statement, error) {
+	script := split(query.SQL)
 	for i := range script {
 		s := &script[i]
 		kind, what, err := s.classify(0)
@@ -164,34 +169,34 @@ func check(request *engine.Request, readWrite bool) ([]statement, error) {
 			return nil, err
 		}
 		if s.setsSession() {
-			return nil, refuse("WITH SESSION", "it could lift the cluster's limits")
+			return nil, engine.Refuse("WITH SESSION", "it could lift the cluster's limits")
 		}
 		s.kind = kind
-		if (request.Mode == engine.Describe || request.Mode == engine.Export) && (len(script) > 1 || kind != engine.QueryStep) {
-			return nil, engine.Errorf(engine.ValueError, "This takes exactly one query, such as a SELECT.")
-		}
-		if function := s.passThrough(); function != "" {
-			s.kind, what = engine.ChangeStep, function+", which could write,"
-		}
-		if err := permit(s.kind, what, request, readWrite); err != nil {
+		if err := engine.CheckCount(len(script), kind == queries, single); err != nil {
 			return nil, err
 		}
-		if s.kind == engine.ChangeStep && i < len(script)-1 {
+		if function := s.passThrough(); function != "" {
+			s.kind, what = changes, function+", which could write,"
+		}
+		if err := permit(s.kind, what, query, readWrite); err != nil {
+			return nil, err
+		}
+		if s.kind == changes && i < len(script)-1 {
 			return nil, engine.Errorf(engine.TransactionException, "Trino cannot undo a write if a later statement fails, so %s must come last in its call. Nothing was changed.", what).
 				WithHint("Send each write in a call of its own.")
 		}
 	}
-	return script, nil
+	return script, engine.CheckCount(len(script), true, single)
 }
 
-func permit(kind engine.StepKind, what string, request *engine.Request, readWrite bool) error {
+func permit(kind effect, what string, query engine.Query, readWrite bool) error {
 	switch {
-	case kind == engine.ChangeStep && !readWrite:
-		return refuse(what, "the server is read-only").WithHint("Start the server with --read-write to allow changes.")
-	case kind == engine.ChangeStep && request.Access < engine.Write, kind == engine.SettingStep && request.Access == engine.ReadOnly:
-		return refuse(what, "this call is read-only").WithHint("Use a tool that can make changes, such as execute_query.")
-	case kind == engine.ChangeStep && request.Mode == engine.DryRun:
-		return refuse(what, "Trino cannot be relied on to roll it back, so it has no dry run").WithHint("Count the rows with a SELECT.")
+	case kind == changes && !readWrite:
+		return engine.RefuseChange(what, false)
+	case kind == changes && query.Access < engine.Write, kind == moves && query.Access == engine.ReadOnly:
+		return engine.RefuseChange(what, true)
+	case kind == changes && query.DryRun:
+		return engine.Refuse(what, "Trino cannot be relied on to roll it back, so it has no dry run").WithHint("Count the rows with a SELECT.")
 	}
 	return nil
 }

@@ -12,11 +12,12 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/remote"
+	"github.com/duckgate/duckgate/internal/source"
 )
 
 // Options configure an engine.
 type Options struct {
-	Address
+	source.Trino
 	Password, Token string
 	ReadWrite       bool
 }
@@ -26,15 +27,15 @@ func Open(options Options, helper *remote.Helper) (*remote.Engine, error) {
 	if (options.Password != "" || options.Token != "") && !options.TLS {
 		return nil, engine.Errorf(engine.ValueError, "A Trino password or token is only sent over TLS: end the source in ?tls=true, or unset it.")
 	}
-	e := &remote.Engine{Dialect: dialect, Helper: helper, Secrets: []string{options.Password, options.Token}}
+	e := &remote.Engine{SQL: dialect, Helper: helper, Secrets: []string{options.Password, options.Token}}
 	if options.Password != "" { // as it travels, which a gateway may repeat
 		e.Secrets = append(e.Secrets, base64.StdEncoding.EncodeToString([]byte(options.User+":"+options.Password)))
 	}
 	c := &client{Options: options, http: newHTTPClient(), engine: e}
-	e.NewDriver = func(name string) remote.Driver {
+	e.NewDriver = func(owner engine.Owner) remote.Driver {
 		header := http.Header{"User-Agent": {"duckgate"}}
 		for key, value := range map[string]string{
-			"X-Trino-User": options.User, "X-Trino-Source": "duckgate", "X-Trino-Client-Info": url.PathEscape(name),
+			"X-Trino-User": options.User, "X-Trino-Source": "duckgate", "X-Trino-Client-Info": url.PathEscape(owner.Name),
 			catalogHeader: options.Catalog, schemaHeader: options.Schema, "X-Trino-Time-Zone": "UTC",
 			// Without the first, times are rounded to milliseconds.
 			"X-Trino-Client-Capabilities": "PARAMETRIC_DATETIME", transactionHeader: "NONE",
@@ -43,7 +44,7 @@ func Open(options Options, helper *remote.Helper) (*remote.Engine, error) {
 				header.Set(key, value)
 			}
 		}
-		return &session{client: c, header: header}
+		return &session{client: c, transient: owner.Transient, header: header}
 	}
 	return e, nil
 }
@@ -58,6 +59,7 @@ const (
 // session is one caller. Trino keeps nothing of it: USE and the time zone travel with each request.
 type session struct {
 	*client
+	transient bool
 
 	mu sync.Mutex
 	// header is replaced, never changed.
@@ -67,50 +69,57 @@ type session struct {
 	closed bool
 }
 
-// Run implements remote.Driver.
-func (s *session) Run(ctx context.Context, request *engine.Request, out *remote.Output) error {
+func (s *session) currentHeader() http.Header {
 	s.mu.Lock()
-	header := s.header
-	s.mu.Unlock()
-	if request.Catalog != 0 {
-		return s.readCatalog(ctx, header, request.Catalog, out)
-	}
-	script, err := check(request, s.ReadWrite)
+	defer s.mu.Unlock()
+	return s.header
+}
+
+// Validate implements remote.Driver.
+func (s *session) Validate(_ context.Context, query engine.Query) error {
+	script, err := check(query, false, s.ReadWrite)
 	if err != nil {
 		return err
 	}
-	if request.Mode == engine.Validate {
-		var used []string
-		for _, statement := range script {
-			used = append(used, statement.parameters()...)
-		}
-		return engine.MatchParams(request.Params, used)
+	var used []string
+	for _, statement := range script {
+		used = append(used, statement.parameters()...)
 	}
+	return engine.MatchParams(query.Params, used)
+}
+
+// Run implements remote.Driver.
+func (s *session) Run(ctx context.Context, query engine.Query, out *remote.Output) error {
+	script, err := check(query, out.Single, s.ReadWrite)
+	if err != nil {
+		return err
+	}
+	header := s.currentHeader()
 	for i, statement := range script {
-		sql := statement.text("", "", request.Params)
-		if request.Mode == engine.Describe {
-			sql = statement.text("SELECT * FROM (", ") LIMIT 0", request.Params)
+		sql := statement.text("", "", query.Params)
+		if out.ColumnsOnly {
+			sql = statement.text("SELECT * FROM (", ") LIMIT 0", query.Params)
 		}
 		produce := s.query(sql, header)
 		switch statement.kind {
-		case engine.ChangeStep:
+		case changes:
 			out.Changed, produce = true, s.write(sql, header)
-		case engine.SettingStep:
+		case moves:
 			out.Changed, produce = true, func(ctx context.Context, _ *remote.Rows) error {
 				told, err := s.read(ctx, sql, header, nil)
 				header = withSettings(header, told)
 				return err
 			}
 		}
-		if err := out.Read(ctx, i == len(script)-1, statement.kind == engine.ChangeStep, produce); err != nil {
+		if err := out.Read(ctx, i == len(script)-1, statement.kind == changes, produce); err != nil {
 			return err
 		}
 	}
-	if !slices.ContainsFunc(script, func(s statement) bool { return s.kind == engine.SettingStep }) {
+	if !slices.ContainsFunc(script, func(s statement) bool { return s.kind == moves }) {
 		return nil
 	}
-	if request.Transient {
-		out.Notice = remote.TransientNotice
+	if s.transient {
+		engine.Tell(ctx, remote.TransientNotice)
 		return nil
 	}
 	s.mu.Lock()
@@ -145,7 +154,7 @@ func (s *session) write(sql string, header http.Header) remote.Producer {
 	return func(ctx context.Context, rows *remote.Rows) error {
 		_, err := s.run(ctx, sql, header, rows)
 		if err != nil && (ctx.Err() != nil || engine.AsError(err).Type == engine.IOException) {
-			return engine.WithNotice(err, "The write was not repeated, and may have taken effect: check before running it again.")
+			engine.Notify(ctx, engine.Notice{Kind: engine.OutcomeUnknown, Text: "The write was not repeated, and may have taken effect: check before running it again."})
 		}
 		return err
 	}

@@ -1,0 +1,251 @@
+// Package datatable serves data files as tables. A file is imported into a
+// private database before the first statement that needs it runs, and its table
+// is dropped when the file changes.
+package datatable
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
+	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/source/datafile"
+	"github.com/duckgate/duckgate/internal/sys/filehook"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
+)
+
+// Tables holds the tables of all of an instance's data sources.
+type Tables struct {
+	instance *capi.Instance
+	spillDir string
+	// spillBytes bounds each working file of an import.
+	spillBytes int64
+	// changed is called after the tables have changed.
+	changed func()
+	sources []*folder
+	// importers bounds the imports that run at once.
+	importers    chan struct{}
+	glanceRanOut atomic.Bool
+
+	mu sync.Mutex
+	// overdue is SQL that must succeed before any call may run: it drops the tables of files that have changed.
+	overdue string
+	// drops counts such changes, so that a call can tell whether the tables that it found are still there.
+	drops int
+}
+
+// folder is one source: a folder of data files, or a single one.
+type folder struct {
+	database string
+	scanner  *datafile.Scanner
+	tables   map[string]*table
+}
+
+// table is one version of a file. Its fields are guarded by Tables.mu.
+type table struct {
+	datafile.Table
+	folder *folder
+	// done is nil until an import starts, and closes when that ends.
+	done   chan struct{}
+	cancel context.CancelFunc
+	loaded bool
+	// standsIn says that a view holds its name until it is loaded; see standIn.
+	standsIn bool
+	report   datafile.Report
+	// mayPass says that Problem lies with the system, as a full disk does, so the next use tries again.
+	mayPass bool
+}
+
+func (t *table) sql(name string) string { return sqltext.Name(t.folder.database, "main", name) }
+
+func (t *table) kind() string {
+	if t.IsView() {
+		return "VIEW"
+	}
+	return "TABLE"
+}
+
+func (t *table) settled() bool { return t.loaded || (t.Problem != nil && !t.mayPass) }
+
+// New returns a set with no source. Its databases and working files go in spillDir.
+func New(instance *capi.Instance, spillDir string, spillBytes int64, changed func()) *Tables {
+	return &Tables{instance: instance, spillDir: spillDir, spillBytes: spillBytes, changed: changed, importers: make(chan struct{}, 2)}
+}
+
+// Attach adds a source, as a database that has no table yet.
+func (d *Tables) Attach(s source.Source, makeDefault bool) error {
+	path := filepath.Join(d.spillDir, fmt.Sprintf("imported-%d.duckdb", len(d.sources)))
+	// It is only a cache, so nothing needs a log.
+	if err := d.instance.Attach(s.Name, path, []capi.Option{{Name: "recovery_mode", Value: "no_wal_writes"}}, makeDefault); err != nil {
+		return err
+	}
+	scanner := datafile.NewScanner(s.Data, filehook.Open)
+	scanner.Mirror = s.URL != ""
+	d.sources = append(d.sources, &folder{database: s.Name, scanner: scanner})
+	// BEGIN then fixes which tables a call sees, whatever is dropped while it runs.
+	return conn.With(d.instance, func(c *conn.Conn) error { return c.Exec("SET GLOBAL immediate_transaction_mode = true") })
+}
+
+// Refresh notices new, changed and removed files.
+func (d *Tables) Refresh() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, f := range d.sources {
+		found, changed, err := f.scanner.Scan()
+		if err != nil {
+			return engine.Errorf(engine.IOException, "Cannot list the data files: %v", err)
+		}
+		if changed {
+			d.replace(f, found)
+		}
+	}
+	if d.overdue == "" {
+		return nil
+	}
+	defer d.changed()
+	d.drops++
+	err := conn.With(d.instance, func(c *conn.Conn) error { return c.Exec(d.overdue) })
+	if err == nil {
+		d.overdue = ""
+	}
+	return err
+}
+
+// replace makes a folder's tables those that were found.
+func (d *Tables) replace(f *folder, found []datafile.Table) {
+	defer d.changed()
+	var drops, standIns strings.Builder
+	gone := f.tables
+	f.tables = make(map[string]*table, len(found))
+	for _, next := range found {
+		t := gone[next.Name]
+		if t != nil && t.Signature == next.Signature {
+			delete(gone, next.Name)
+		} else {
+			t = &table{Table: next, folder: f}
+			d.allow(t)
+			if slices.ContainsFunc(d.called(t.Name), func(other *table) bool { return other.loaded }) {
+				standIns.WriteString(d.standIn(t))
+			}
+		}
+		f.tables[t.Name] = t
+	}
+	for _, t := range gone {
+		if t.cancel != nil {
+			t.cancel()
+		}
+		drops.WriteString(t.drop())
+	}
+	d.overdue += drops.String() + standIns.String()
+}
+
+// drop returns the SQL that frees the table's name.
+func (t *table) drop() string {
+	switch {
+	case t.loaded:
+		return "DROP " + t.kind() + " IF EXISTS " + t.sql(t.Name) + ";"
+	case t.standsIn:
+		return "DROP VIEW IF EXISTS " + t.sql(t.Name) + ";"
+	}
+	return ""
+}
+
+// called returns the tables of a name, in all sources.
+func (d *Tables) called(name string) (found []*table) {
+	for _, f := range d.sources {
+		if t := f.tables[name]; t != nil {
+			found = append(found, t)
+		}
+	}
+	return found
+}
+
+// standIn returns SQL that gives an unloaded table's name to a view. That is needed
+// once another source has a loaded table of the name, which DuckDB would silently
+// read instead. The view is over a table that does not exist, so binding tells which file is meant.
+func (d *Tables) standIn(t *table) string {
+	t.standsIn = true
+	return fmt.Sprintf("BEGIN; CREATE TABLE %[1]s (unread BOOLEAN); CREATE OR REPLACE VIEW %[2]s AS FROM %[1]s; DROP TABLE %[1]s; COMMIT;",
+		t.sql(d.absentName(t)), t.sql(t.Name))
+}
+
+// absentName is what a table's stand-in reads from. No file's table has a space in its name.
+func (d *Tables) absentName(t *table) string {
+	return fmt.Sprintf("unread %d %s", slices.Index(d.sources, t.folder), t.Name)
+}
+
+// allow lets SQL read a table's files by their paths.
+func (d *Tables) allow(t *table) {
+	if !t.Unfetched {
+		for _, path := range t.Files {
+			d.instance.AllowPath(path)
+		}
+	}
+}
+
+// AllowAgain restores that after the lockdown, for the files that were found before it.
+func (d *Tables) AllowAgain() {
+	for _, t := range d.find(func(*table) bool { return true }) {
+		d.allow(t)
+	}
+}
+
+// find returns the tables that pass a test, in no order.
+func (d *Tables) find(test func(*table) bool) (found []*table) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, f := range d.sources {
+		for _, t := range f.tables {
+			if test(t) {
+				found = append(found, t)
+			}
+		}
+	}
+	return found
+}
+
+// Describe adds to a catalog what DuckDB does not know: the files behind its tables, and those that are unread.
+func (d *Tables) Describe(catalog *engine.Catalog) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, f := range d.sources {
+		place := engine.Place{Database: f.database, Schema: "main"}
+		listed := map[string]*engine.Relation{}
+		catalog.Relations = slices.DeleteFunc(catalog.Relations, func(r *engine.Relation) bool {
+			if r.Place != place {
+				return false
+			}
+			listed[r.Name] = r
+			return f.tables[r.Name] != nil || strings.HasPrefix(r.Name, readingPrefix)
+		})
+		for _, t := range f.tables {
+			catalog.Relations = append(catalog.Relations, t.describe(place, listed[t.Name]))
+		}
+	}
+}
+
+// describe takes the columns from what DuckDB listed, which is nil if the table was loaded only since.
+func (t *table) describe(place engine.Place, listed *engine.Relation) *engine.Relation {
+	file := &engine.DataFile{Path: t.Display, Read: t.loaded, Notes: t.report.Notes, Warnings: t.report.Warnings}
+	r := &engine.Relation{Place: place, Name: t.Name, Rows: engine.UnknownRows, File: file}
+	if t.Problem != nil {
+		file.Problem = t.Problem.Error()
+	}
+	if t.loaded {
+		r.Rows = t.report.Rows
+	}
+	if t.loaded && listed != nil && listed.View == t.IsView() {
+		r.Columns = listed.Columns
+		for i, column := range r.Columns {
+			r.Columns[i].Comment = t.report.Columns[column.Name]
+		}
+	}
+	return r
+}

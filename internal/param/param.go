@@ -1,0 +1,196 @@
+// Package param declares the arguments of a tool, checks the values that a call
+// gives for them, and turns those into values that SQL can bind.
+package param
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math/big"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/duckgate/duckgate/internal/text/jsontext"
+)
+
+// Type is the type of a parameter.
+type Type string
+
+// The parameter types.
+const (
+	String    Type = "string"
+	Integer   Type = "integer"
+	Number    Type = "number"
+	Boolean   Type = "boolean"
+	Date      Type = "date"
+	Timestamp Type = "timestamp"
+	Array     Type = "array"
+)
+
+// Param declares one argument of a tool.
+type Param struct {
+	Name string
+	Type Type
+	// Items is the type of an Array's elements, to which Enum and the bounds then apply.
+	Items       Type
+	Description string
+	Required    bool
+	// Enum, Default, Minimum and Maximum are JSON values.
+	Enum                      []json.RawMessage
+	Default, Minimum, Maximum json.RawMessage
+}
+
+// scalar is the type of the value, or of each element.
+func (p *Param) scalar() Type {
+	if p.Type == Array {
+		return p.Items
+	}
+	return p.Type
+}
+
+// Choices is an Enum of strings.
+func Choices(names ...string) []json.RawMessage {
+	values := make([]json.RawMessage, len(names))
+	for i, name := range names {
+		values[i] = jsontext.AppendString(nil, name)
+	}
+	return values
+}
+
+// Check returns what is wrong with a value, worded to follow the parameter's name.
+func (p *Param) Check(value json.RawMessage) error {
+	if p.Type != Array {
+		return p.checkScalar(value)
+	}
+	var items []json.RawMessage
+	if json.Unmarshal(value, &items) != nil {
+		return errors.New("must be an array")
+	}
+	for i, item := range items {
+		if err := p.checkScalar(item); err != nil {
+			return fmt.Errorf("has an element, number %d, that %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+func (p *Param) checkScalar(value json.RawMessage) error {
+	text, isString := string(jsontext.Text(value)), jsontext.IsString(value)
+	switch p.scalar() {
+	case Boolean:
+		if isString || (text != "true" && text != "false") {
+			return errors.New("must be true or false")
+		}
+	case Integer, Number:
+		return p.checkNumber(value)
+	case Date:
+		if _, err := time.Parse(time.DateOnly, text); err != nil {
+			return errors.New("must be a date such as 2026-03-31")
+		}
+	case Timestamp:
+		if _, ok := parseTimestamp(text); !ok {
+			return errors.New("must be a timestamp such as 2026-03-31T14:30:00, with or without an offset")
+		}
+	default:
+		if !isString {
+			return errors.New("must be a string")
+		}
+	}
+	return p.checkEnum(func(choice json.RawMessage) bool { return string(jsontext.Text(choice)) == text })
+}
+
+func (p *Param) checkNumber(value json.RawMessage) error {
+	n, ok := parseNumber(value)
+	// Replies give large integers as strings, so they are taken back that way.
+	if ok && jsontext.IsString(value) {
+		ok = new(big.Rat).Abs(n).Cmp(big.NewRat(jsontext.MaxSafeInteger, 1)) > 0
+	}
+	if p.scalar() == Integer && (!ok || !n.IsInt() || n.Num().BitLen() > 127) {
+		return errors.New("must be an integer")
+	}
+	if !ok {
+		return errors.New("must be a number")
+	}
+	if least, ok := parseNumber(p.Minimum); ok && n.Cmp(least) < 0 {
+		return fmt.Errorf("must be at least %s", p.Minimum)
+	}
+	if most, ok := parseNumber(p.Maximum); ok && n.Cmp(most) > 0 {
+		return fmt.Errorf("must be at most %s", p.Maximum)
+	}
+	return p.checkEnum(func(choice json.RawMessage) bool {
+		other, ok := parseNumber(choice)
+		return ok && n.Cmp(other) == 0
+	})
+}
+
+func (p *Param) checkEnum(matches func(json.RawMessage) bool) error {
+	if len(p.Enum) == 0 || slices.ContainsFunc(p.Enum, matches) {
+		return nil
+	}
+	list, _ := json.Marshal(p.Enum)
+	return fmt.Errorf("must be one of %s", list)
+}
+
+// parseNumber reads a JSON number exactly. It bounds the text, so that an
+// exponent cannot ask for millions of digits.
+func parseNumber(value json.RawMessage) (*big.Rat, bool) {
+	text := string(jsontext.Text(value))
+	_, exponent, _ := strings.Cut(strings.ToLower(text), "e")
+	if len(text) > 400 || len(exponent) > 4 || !json.Valid([]byte(text)) {
+		return nil, false
+	}
+	return new(big.Rat).SetString(text)
+}
+
+// parseTimestamp reports whether text is a timestamp, and whether it has an offset.
+func parseTimestamp(text string) (hasOffset, ok bool) {
+	text = strings.Replace(text, " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+		if _, err := time.Parse(layout, text); err == nil {
+			return strings.Contains(layout, "Z"), true
+		}
+	}
+	return false, false
+}
+
+var sqlTypes = map[Type]string{String: "VARCHAR", Integer: "INTEGER", Number: "DOUBLE", Boolean: "BOOLEAN", Date: "DATE", Timestamp: "TIMESTAMP"}
+
+// ScalarTypes names the types of a parameter that is not an array, and of an array's elements.
+func ScalarTypes() (names []string) {
+	for _, t := range slices.Sorted(maps.Keys(sqlTypes)) {
+		names = append(names, string(t))
+	}
+	return names
+}
+
+// CheckDeclaration finds what is wrong with a parameter that an operator declared.
+func (p *Param) CheckDeclaration() error {
+	if (p.Type == Array) != (p.Items != "") {
+		return errors.New("items goes with the type array, and only with it")
+	}
+	if sqlTypes[p.scalar()] == "" {
+		return fmt.Errorf("the type %q is not string, integer, number, boolean, date, timestamp, or array of one of those", p.scalar())
+	}
+	least, hasLeast := parseNumber(p.Minimum)
+	most, hasMost := parseNumber(p.Maximum)
+	isNumeric := p.scalar() == Integer || p.scalar() == Number
+	switch {
+	case (p.Minimum != nil && (!hasLeast || !isNumeric)) || (p.Maximum != nil && (!hasMost || !isNumeric)):
+		return errors.New("minimum and maximum are numbers, for the types integer and number")
+	case hasLeast && hasMost && least.Cmp(most) > 0:
+		return errors.New("its minimum is above its maximum")
+	}
+	for _, choice := range p.Enum {
+		if err := p.checkScalar(choice); err != nil {
+			return fmt.Errorf("the enum value %s %w", choice, err)
+		}
+	}
+	if p.Default != nil {
+		if err := p.Check(p.Default); err != nil {
+			return fmt.Errorf("the default %s %w", p.Default, err)
+		}
+	}
+	return nil
+}

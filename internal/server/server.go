@@ -1,0 +1,109 @@
+// Package server wires a config into a running set-up. It is the only package
+// that knows which backend serves which source.
+package server
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/duckgate/duckgate/internal/config"
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/gate"
+	"github.com/duckgate/duckgate/internal/gate/audit"
+	"github.com/duckgate/duckgate/internal/reply"
+	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/source/demo"
+	"github.com/duckgate/duckgate/internal/source/s3"
+	"github.com/duckgate/duckgate/internal/tools"
+)
+
+// Server is a running set-up.
+type Server struct {
+	Config *config.Config
+	// Backend serves the sources given at start.
+	Backend engine.Backend
+	Tools   *tools.Set
+	gate    *gate.Gate
+
+	mu sync.Mutex
+	// switched holds the backends that callers have switched to.
+	switched map[engine.Backend]bool
+	// cache is nil until a source is in S3.
+	cache *s3.Cache
+}
+
+// Start launches the backend. It waits for it only if there are named tools to check.
+func Start(ctx context.Context, c *config.Config) (*Server, error) {
+	if err := c.Sandbox.Check(); err != nil {
+		return nil, err
+	}
+	sources, err := source.Resolve(c.Sources, c.Demo, c.ReadWrite)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{Config: c, gate: gate.New(Limits(c)), switched: map[engine.Backend]bool{}}
+	if c.AuditLog != "" {
+		if s.gate.Audit, err = audit.Open(c.AuditLog, c.Secrets()); err != nil {
+			return nil, fmt.Errorf("--audit-log: %w", err)
+		}
+	}
+	options := s.localOptions(sources)
+	options.Engine.InitSQL, options.Engine.ManyCallers, options.Tokens = c.InitSQL, c.HTTP.On, c.HTTP.TokenCount()
+	if s.Backend, err = s.startBackend(c.Sources, options); err != nil {
+		return nil, err
+	}
+	if s.Tools, err = s.chooseTools(ctx, sources); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Limits are those that a config puts on each call.
+func Limits(c *config.Config) gate.Limits {
+	return gate.Limits{Limits: reply.Limits{MaxRows: c.MaxRows, MaxChars: c.MaxChars, PreviewChars: c.PreviewChars}, Timeout: c.QueryTimeout}
+}
+
+// SourceNames is what replies and logs call the sources of a config.
+func SourceNames(c *config.Config) (names []string) {
+	for _, name := range c.Sources {
+		names = append(names, source.Shown(name))
+	}
+	if c.Demo {
+		return append(names, demo.Name)
+	} else if names == nil {
+		return []string{source.Memory}
+	}
+	return names
+}
+
+// Connect opens a session on the sources given at start.
+func (s *Server) Connect(owner engine.Owner) gate.Connection {
+	names := SourceNames(s.Config)[:max(len(s.Config.Sources), 1)] // the demo is named only if it is alone
+	return gate.Connection{Name: strings.Join(names, ", "), Dialect: s.Backend.Dialect(), Session: s.Backend.NewSession(owner)}
+}
+
+// OnlyClient returns the client of a server that has no other, named for how it connects.
+func (s *Server) OnlyClient(name string) *tools.Client {
+	connection := s.Connect(engine.Owner{})
+	connection.Release = s.Backend.Close
+	return tools.NewClient(s.gate.NewCaller(engine.Owner{Name: name}, connection), s.Tools, nil)
+}
+
+// Close ends every backend.
+func (s *Server) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.Backend.Close()
+	for opened := range s.switched {
+		opened.Close()
+	}
+	if s.cache != nil {
+		s.cache.Close()
+	}
+	if s.gate.Audit != nil {
+		s.gate.Audit.Close()
+	}
+}

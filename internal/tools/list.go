@@ -1,0 +1,131 @@
+package tools
+
+import (
+	"cmp"
+
+	"github.com/duckgate/duckgate/internal/catalog"
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/param"
+	"github.com/duckgate/duckgate/internal/reply"
+)
+
+// These three have the names and the replies of MotherDuck's server.
+
+var listDatabases = Tool{
+	Name:        "list_databases",
+	Description: "List the databases.",
+	Run: func(call *Call) (reply.Content, error) {
+		snapshot, err := call.Cache.Get(call, catalog.Need{})
+		if err != nil {
+			return nil, err
+		}
+		type entry struct {
+			Name string `json:"name"`
+			Type string `json:"type"`
+		}
+		var entries []entry
+		for _, database := range snapshot.Databases {
+			if database.Name != catalog.TempDatabase {
+				entries = append(entries, entry{database.Name, database.Type})
+			}
+		}
+		return reply.List(struct {
+			Databases reply.Items `json:"databases"`
+			Count     int         `json:"databaseCount"`
+		}{Count: len(entries)}, entries), nil
+	},
+}
+
+type tableList struct {
+	Database   string      `json:"database"`
+	Schema     string      `json:"schema"`
+	Tables     reply.Items `json:"tables"`
+	TableCount int         `json:"tableCount"`
+	ViewCount  int         `json:"viewCount"`
+}
+
+type listedTable struct {
+	Schema  string  `json:"schema"`
+	Name    string  `json:"name"`
+	Type    string  `json:"type"`
+	Comment *string `json:"comment"`
+}
+
+var listTables = Tool{
+	Name:        "list_tables",
+	Description: "List a database's tables and views, with comments.",
+	Params:      []param.Param{{Name: "database", Type: param.String}, {Name: "schema", Type: param.String}},
+	Run: func(call *Call) (reply.Content, error) {
+		snapshot, err := call.Cache.Get(call, catalog.Need{Files: true})
+		if err != nil {
+			return nil, err
+		}
+		database, err := snapshot.FindDatabase(call.Args.String("database"))
+		if err != nil {
+			return nil, err
+		}
+		schema := call.Args.String("schema")
+		if schema != "" {
+			if schema, err = catalog.FindSchema(database, schema); err != nil {
+				return nil, err
+			}
+		}
+		list := tableList{Database: database.Name, Schema: cmp.Or(schema, "all")}
+		entries := make([]listedTable, 0, len(snapshot.Relations))
+		for _, table := range snapshot.Relations {
+			if table.Database == database.Name && (schema == "" || table.Schema == schema) {
+				entries = append(entries, listedTable{table.Schema, table.Name, table.Kind(), nullIfEmpty(&table.Comment)})
+				if table.View {
+					list.ViewCount++
+				}
+			}
+		}
+		list.TableCount = len(entries) - list.ViewCount
+		return reply.List(list, entries), nil
+	},
+}
+
+type columnList struct {
+	Database    string      `json:"database"`
+	Schema      string      `json:"schema"`
+	Table       string      `json:"table"`
+	ObjectType  string      `json:"objectType"`
+	Columns     reply.Items `json:"columns"`
+	ColumnCount int         `json:"columnCount"`
+}
+
+type listedColumn struct {
+	Name     string      `json:"name"`
+	Type     engine.Type `json:"type"`
+	Nullable bool        `json:"nullable"`
+	Comment  *string     `json:"comment"`
+}
+
+var listColumns = Tool{
+	Name:        "list_columns",
+	Description: "List a table's columns, with types and comments.",
+	Params:      []param.Param{{Name: "table", Type: param.String, Required: true}, {Name: "database", Type: param.String}, {Name: "schema", Type: param.String}},
+	Run: func(call *Call) (reply.Content, error) {
+		snapshot, err := call.Cache.Get(call, catalog.Need{Columns: true})
+		if err != nil {
+			return nil, err
+		}
+		table, err := snapshot.FindTable(call, call.Args.String("table"), call.Args.String("database"), call.Args.String("schema"))
+		if err != nil {
+			return nil, err
+		}
+		columns, err := catalog.CurrentColumns(call, table)
+		entries := make([]listedColumn, len(columns))
+		for i, column := range columns {
+			entries[i] = listedColumn{column.Name, column.Type, !column.NotNull, nullIfEmpty(&columns[i].Comment)}
+		}
+		return reply.List(columnList{Database: table.Database, Schema: table.Schema, Table: table.Name, ObjectType: table.Kind(), ColumnCount: len(columns)}, entries), err
+	},
+}
+
+func nullIfEmpty(text *string) *string {
+	if *text == "" {
+		return nil
+	}
+	return text
+}
