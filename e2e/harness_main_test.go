@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -21,8 +22,11 @@ const (
 	slack = 4 * time.Second
 )
 
-// binary is the duckgate under test.
-var binary string
+var (
+	// binary is the duckgate under test.
+	binary     string
+	buildFlags []string
+)
 
 func TestMain(m *testing.M) {
 	run := func() error { return buildAndTest(m) }
@@ -46,7 +50,8 @@ func buildAndTest(m *testing.M) error {
 	if runtime.GOOS == "windows" {
 		binary += ".exe"
 	}
-	if output, err := exec.Command("go", "build", "-o", binary, "../cmd/duckgate").CombinedOutput(); err != nil {
+	build := slices.Concat([]string{"build", "-o", binary}, buildFlags, []string{"../cmd/duckgate"})
+	if output, err := exec.Command("go", build...).CombinedOutput(); err != nil {
 		return fmt.Errorf("building duckgate: %w\n%s", err, output)
 	}
 	m.Run()
@@ -86,6 +91,17 @@ func wantAbsent(t *testing.T, text, secret string) {
 	t.Helper()
 	if strings.Contains(text, secret) {
 		t.Errorf("%q shows in: %.1000s", secret, text)
+	}
+}
+
+// wantNoRace reads a server's standard error, which its workers share. A worker's race shows
+// nowhere else: it gets no GORACE, and is replaced if the runtime ends it.
+func wantNoRace(t *testing.T, stderr string) {
+	t.Helper()
+	for _, mark := range []string{"WARNING: DATA RACE", "fatal error: "} {
+		if at := strings.Index(stderr, mark); at >= 0 {
+			t.Errorf("the server or its worker reported:\n%.10000s", stderr[at:])
+		}
 	}
 }
 

@@ -51,8 +51,8 @@ func (s setup) command(t *testing.T) *exec.Cmd {
 	if !s.emptyEnv {
 		home, temp := t.TempDir(), t.TempDir()
 		cmd.Env = append(cmd.Env, "HOME="+home, "USERPROFILE="+home, "TMPDIR="+temp, "TMP="+temp, "TZ=UTC")
-		// With GOFLAGS=-race, a race in the server would otherwise only be logged.
-		cmd.Env = append(cmd.Env, "GORACE=halt_on_error=1")
+		// A race build would otherwise sleep for a second as it exits.
+		cmd.Env = append(cmd.Env, "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	}
 	cmd.Env = append(cmd.Env, s.env...)
 	cmd.Dir = cmp.Or(s.dir, t.TempDir())
@@ -82,6 +82,7 @@ func (s setup) run(t *testing.T) exit {
 	must(t, cmd.Start())
 	overdue := time.AfterFunc(patience, func() { _ = cmd.Process.Signal(os.Kill) })
 	_ = cmd.Wait() // the exit code says it
+	wantNoRace(t, stderr.String())
 	if !overdue.Stop() {
 		t.Fatalf("duckgate %q did not end; stderr: %s", s.args, &stderr)
 	}

@@ -33,7 +33,7 @@ type server struct {
 }
 
 // launch runs a server without a handshake. When the test ends, the server must
-// exit at the end of its input and have printed only protocol messages.
+// exit cleanly at the end of its input, with no race and only protocol messages printed.
 func (s setup) launch(t *testing.T) *server {
 	t.Helper()
 	srv := &server{cmd: s.command(t), logPath: filepath.Join(t.TempDir(), "stderr"), exited: make(chan struct{})}
@@ -52,10 +52,13 @@ func (s setup) launch(t *testing.T) *server {
 	}
 	go srv.listen(stdout)
 	t.Cleanup(func() {
-		srv.stop(t)
+		if code := srv.stop(t); code > 0 { // it is -1 after a kill
+			t.Errorf("the server exited with code %d", code)
+		}
 		if t.Failed() && srv.log(t) != "" {
 			t.Logf("the server's stderr: %.4000s", srv.log(t))
 		}
+		wantNoRace(t, srv.log(t))
 		for _, line := range srv.stray {
 			t.Errorf("stdout holds more than protocol messages: %.300q", line)
 		}

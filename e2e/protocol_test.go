@@ -44,7 +44,10 @@ func TestEveryRevision(t *testing.T) {
 
 func TestSDKClient(t *testing.T) {
 	t.Parallel()
+	var stderr strings.Builder
 	transport := &mcp.CommandTransport{Command: setup{args: []string{newShop(t)}}.command(t), TerminateDuration: patience}
+	transport.Command.Stderr = &stderr
+	t.Cleanup(func() { wantNoRace(t, stderr.String()) })
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "e2e", Version: "1"}, nil).Connect(t.Context(), transport, nil)
 	must(t, err)
 	defer func() { must(t, session.Close()) }()
