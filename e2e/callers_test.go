@@ -209,9 +209,9 @@ func TestARunawayCostsOthersNoWrongAnswer(t *testing.T) {
 	write := writer.send(t.Context(), "tools/call", queryParams("INSERT INTO orders SELECT 9, 'z', 1"+slowly+" x(n) WHERE n IS NULL"))
 	hangUp()
 	(<-read).last(t).reply(t).wantSuccess()
-	wantContains(t, (<-inZone).last(t).reply(t).wantError("", "restarted").Notice, "Scratch state was lost")
-	wantContains(t, (<-ofTemp).last(t).reply(t).wantError("", "restarted").Notice, "Scratch state was lost")
-	wantContains(t, (<-write).last(t).reply(t).wantError("", "restarted").Notice, "not repeated")
+	wantContains(t, (<-inZone).last(t).reply(t).wantError("InterruptException", "restarted").Notice, "Scratch state was lost")
+	wantContains(t, (<-ofTemp).last(t).reply(t).wantError("InterruptException", "restarted").Notice, "Scratch state was lost")
+	wantContains(t, (<-write).last(t).reply(t).wantError("InterruptException", "restarted").Notice, "not repeated")
 	plain.query(t, "SELECT count(*) FROM orders").wantRows(`[[3]]`)
 }
 

@@ -18,6 +18,25 @@ type served struct {
 	endless, slow string
 	// nested selects the list, the struct and the map of contractValues.
 	nested string
+	differences
+}
+
+// differences holds the answers that are an engine's own. A zero failure stands for success.
+type differences struct {
+	databases string
+	// described is the rows of DESCRIBE keepers.
+	described string
+
+	failureAfterWrite, dryRun, rollback, strayCommit, badCast, exportedWrite, tempTable failure
+}
+
+var duckDifferences = differences{
+	databases:         `[{"name":"my_db","type":"duckdb"}]`,
+	described:         `[["id","INTEGER","YES",null,null,null],["name","VARCHAR","YES",null,null,null]]`,
+	failureAfterWrite: failure{"CatalogException", "absent does not exist"},
+	strayCommit:       failure{"TransactionException", "no transaction open"},
+	badCast:           failure{"ConversionException", "Could not convert string 'calm'"},
+	exportedWrite:     failure{"PermissionError", "this call is read-only"},
 }
 
 const (
@@ -30,12 +49,14 @@ const (
 var everyEngine = map[string]func(*testing.T) served{
 	"DuckDB": func(t *testing.T) served {
 		t.Helper()
-		return served{setup{args: []string{newDatabase(t, "my_db.duckdb", "SELECT 1")}}, "DuckDB", duckEndless, duckSlow, duckNested}
+		return served{setup{args: []string{newDatabase(t, "my_db.duckdb", "SELECT 1")}}, "DuckDB", duckEndless, duckSlow, duckNested, duckDifferences}
 	},
 	"MotherDuck stand-in": func(t *testing.T) served {
 		t.Helper()
 		_, reach := standIn(t, pgduck.Options{})
-		return served{reach.with("md:"), "DuckDB", duckEndless, duckSlow, duckNested}
+		own := duckDifferences
+		own.tempTable = failure{"PermissionError", "WITH clause"}
+		return served{reach.with("md:"), "DuckDB", duckEndless, duckSlow, duckNested, own}
 	},
 }
 
@@ -99,7 +120,7 @@ func TestContract(t *testing.T) {
 				reader.call(t, "list_columns", object{"table": "latecomer"}).wantField("columnCount", "1")
 				wantContains(t, reader.call(t, "describe", object{"table": "latecomer"}).text, `"name":"n"`)
 			})
-			t.Run("writes", func(t *testing.T) { contractWrites(t, writer) })
+			t.Run("writes", func(t *testing.T) { contractWrites(t, writer, e) })
 			writer.stop(t)
 			t.Run("a token that may not write", func(t *testing.T) {
 				config := writeFile(t, filepath.Join(t.TempDir(), "c.yaml"), "tokens: [{name: reader, token_env: READER}]")
@@ -113,9 +134,9 @@ func TestContract(t *testing.T) {
 			s := e.with("--export-dir", exports, "--config", writeFile(t, filepath.Join(t.TempDir(), "tools.yaml"), contractTools)).start(t)
 			wantContains(t, s.tools(t)["execute_query"].Description, e.dialect+" SQL")
 			t.Run("values", func(t *testing.T) { s.query(t, "SELECT "+contractValues+e.nested).wantRows(contractRow) })
-			t.Run("statements", func(t *testing.T) { contractStatements(t, s) })
-			t.Run("read-only", func(t *testing.T) { contractReadOnly(t, s) })
-			t.Run("exploring", func(t *testing.T) { contractExploring(t, s) })
+			t.Run("statements", func(t *testing.T) { contractStatements(t, s, e) })
+			t.Run("read-only", func(t *testing.T) { contractReadOnly(t, s, e) })
+			t.Run("exploring", func(t *testing.T) { contractExploring(t, s, e) })
 			t.Run("named tools", func(t *testing.T) { contractNamed(t, s) })
 			t.Run("export", func(t *testing.T) { contractExport(t, s, e, exports) })
 			t.Run("paging", func(t *testing.T) { contractPaging(t, s, e) })
@@ -124,43 +145,43 @@ func TestContract(t *testing.T) {
 				hasty, began := e.with("--query-timeout", "3").start(t), time.Now()
 				hasty.query(t, e.slow).wantError("TimeoutError", "timed out")
 				wantWithin(t, began, 3*time.Second)
-				eventually(t, "a later call answers", func() bool { return hasty.query(t, "SELECT 1").Success })
+				awaitAnswer(t, hasty)
 			})
 		})
 	}
 }
 
-func contractWrites(t *testing.T, s *server) {
+func contractWrites(t *testing.T, s *server, e served) {
 	t.Helper()
 	wantAbsent(t, s.call(t, "list_tables", object{}).wantSuccess().text, "notes")
 	s.query(t, "CREATE TABLE notes (n INTEGER)").wantSuccess()
-	wantContains(t, s.call(t, "list_tables", object{}).text, `"notes"`)
+	wantContains(t, s.call(t, "list_tables", object{}).text, `"name":"notes","type":"table"`)
 	s.query(t, "INSERT INTO notes VALUES (1), (2)").wantRows(`[[2]]`)
 	// An engine either undoes these or refuses them.
-	s.query(t, "INSERT INTO notes VALUES (3); SELECT * FROM absent").wantError("")
-	s.call(t, "execute_query", object{"sql": "INSERT INTO notes VALUES (4)", "dry_run": true})
-	s.query(t, "BEGIN; INSERT INTO notes VALUES (5); ROLLBACK")
+	s.query(t, "INSERT INTO notes VALUES (3); SELECT * FROM absent").wantFailure(e.failureAfterWrite)
+	s.call(t, "execute_query", object{"sql": "INSERT INTO notes VALUES (4)", "dry_run": true}).wantRowsUnless(e.dryRun, `[[1]]`)
+	s.query(t, "BEGIN; INSERT INTO notes VALUES (5); ROLLBACK").wantRowsUnless(e.rollback, `[[1]]`)
 	s.call(t, "query", object{"sql": "INSERT INTO notes VALUES (6)"}).wantError("PermissionError", "read-only")
 	s.query(t, "SELECT n FROM notes ORDER BY n").wantRows(`[[1],[2]]`)
 	s.query(t, "DROP TABLE notes").wantSuccess()
 }
 
-func contractStatements(t *testing.T, s *server) {
+func contractStatements(t *testing.T, s *server, e served) {
 	t.Helper()
 	several := s.query(t, "SELECT 'a;b' AS \"c;d\" /* ; */; SELECT 2 AS x, 3 AS x; -- the end;").wantRows(`[[2,3]]`).wantField("columns", `["x","x"]`)
 	wantContains(t, several.field("earlier"), `"columns":["c;d"]`, `[["a;b"]]`)
 	s.query(t, "SELECT id FROM hives WHERE id < 0").wantRows(`[]`).wantField("columnTypes", `["INTEGER"]`)
-	wantContains(t, s.query(t, "SHOW TABLES").text, "keepers")
-	wantContains(t, s.query(t, "DESCRIBE keepers").text, `"name"`)
-	s.query(t, "EXPLAIN SELECT * FROM hives").wantSuccess()
+	wantContains(t, s.query(t, "SHOW TABLES").wantComplete().field("rows"), `["busy_hives"],["digits"],["hives"],["keepers"]`)
+	s.query(t, "DESCRIBE keepers").wantRows(e.described)
+	wantContains(t, s.query(t, "EXPLAIN SELECT * FROM hives").wantSuccess().field("rows"), "Scan", "keeper_id")
 	s.query(t, " ; ").wantError("ValueError", "no statement")
 	s.query(t, "SELECT 1 +").wantError("ParserException")
 	s.query(t, "SELECT * FROM hivez").wantError("CatalogException", "Nearest tables: hives")
 	s.query(t, "SELECT moood FROM hives").wantError("BinderException", "Columns: hives(id, keeper_id, mood, shaded)")
-	s.query(t, "SELECT CAST(CASE WHEN id = 2999 THEN mood ELSE '1' END AS INTEGER) FROM hives").wantError("", "calm")
+	s.query(t, "SELECT CAST(CASE WHEN id = 2999 THEN mood ELSE '1' END AS INTEGER) FROM hives").wantFailure(e.badCast)
 }
 
-func contractReadOnly(t *testing.T, s *server) {
+func contractReadOnly(t *testing.T, s *server, e served) {
 	t.Helper()
 	for _, sql := range []string{
 		"INSERT INTO keepers VALUES (3, 'Cy')", "DELETE FROM keepers", "DROP TABLE keepers", "CREATE TABLE more AS SELECT 1 AS n",
@@ -168,13 +189,13 @@ func contractReadOnly(t *testing.T, s *server) {
 	} {
 		s.query(t, sql).wantError("PermissionError", "read-only", "--read-write")
 	}
-	s.query(t, "COMMIT; INSERT INTO keepers VALUES (3, 'Cy')").wantError("")
+	s.query(t, "COMMIT; INSERT INTO keepers VALUES (3, 'Cy')").wantFailure(e.strayCommit)
 	s.query(t, "SELECT count(*) FROM keepers").wantRows(`[[2]]`)
 }
 
-func contractExploring(t *testing.T, s *server) {
+func contractExploring(t *testing.T, s *server, e served) {
 	t.Helper()
-	wantContains(t, s.call(t, "list_databases", object{}).wantSuccess().text, `"databaseCount":`)
+	s.call(t, "list_databases", object{}).wantField("databases", e.databases).wantField("databaseCount", fmt.Sprint(strings.Count(e.databases, "{")))
 	wantContains(t, s.call(t, "list_tables", object{}).text, `"name":"hives","type":"table","comment":"Where the bees live"`, `"name":"busy_hives","type":"view"`)
 	wantContains(t, s.call(t, "list_columns", object{"table": "HIVES"}).text, `{"name":"id","type":"INTEGER"`, `"columnCount":4`)
 	wantContains(t, s.call(t, "search_catalog", object{}).text, `"keepers":`, `"busy_hives":"view"`)
@@ -229,7 +250,9 @@ func contractExport(t *testing.T, s *server, e served, dir string) {
 	wantContains(t, readFile(t, filepath.Join(dir, "all.csv")), "id,d\n2999,0\n2999,1\n", "\n0,8\n0,9\n")
 	s.call(t, "export", object{"query": "SELECT id FROM hives WHERE id < 0", "output": "none.csv"}).wantField("rows", "0")
 	wantText(t, readFile(t, filepath.Join(dir, "none.csv")), "id\n")
-	s.call(t, "export", object{"query": "DELETE FROM hives", "output": "no.csv"}).wantError("")
+	s.call(t, "export", object{"query": "DELETE FROM hives", "output": "no.csv"}).wantFailure(e.exportedWrite)
+	wantAbsent(t, snapshot(t, dir), "no.csv")
+	s.query(t, "SELECT count(*) FROM hives").wantRows(`[[3000]]`)
 }
 
 func contractPaging(t *testing.T, s *server, e served) {
@@ -238,7 +261,7 @@ func contractPaging(t *testing.T, s *server, e served) {
 	// On a busy machine the time for reading ahead can run out, which the last page then says.
 	pages := s.pages(t, s.query(t, "SELECT id FROM hives ORDER BY id DESC").wantCut())
 	for _, page := range pages {
-		for _, row := range page.Rows {
+		for _, row := range page.wantSuccess().Rows {
 			page.want(fmt.Sprint(row[0]) == fmt.Sprint(next), "the row %d", next)
 			next--
 		}
@@ -257,7 +280,8 @@ func contractCallers(t *testing.T, e served) {
 	const token, inZone = "made-up-token-for-tests", "SELECT CAST(TIMESTAMP '2024-07-01 12:00:00' AS TIMESTAMP WITH TIME ZONE)"
 	shared := e.with("--auth-token", token).startHTTP(t)
 	one, other := shared.connect(t, token, defaultProtocol), shared.connect(t, token, defaultProtocol)
-	before := other.query(t, inZone).wantSuccess().field("rows")
+	const before = `[["2024-07-01 12:00:00+00"]]`
+	other.query(t, inZone).wantRows(before)
 	one.query(t, "SET TIME ZONE 'Asia/Kolkata'").wantSuccess()
 	one.query(t, "SELECT * FROM absent").wantError("CatalogException")
 	one.query(t, inZone).wantRows(`[["2024-07-01 12:00:00+05:30"]]`)
@@ -267,8 +291,6 @@ func contractCallers(t *testing.T, e served) {
 	wantContains(t, sessionless.query(t, "SET TIME ZONE 'Asia/Kolkata'; "+inZone).wantRows(`[["2024-07-01 12:00:00+05:30"]]`).Notice, "only for this call")
 	sessionless.query(t, inZone).wantRows(before)
 
-	if made := one.query(t, "CREATE TEMP TABLE mine AS SELECT 1 AS n"); !made.Success {
-		made.wantError("PermissionError", "WITH clause")
-	}
+	one.query(t, "CREATE TEMP TABLE mine AS SELECT 1 AS n").wantRowsUnless(e.tempTable, `[[1]]`)
 	other.query(t, "SELECT * FROM mine").wantError("CatalogException")
 }

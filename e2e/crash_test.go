@@ -114,6 +114,6 @@ func TestInterruptedWriteIsNotRepeated(t *testing.T) {
 	worker := s.worker(t)
 	id := s.occupy(t, worker, "DELETE FROM orders; "+endlessSQL)
 	worker.kill(t)
-	wantContains(t, s.awaitReply(t, id).wantError("").text, "not repeated")
+	wantContains(t, s.awaitReply(t, id).wantError("FatalException", "stopped unexpectedly").Notice, "not repeated")
 	s.query(t, countOrders).wantRows(`[[3]]`)
 }

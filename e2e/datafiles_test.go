@@ -58,7 +58,7 @@ func TestDataFolderExposesOnlyItsTables(t *testing.T) {
 		s.query(t, "FROM read_csv("+literal(filepath.Join(dir, "sales.csv"))+")").wantRows(`[[1]]`)
 		for _, name := range []string{".env", "notes.txt", ".private.csv", "link.csv", "*"} {
 			for _, function := range []string{"read_text", "read_csv"} {
-				r := s.query(t, "FROM "+function+"("+literal(filepath.Join(dir, name))+")").wantError("")
+				r := s.query(t, "FROM "+function+"("+literal(filepath.Join(dir, name))+")").wantError("PermissionError", "--allow-dir")
 				wantAbsent(t, r.text, secret)
 			}
 		}
@@ -88,7 +88,7 @@ func TestBrokenDataFilesAreListedWithTheirCause(t *testing.T) {
 	s := start(t, folderOf(t, files))
 	for name, c := range broken {
 		table, _, _ := strings.Cut(name, ".")
-		s.query(t, "FROM "+table).wantError("", name, c[1])
+		s.query(t, "FROM "+table).wantError("IOException", name, c[1])
 		wantContains(t, s.call(t, "list_tables", nil).text, c[1])
 	}
 	s.query(t, "FROM good").wantRows(`[[1]]`)
@@ -97,7 +97,7 @@ func TestBrokenDataFilesAreListedWithTheirCause(t *testing.T) {
 func TestGzipBombIsRefused(t *testing.T) {
 	t.Parallel()
 	dir := folderOf(t, map[string]string{"bomb.csv.gz": gzipped(t, strings.Repeat("1\n", 2_000_000))})
-	start(t, "--max-temp-size", "1MB", dir).query(t, "FROM bomb").wantError("", "--max-temp-size")
+	start(t, "--max-temp-size", "1MB", dir).query(t, "FROM bomb").wantError("IOException", "--max-temp-size")
 }
 
 func TestDataFileChangesShowInTheNextCall(t *testing.T) {
@@ -119,7 +119,7 @@ func TestDataFileChangesShowInTheNextCall(t *testing.T) {
 	writeFile(t, filepath.Join(dir, "late.csv"), "n\n33\n")
 	s.query(t, "FROM late").wantRows(`[[33]]`)
 	writeFile(t, filepath.Join(dir, "late.csv"), "n,m\n1,2\n3,4,5\n")
-	s.query(t, "FROM late").wantError("", "cannot be read")
+	s.query(t, "FROM late").wantError("IOException", "late.csv cannot be read", "line 3")
 	writeFile(t, filepath.Join(dir, "late.csv"), "m\nx\n")
 	s.query(t, "SELECT m FROM late").wantRows(`[["x"]]`)
 	writeFile(t, filepath.Join(sub, "c.csv"), "n\n4\n")
@@ -132,7 +132,7 @@ func TestDataFileChangesShowInTheNextCall(t *testing.T) {
 	must(t, os.Rename(twin, a))
 	s.query(t, "FROM a").wantRows(`[[5]]`)
 	must(t, os.Remove(a))
-	s.query(t, "FROM a").wantError("", "does not exist")
+	s.query(t, "FROM a").wantError("CatalogException", "does not exist")
 	s.wantTables(t, "late sub_b sub_c")
 }
 
@@ -147,7 +147,7 @@ func TestDataTablesAreReadOnlyAndJoinADatabase(t *testing.T) {
 				"DELETE FROM kinds", "UPDATE data.kinds SET label = ''", "INSERT INTO data.main.kinds VALUES ('c', 'Corn')",
 				"DROP TABLE kinds", "ALTER TABLE kinds RENAME TO x", "CREATE TABLE data.more (n INT)",
 			} {
-				s.query(t, sql).wantError("", "read-only")
+				s.query(t, sql).wantError("PermissionError", "data files are read-only")
 			}
 			s.query(t, "SELECT label, sum(amount)::DOUBLE FROM orders JOIN kinds USING (kind) GROUP BY 1 ORDER BY 1").wantRows(`[["Apples",15.75],["Beans",20]]`)
 		}
@@ -178,7 +178,7 @@ func TestParquetFilesAndFolders(t *testing.T) {
 	s.wantTables(t, "events lake one spark v_1")
 	s.query(t, "FROM one, v_1").wantRows(`[[1,"brackets"]]`)
 	s.query(t, "SELECT sum(n)::INT FROM spark").wantRows(`[[3]]`)
-	s.query(t, "FROM lake").wantError("", "Delta Lake")
+	s.query(t, "FROM lake").wantError("IOException", "Delta Lake")
 	s.query(t, "SELECT n, later, year, month, zip FROM events ORDER BY n").wantRows(`[[1,null,2025,1,"00501"],[2,"x",2026,11,"10001"]]`)
 	write("events/year=2027/month=02/zip=10001/a.parquet", "SELECT 3 AS n")
 	s.query(t, "SELECT count(*) FROM events").wantRows(`[[3]]`)
@@ -186,5 +186,5 @@ func TestParquetFilesAndFolders(t *testing.T) {
 
 	write("v1.parquet", "SELECT 'other' AS n")
 	s.query(t, "FROM v_1").wantRows(`[["brackets"]]`)
-	start(t, dir).query(t, "FROM v_1").wantError("", "rename it")
+	start(t, dir).query(t, "FROM v_1").wantError("IOException", "rename it")
 }

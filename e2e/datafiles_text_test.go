@@ -232,7 +232,7 @@ func TestJSONKeepsItsShapes(t *testing.T) {
 		"uneven.json":  `{"a":{"0":1,"1":2},"b":{"0":3}}`,
 	}))
 	s.query(t, "FROM pairs").wantRows(`[[[1,2]],[[3,4]]]`)
-	s.query(t, "FROM pairs2").wantError("", ".jsonl")
+	s.query(t, "FROM pairs2").wantError("IOException", ".jsonl")
 	s.query(t, "SELECT x::VARCHAR, s FROM python").wantRows(`[[null,"\"NaN"],["-inf",null],["1.5",null]]`)
 	s.query(t, "SELECT index, name, n FROM frame").wantRows(`[[0,"a",1],[2,null,3]]`)
 	s.query(t, `SELECT a."1", b."0" FROM uneven`).wantRows(`[[2,3]]`)

@@ -154,6 +154,6 @@ func TestMalformedAndOversizedWorkbooks(t *testing.T) {
 	}
 	s := start(t, folderOf(t, files))
 	for name, c := range cases {
-		s.query(t, "FROM "+name).wantError("", name+".xlsx", c[1])
+		s.query(t, "FROM "+name).wantError("IOException", name+".xlsx", c[1])
 	}
 }

@@ -100,7 +100,7 @@ func TestFullDiskRefusesAWriteAndKeepsEarlierRows(t *testing.T) {
 			const count = "SELECT count(*), count(DISTINCT n) FROM t"
 			d.fill(64 << 10)
 			for range 2 {
-				d.wantCause(d.query(t, "INSERT INTO t "+noiseSQL(rows)).wantError("").Error)
+				d.wantCause(d.query(t, "INSERT INTO t "+noiseSQL(rows)).wantError("TransactionException", "Failed to commit").Error)
 				d.query(t, count).wantRows(`[[1000,1000]]`)
 			}
 			d.makeRoom()
@@ -117,7 +117,7 @@ func TestFullDiskKeepsAWriteThatOnlyTheLogHadRoomFor(t *testing.T) {
 	d := startOnSmallDisk(t, dir, setup{args: []string{"--read-write", filepath.Join(dir, "d.duckdb")}})
 	d.fill(64 << 10)
 	d.query(t, "CREATE TABLE t AS "+noiseSQL(1000)).wantSuccess()
-	d.wantCause(d.query(t, "CHECKPOINT").wantError("").Error)
+	d.wantCause(d.query(t, "CHECKPOINT").wantError("IOException", "Checkpoint failed").Error)
 	d.query(t, "SELECT count(*) FROM t").wantRows(`[[1000]]`)
 	d.makeRoom()
 	d.query(t, "CHECKPOINT").wantSuccess()

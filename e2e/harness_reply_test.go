@@ -67,12 +67,31 @@ func (r reply) wantSuccess() reply {
 	return r.want(r.Success, "success")
 }
 
-// wantError checks the error's type, unless that is empty, and words in the error or its hint.
+// wantError checks the error's type, and words in the error or its hint.
 func (r reply) wantError(errorType string, words ...string) reply {
 	r.t.Helper()
-	r.want(!r.Success && (errorType == "" || r.ErrorType == errorType), "an error %s", errorType)
+	r.want(errorType != "", "the test to name the error's type")
+	r.want(!r.Success && r.ErrorType == errorType, "an error %s", errorType)
 	wantContains(r.t, r.Error+" "+r.Hint, words...)
 	return r
+}
+
+// failure is an expected error, for a table of cases.
+type failure struct{ errorType, words string }
+
+func (r reply) wantFailure(f failure) reply {
+	r.t.Helper()
+	return r.wantError(f.errorType, f.words)
+}
+
+// wantRowsUnless checks for the failure or, if that is zero, for the rows.
+func (r reply) wantRowsUnless(f failure, rows string) {
+	r.t.Helper()
+	if f == (failure{}) {
+		r.wantRows(rows)
+	} else {
+		r.wantFailure(f)
+	}
 }
 
 // wantField compares one member of the reply with JSON text, byte for byte.

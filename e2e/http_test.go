@@ -119,7 +119,7 @@ func TestHealthAndMetrics(t *testing.T) {
 	wantAbsent(t, metrics, "made_up")
 
 	broken := startHTTP(t, "--init-sql", "FROM missing")
-	broken.connect(t, ownerToken, defaultProtocol).query(t, "SELECT 1").wantError("", "--init-sql")
+	broken.connect(t, ownerToken, defaultProtocol).query(t, "SELECT 1").wantError("CatalogException", "--init-sql", "missing does not exist")
 	broken.wantStatus(t, http.StatusServiceUnavailable, "GET", "/health", "")
 }
 

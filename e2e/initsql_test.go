@@ -39,20 +39,20 @@ func TestInitSQLIsTrustedAndCallersAreNot(t *testing.T) {
 
 func TestFailedInitSQLStopsEveryQuery(t *testing.T) {
 	t.Parallel()
-	for name, failing := range map[string]string{
-		"an error":            "FROM missing",
-		"an open transaction": "BEGIN",
-		"a write to a source": "DELETE FROM orders",
+	for name, c := range map[string]struct{ sql, errorType, says string }{
+		"an error":            {"FROM missing", "CatalogException", "missing does not exist"},
+		"an open transaction": {"BEGIN", "TransactionException", "left a transaction open"},
+		"a write to a source": {"DELETE FROM orders", "PermissionError", "read-only"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
 			marker := filepath.Join(dir, "ran.csv")
-			s := start(t, "--init-sql", "COPY (SELECT 1) TO "+literal(marker)+"; "+failing, newShop(t))
-			s.query(t, "SELECT 1").wantError("", "--init-sql")
+			s := start(t, "--init-sql", "COPY (SELECT 1) TO "+literal(marker)+"; "+c.sql, newShop(t))
+			s.query(t, "SELECT 1").wantError(c.errorType, "--init-sql", c.says)
 			must(t, os.Remove(marker))
-			s.query(t, countOrders).wantError("", "--init-sql")
-			s.call(t, "list_tables", nil).wantError("", "--init-sql")
+			s.query(t, countOrders).wantError(c.errorType, "--init-sql", c.says)
+			s.call(t, "list_tables", nil).wantError(c.errorType, "--init-sql", c.says)
 			if again := snapshot(t, dir); again != "" {
 				t.Errorf("--init-sql ran again and made %s", again)
 			}

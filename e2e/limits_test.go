@@ -59,7 +59,7 @@ func TestCancellationStopsTheQuery(t *testing.T) {
 				cancelled := time.Now()
 				s.cancel(t, id)
 				if protocol < statelessProtocol {
-					s.awaitReply(t, id).wantError("", "cancelled")
+					s.awaitReply(t, id).wantError("InterruptException", "cancelled")
 				}
 				worker.awaitIdle(t)
 				wantWithin(t, cancelled, stopBound)

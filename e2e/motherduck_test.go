@@ -116,7 +116,7 @@ func TestMotherDuckIsSentOnlyWhatIsAllowed(t *testing.T) {
 		}
 	}
 	for _, sql := range []string{`FROM E'https:\x2f/127.0.0.1:1/a.csv'`, "FROM $$https://127.0.0.1:1/a.csv$$", "FROM 'https:/'\n'/127.0.0.1:1/a.csv'"} {
-		s.query(t, sql).wantError("")
+		s.query(t, sql).wantError("ParserException", "syntax error")
 	}
 	if server.Startup.Load() != nil {
 		t.Error("a refused statement led to a connection")

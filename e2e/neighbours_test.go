@@ -158,7 +158,7 @@ func TestLockSurvivesReadingTheFileItself(t *testing.T) {
 			id := s.occupy(t, s.worker(t), "SELECT octet_length(content) FROM read_blob("+literal(path)+"); "+endlessSQL)
 			wantLocked(t, path)
 			s.cancel(t, id)
-			s.awaitReply(t, id).wantError("", "cancelled")
+			s.awaitReply(t, id).wantError("InterruptException", "cancelled")
 			runDirectly(t, path, addOrder)
 		})
 	}

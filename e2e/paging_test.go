@@ -83,7 +83,7 @@ func TestCharacterCeilingCountsTheTextSent(t *testing.T) {
 	r.want(r.chars() > previewChars, "a limit to lift the preview's size")
 
 	s.query(t, strings.Repeat(escapedSQL+";", 5)).wantCut().wantFits(previewChars)
-	s.query(t, "SELECT error(repeat('x', 1000000))").wantError("").wantFits(maxChars)
+	s.query(t, "SELECT error(repeat('x', 1000000))").wantError("InvalidInputException", "xxx").wantFits(maxChars)
 }
 
 func TestPagingThroughTiesLosesNoRow(t *testing.T) {

@@ -178,18 +178,18 @@ func TestBadSQL(t *testing.T) {
 		return "SELECT " + strings.Repeat(open, depth) + "1" + strings.Repeat(end, depth)
 	}
 	const mebibyte = 1 << 20
-	for _, c := range []struct{ name, sql, says string }{
-		{"over 1 MiB", "SELECT 1 --" + strings.Repeat("x", mebibyte), "1 MiB"},
-		{"deep brackets", nested("(", ")", 100000), "deep"},
-		{"deep subqueries", nested("(SELECT ", ")", 20000), "deep"},
-		{"deep calls", nested("abs(", ")", 20000), "deep"},
-		{"a long chain", nested("1 + ", "", 100000), "deep"},
-		{"NUL", "SELECT 1\x00; DELETE FROM orders", "NUL"},
-		{"empty", "", "no statement"},
-		{"only a comment", "-- nothing", "no statement"},
+	for _, c := range []struct{ name, sql, errorType, says string }{
+		{"over 1 MiB", "SELECT 1 --" + strings.Repeat("x", mebibyte), "ValueError", "1 MiB"},
+		{"deep brackets", nested("(", ")", 100000), "ParserException", "nested too deeply"},
+		{"deep subqueries", nested("(SELECT ", ")", 20000), "ParserException", "nested too deeply"},
+		{"deep calls", nested("abs(", ")", 20000), "ParserException", "nested too deeply"},
+		{"a long chain", nested("1 + ", "", 100000), "ParserException", "nested too deeply"},
+		{"NUL", "SELECT 1\x00; DELETE FROM orders", "ValueError", "NUL"},
+		{"empty", "", "ValueError", "no statement"},
+		{"only a comment", "-- nothing", "ValueError", "no statement"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			s.query(t, c.sql).wantError("", c.says).wantFits(maxChars)
+			s.query(t, c.sql).wantError(c.errorType, c.says).wantFits(maxChars)
 			s.query(t, "FROM kept").wantRows(`[[1]]`) // so the worker did not crash either
 		})
 	}

@@ -86,7 +86,7 @@ func TestS3PrefixFetchesWhatIsNamed(t *testing.T) {
 		s.query(t, "SELECT count(*) FROM big JOIN köln_a_b_20_c USING (n)").wantRows(`[[1]]`)
 		r.wantDownloads(t, "lake/Köln a+b%20&c.csv", "lake/big.parquet")
 		wantContains(t, s.call(t, "list_tables", nil).text, "From "+r.URL("lake/other.parquet"), "From "+r.URL("lake/events/"))
-		s.query(t, "FROM "+literal(r.URL("lake/big.parquet"))).wantError("", "table name")
+		s.query(t, "FROM "+literal(r.URL("lake/big.parquet"))).wantError("PermissionError", "table name")
 
 		r.put(t, "lake/events/day=3/a.parquet", parquetOf(t, "SELECT 7::BIGINT AS n"))
 		r.put(t, "lake/events/day=2/a.parquet", parquetOf(t, "SELECT 8::BIGINT AS n"))
@@ -309,7 +309,7 @@ func TestS3AllowedPrefix(t *testing.T) {
 	t.Parallel()
 	r := fakeRemote(t)
 	s := r.start(t, "--allow-dir", r.URL("open"))
-	s.query(t, "FROM read_csv("+literal(r.URL("open/a.csv"))+")").wantError("", "httpfs", "--extension")
+	s.query(t, "FROM read_csv("+literal(r.URL("open/a.csv"))+")").wantError("MissingExtensionException", "httpfs", "--extension")
 	for _, key := range []string{"opener/a.csv", "open/../a.csv"} {
 		s.query(t, "FROM read_csv("+literal(r.URL(key))+")").wantError("PermissionError")
 	}

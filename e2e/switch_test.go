@@ -56,7 +56,7 @@ func TestFailedSwitchKeepsTheConnection(t *testing.T) {
 		"Database file does not exist: "+missing+". Set create_if_not_exists=True to create a new database.")
 	wantText(t, s.call(t, switchTool, object{"path": missing, "create_if_not_exists": true}).wantError("PermissionError").Error,
 		"Cannot create new database file in read-only mode. The server must be started with --read-write to create databases.")
-	wantAbsent(t, s.switchTo(t, notes).wantError("").text, canary)
+	wantAbsent(t, s.switchTo(t, notes).wantError("IOException", notes+" is not a DuckDB database").text, canary)
 	s.switchTo(t, secrets).wantError("PermissionError", "--allow-dir")
 	s.switchTo(t, dir).wantError("PermissionError", "--allow-dir")
 

@@ -23,10 +23,22 @@ const (
 	trinoNested  = `ARRAY[9007199254740993, NULL, 1] AS l, CAST(ROW(DATE '2024-02-29', ARRAY[1.50], nan()) AS ROW(day DATE, "Odd name" ARRAY(DECIMAL(3, 2)), f DOUBLE)) AS s, MAP(ARRAY[2], ARRAY[true]) AS m`
 )
 
+var trinoDifferences = differences{
+	databases:         `[{"name":"memory","type":"memory"},{"name":"system","type":"system"},{"name":"tpch","type":"tpch"}]`,
+	described:         `[["id","integer","",""],["name","varchar(3)","",""]]`,
+	failureAfterWrite: failure{"TransactionException", "INSERT must come last in its call. Nothing was changed."},
+	dryRun:            failure{"PermissionError", "no dry run"},
+	rollback:          failure{"PermissionError", "BEGIN is not allowed"},
+	strayCommit:       failure{"PermissionError", "COMMIT is not allowed"},
+	badCast:           failure{"InvalidCastArgumentException", "Cannot cast 'calm'"},
+	exportedWrite:     failure{"ValueError", "exactly one query"},
+	tempTable:         failure{"PermissionError", "WITH clause"},
+}
+
 func init() {
 	everyEngine["Trino"] = func(t *testing.T) served {
 		t.Helper()
-		return served{setup{args: []string{newTrinoSchema(t, required(t, trinoVariable))}}, "Trino", trinoEndless, trinoSlow, trinoNested}
+		return served{setup{args: []string{newTrinoSchema(t, required(t, trinoVariable))}}, "Trino", trinoEndless, trinoSlow, trinoNested, trinoDifferences}
 	}
 	everyRemote["Trino"] = func(t *testing.T) relayed {
 		t.Helper()
@@ -43,7 +55,7 @@ func newTrinoSchema(t *testing.T, address string) string {
 	admin := start(t, source, "--read-write")
 	admin.query(t, "CREATE SCHEMA "+schema).wantSuccess()
 	t.Cleanup(func() {
-		for _, row := range admin.query(t, "SELECT table_name, replace(table_type, 'BASE ') FROM information_schema.tables WHERE table_schema = current_schema").Rows {
+		for _, row := range admin.query(t, "SELECT table_name, replace(table_type, 'BASE ') FROM information_schema.tables WHERE table_schema = current_schema").wantComplete().Rows {
 			admin.query(t, fmt.Sprintf("DROP %s %s", row[1], row[0])).wantSuccess()
 		}
 		admin.query(t, "DROP SCHEMA "+schema).wantSuccess()
@@ -116,7 +128,7 @@ func TestTrinoCluster(t *testing.T) {
 				`"-1 day -00:00:01.5","00:00:00",[1,"a"],"a ","{\"a\":1}",{"2024-01-02":"\\x00"},"10.0.0.1","0.00000001"]]`).
 			wantField("columnTypes", `["TIMESTAMP(12)","TIMESTAMP(0) WITH TIME ZONE","TIMESTAMP(0) WITH TIME ZONE","TIME(3) WITH TIME ZONE","INTERVAL DAY TO SECOND",`+
 				`"INTERVAL YEAR TO MONTH","ROW(INTEGER, VARCHAR(1))","CHAR(2)","JSON","MAP(DATE, VARBINARY)","IPADDRESS","DECIMAL(8,8)"]`)
-		s.call(t, "export", object{"query": "SELECT TIMESTAMP '2024-11-03 01:30 America/New_York'", "output": "a.csv"}).wantError("", "-04 or -05")
+		s.call(t, "export", object{"query": "SELECT TIMESTAMP '2024-11-03 01:30 America/New_York'", "output": "a.csv"}).wantError("ConversionException", "-04 or -05")
 		s.query(t, "SELECT * FROM TABLE(sequence(1, 2)) ORDER BY 1").wantRows(`[[1],[2]]`)
 	})
 }

@@ -176,7 +176,7 @@ func TestAllowAttach(t *testing.T) {
 	wantText(t, snapshot(t, dir), before)
 	awaitUnlocked(t, allowed)
 	s.query(t, "DETACH k").wantSuccess()
-	s.query(t, "FROM k.names").wantError("")
+	s.query(t, "FROM k.names").wantError("CatalogException", `"k" does not exist`)
 	s.query(t, "SELECT name FROM m.t").wantRows(`[["apples"]]`)
 }
 

@@ -109,10 +109,10 @@ func TestXlsxRefusalsLeaveNoFile(t *testing.T) {
 		{"SELECT repeat('🦆', 16384)", "32,767"},
 		{"SELECT range(100000)", "32,767"},
 		{"SELECT 'a' || chr(1)", "U+0001"},
-		{"SELECT CASE WHEN i < 300000 THEN NULL ELSE error('late') END FROM range(300001) t(i)", "late"},
 	} {
-		s.call(t, "export", object{"query": c.sql, "output": "out.xlsx"}).wantError("", c.words)
+		s.call(t, "export", object{"query": c.sql, "output": "out.xlsx"}).wantError("ValueError", c.words, "No file was written")
 	}
+	s.export(t, "SELECT CASE WHEN i < 300000 THEN NULL ELSE error('late') END FROM range(300001) t(i)", "out.xlsx").wantError("InvalidInputException", "late")
 	s.call(t, "export", object{"query": "SELECT 1", "format": "xlsx"}).wantError("ValueError", "needs an output file")
 	if left, err := os.ReadDir(dir); err != nil || len(left) > 0 {
 		t.Fatalf("the folder holds %v (%v)", left, err)
