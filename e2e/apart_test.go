@@ -3,7 +3,10 @@ package e2e
 import (
 	"context"
 	"path/filepath"
+	"strings"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
 func TestARandomSeedStaysWithItsCaller(t *testing.T) {
@@ -30,8 +33,8 @@ func TestStateLostToACancelledCallIsToldInTheNext(t *testing.T) {
 	worker := s.worker(t)
 	s.cancel(t, s.occupy(t, worker, deafSQL))
 	worker.awaitGone(t)
-	eventually(t, "the loss is told", func() bool { return s.query(t, countOrders).Notice != "" })
-	s.query(t, countOrders).wantField("notice", "")
+	eventually(t, "the loss is told", func() bool { return strings.Contains(s.query(t, countOrders).Notice, "Scratch state was lost") })
+	s.query(t, countOrders).wantRows(`[[3]]`).wantField("notice", "")
 }
 
 func TestALockedFileCostsASessionlessCallerNoTempTable(t *testing.T) {
@@ -70,8 +73,6 @@ func TestACallPastTheLimitOfCallersIsOnRecord(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "audit.jsonl")
 	s := startTeam(t, "--max-callers", "1", "--audit-log", log)
 	s.connectAs(t, "reader")
-	if s.connect(t, tokenOf("fifth"), statelessProtocol).exchange(t, "tools/call", queryParams("SELECT 1")).Error == nil {
-		t.Error("a second caller was let in")
-	}
+	s.connect(t, tokenOf("fifth"), statelessProtocol).exchange(t, "tools/call", queryParams("SELECT 1")).wantProtocolError(t, jsonrpc.CodeInternalError, "--max-callers")
 	wantAudit(t, log, "fifth execute_query refused 0 TimeoutError")
 }

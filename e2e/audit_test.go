@@ -47,7 +47,7 @@ func TestAuditLogHasEveryCallAndNoData(t *testing.T) {
 	s.query(t, "DELETE FROM t").wantError("PermissionError")
 	s.query(t, "FROM read_text("+literal(log)+")").wantError("PermissionError")
 	s.call(t, "list_columns", object{"wrong": 1}).wantError("ValueError")
-	s.exchange(t, "tools/call", callParams("made_up", "not an object"))
+	s.exchange(t, "tools/call", callParams("made_up", "not an object")).wantUnknownTool(t, "made_up")
 	wantAudit(t, log, "stdio execute_query ok 2", "stdio execute_query error 0 ConversionException", "stdio execute_query refused 0 PermissionError",
 		"stdio execute_query refused 0 PermissionError", "stdio list_columns refused 0 ValueError", "stdio made_up refused 0 ValueError")
 	wantContains(t, readFile(t, log), `{"sql":"FROM t\nWHERE 1 < 2"}`)
@@ -63,7 +63,7 @@ func TestAuditLogNamesTheCallerAndHoldsNoToken(t *testing.T) {
 	t.Parallel()
 	log := filepath.Join(t.TempDir(), "audit.jsonl")
 	s := startTeam(t, "--audit-log", log, "--allow-switch-databases")
-	s.connectAs(t, "support").exchange(t, "tools/call", queryParams("SELECT 1"))
+	s.connectAs(t, "support").exchange(t, "tools/call", queryParams("SELECT 1")).wantUnknownTool(t, "execute_query")
 	reader := s.connectAs(t, "reader")
 	reader.query(t, "SELECT "+literal(tokenOf("writer"))+", 'token '; SELECT 'shown'").wantSuccess()
 	reader.query(t, "CREATE SECRET (TYPE s3, SECRET 'made-up-token-1')").wantError("PermissionError")

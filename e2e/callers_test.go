@@ -52,9 +52,10 @@ func (s *httpServer) connectAs(t *testing.T, name string) *httpClient {
 
 func wantNotServed(t *testing.T, c client, tool string) {
 	t.Helper()
-	if _, listed := c.tools(t)[tool]; listed || c.exchange(t, "tools/call", callParams(tool, object{})).Error == nil {
-		t.Errorf("%s is served", tool)
+	if _, listed := c.tools(t)[tool]; listed {
+		t.Errorf("%s is listed", tool)
 	}
+	c.exchange(t, "tools/call", callParams(tool, object{})).wantUnknownTool(t, tool)
 }
 
 func TestEachTokenHasItsRights(t *testing.T) {
@@ -103,7 +104,7 @@ func TestCallersAreApart(t *testing.T) {
 		first := s.connectAs(t, "writer")
 		first.query(t, "CREATE TEMP TABLE private AS SELECT 'hush' AS word; USE memory; SET TimeZone = 'Asia/Tokyo'; SET VARIABLE v = 1").wantSuccess()
 		first.query(t, "SET integer_division = false").wantSuccess()
-		first.query(t, "SET default_order = 'DESC'") // refused or its own, as DuckDB allows
+		first.query(t, "SET default_order = 'DESC'; FROM range(2) ORDER BY 1").wantRows(`[[1],[0]]`)
 		first.query(t, "SET threads = 1").wantError("PermissionError", "other callers")
 		cursor := first.query(t, "FROM range(9)").wantCut().Cursor
 		s.connectAs(t, "writer").call(t, "switch_database_connection", object{"path": ":memory:"}).wantSuccess()
@@ -113,7 +114,7 @@ func TestCallersAreApart(t *testing.T) {
 			other.query(t, "SELECT count(*) FROM orders").wantRows(`[[3]]`)
 			other.query(t, "FROM private").wantError("CatalogException")
 			other.call(t, "fetch_more", object{"cursor": cursor}).wantError("ValueError")
-			wantAbsent(t, other.call(t, "search_catalog", object{}).text, "private")
+			wantAbsent(t, other.call(t, "search_catalog", object{}).wantSuccess().text, "private")
 		}
 		first.query(t, "SELECT word, getvariable('v'), 7 / 2 FROM private").wantRows(`[["hush",1,3.5]]`)
 		s.wantStatus(t, http.StatusForbidden, "POST", "/mcp", `{"jsonrpc":"2.0","id":1,"method":"ping"}`,
@@ -149,7 +150,7 @@ func TestWithoutASessionOnlyTempObjectsLast(t *testing.T) {
 		chat, otherChat := s.connect(t, tokenOf("reader"), protocol), s.connect(t, tokenOf("reader"), protocol)
 		const change = "USE memory; SET TimeZone = 'Asia/Tokyo'; SET VARIABLE v = 1; SET VARIABLE w = 1; SET integer_division = true;"
 		wantContains(t, chat.query(t, "CREATE TEMP TABLE kept AS SELECT 1; SET VARIABLE v = 1; SELECT getvariable('v')").wantRows(`[[1]]`).Notice, "only for this call")
-		for last, says := range map[string]string{stateSQL: `[["memory","Asia/Tokyo",1,1,`, "SELECT error('stop')": "stop"} {
+		for last, says := range map[string]string{stateSQL: `[["memory","Asia/Tokyo",1,1,`, "SELECT error('stop')": "Invalid Input Error: stop"} {
 			wantContains(t, chat.query(t, change+last).text, says)
 			otherChat.query(t, stateSQL+", getvariable('w')").wantRows(`[["shop","UTC",5,1,3.5,null]]`)
 		}
@@ -208,7 +209,7 @@ func TestARunawayCostsOthersNoWrongAnswer(t *testing.T) {
 	ofTemp := withTemp.send(t.Context(), "tools/call", queryParams("SELECT *"+slowly+", orders"))
 	write := writer.send(t.Context(), "tools/call", queryParams("INSERT INTO orders SELECT 9, 'z', 1"+slowly+" x(n) WHERE n IS NULL"))
 	hangUp()
-	(<-read).last(t).reply(t).wantSuccess()
+	(<-read).last(t).reply(t).wantRows(`[[1]]`)
 	wantContains(t, (<-inZone).last(t).reply(t).wantError("InterruptException", "restarted").Notice, "Scratch state was lost")
 	wantContains(t, (<-ofTemp).last(t).reply(t).wantError("InterruptException", "restarted").Notice, "Scratch state was lost")
 	wantContains(t, (<-write).last(t).reply(t).wantError("InterruptException", "restarted").Notice, "not repeated")

@@ -101,7 +101,9 @@ func (c *crashes) killDuringWrites(t *testing.T, s *server, wholeServer bool) {
 		s.awaitExit(t)
 	} else {
 		worker.kill(t)
-		s.response(t, id)
+		if r := s.awaitReply(t, id); !r.Success {
+			r.wantError("FatalException", "stopped unexpectedly")
+		}
 	}
 	if slices.ContainsFunc(s.messages(), func(m message) bool { return string(m.ID) == strconv.FormatInt(id, 10) && m.reply(t).Success }) {
 		c.acknowledged = append(c.acknowledged, batch)

@@ -22,7 +22,7 @@ func folderOf(t *testing.T, files map[string]string) string {
 
 func (c client) wantTables(t *testing.T, names string) {
 	t.Helper()
-	r := c.call(t, "list_tables", nil)
+	r := c.call(t, "list_tables", nil).wantSuccess()
 	var listed []string
 	for _, table := range fromJSON[struct{ Tables []struct{ Name string } }](t, r.text).Tables {
 		listed = append(listed, table.Name)
@@ -89,7 +89,7 @@ func TestBrokenDataFilesAreListedWithTheirCause(t *testing.T) {
 	for name, c := range broken {
 		table, _, _ := strings.Cut(name, ".")
 		s.query(t, "FROM "+table).wantError("IOException", name, c[1])
-		wantContains(t, s.call(t, "list_tables", nil).text, c[1])
+		wantContains(t, s.call(t, "list_tables", nil).wantSuccess().text, c[1])
 	}
 	s.query(t, "FROM good").wantRows(`[[1]]`)
 }

@@ -59,9 +59,13 @@ func TestDescribeEveryType(t *testing.T) {
 	t.Parallel()
 	s := start(t)
 	s.query(t, "CREATE TABLE everything AS FROM test_all_types()").wantSuccess()
+	columns := 0
 	for _, page := range s.pages(t, s.call(t, "describe", object{"table": "everything"})) {
-		page.wantFits(previewChars).want(tablesOf(t, page)[0].Note == "", "statistics")
+		table := tablesOf(t, page)[0]
+		page.wantFits(previewChars).want(table.Note == "" && table.Error == "", "statistics")
+		columns += len(table.Columns)
 	}
+	s.query(t, "SELECT count(*) FROM (DESCRIBE everything)").wantRows(fmt.Sprintf("[[%d]]", columns))
 }
 
 func TestJoinsAreGuessedOnlyWhereOneKeyFits(t *testing.T) {

@@ -115,6 +115,9 @@ func TestExportCountsEachEscapedCellOnce(t *testing.T) {
 	}
 	s.export(t, "FROM t ORDER BY i DESC", "ordered.csv").wantSuccess()
 	lines := strings.Fields(readFile(t, filepath.Join(exports, "ordered.csv")))[1:]
+	if len(lines) != 300000 {
+		t.Fatalf("the file has %d rows, want 300000", len(lines))
+	}
 	for i, line := range lines {
 		if !strings.HasPrefix(line, strconv.Itoa(len(lines)-1-i)+",") {
 			t.Fatalf("row %d is out of order: %s", i, line)

@@ -262,8 +262,11 @@ func TestTokensInTheEnvironmentNeverShow(t *testing.T) {
 			for _, sql := range []string{"FROM duckdb_settings()", "FROM duckdb_databases()"} {
 				wantAbsent(t, s.query(t, sql).wantComplete().text, token)
 			}
-			for _, sql := range []string{"FROM missing", "SELEC", "DELETE FROM orders", "FROM duckdb_secrets()", "SELECT getenv('MOTHERDUCK_TOKEN')"} {
-				wantAbsent(t, s.query(t, sql).text, token)
+			for sql, errorType := range map[string]string{
+				"FROM missing": "CatalogException", "SELEC": "ParserException", "DELETE FROM orders": "PermissionError",
+				"FROM duckdb_secrets()": "PermissionError", "SELECT getenv('MOTHERDUCK_TOKEN')": "CatalogException",
+			} {
+				wantAbsent(t, s.query(t, sql).wantError(errorType).text, token)
 			}
 			wantAbsent(t, s.log(t), token)
 			wantAbsent(t, readFile(t, s.worker(t).file("environ")), token)

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"strings"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
 const (
@@ -124,6 +126,21 @@ func (m message) result(t *testing.T) string {
 		t.Fatalf("protocol error %d: %s", m.Error.Code, m.Error.Message)
 	}
 	return string(m.Result)
+}
+
+// wantProtocolError checks for a JSON-RPC error, rather than a tool's.
+func (m message) wantProtocolError(t *testing.T, code int, words ...string) {
+	t.Helper()
+	if m.Error == nil || m.Error.Code != code {
+		t.Fatalf("want the protocol error %d, got %+v and %.1000s", code, m.Error, m.Result)
+	}
+	wantContains(t, m.Error.Message, words...)
+}
+
+// wantUnknownTool checks that a call was turned away for its tool's name.
+func (m message) wantUnknownTool(t *testing.T, name string) {
+	t.Helper()
+	m.wantProtocolError(t, jsonrpc.CodeInvalidParams, `No tool named "`+name+`"`)
 }
 
 // toolText returns a tool's reply, which must be one block of text and nothing else.

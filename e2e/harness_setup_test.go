@@ -63,7 +63,7 @@ func (s setup) command(t *testing.T) *exec.Cmd {
 func (s setup) start(t *testing.T) *server {
 	t.Helper()
 	server := s.launch(t)
-	server.handshake(t)
+	server.handshake(t).result(t)
 	return server
 }
 

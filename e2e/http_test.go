@@ -111,7 +111,7 @@ func TestHealthAndMetrics(t *testing.T) {
 	c := s.connect(t, ownerToken, defaultProtocol)
 	c.wantAlive(t)
 	c.query(t, "LOAD httpfs").wantError("PermissionError")
-	c.exchange(t, "tools/call", callParams("made_up", object{}))
+	c.exchange(t, "tools/call", callParams("made_up", object{})).wantUnknownTool(t, "made_up")
 	s.wantStatus(t, http.StatusOK, "GET", "/health", "")
 	metrics := s.wantStatus(t, http.StatusOK, "GET", "/metrics", "", c.headers()...).body
 	wantContains(t, metrics, `duckgate_calls_total{outcome="ok",tool="execute_query"} 1`,
@@ -184,7 +184,7 @@ func TestSIGTERMLetsCallsFinish(t *testing.T) {
 	must(t, s.cmd.Process.Signal(syscall.SIGTERM))
 	(<-running).last(t).reply(t).wantRowCount(1)
 	answered := time.Now()
-	<-listening
+	must(t, (<-listening).err)
 	if code := s.awaitExit(t); code != 0 {
 		t.Errorf("exit code %d", code)
 	}

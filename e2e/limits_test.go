@@ -24,7 +24,7 @@ func awaitAnswer(t *testing.T, s *server) {
 	t.Helper()
 	eventually(t, "the server answers", func() bool {
 		r := s.query(t, "SELECT 1")
-		return r.want(r.Success || r.ErrorType == "TimeoutError", "success").Success
+		return r.ErrorType != "TimeoutError" && r.wantRows(`[[1]]`).Success
 	})
 }
 
@@ -66,6 +66,8 @@ func TestCancellationStopsTheQuery(t *testing.T) {
 				s.wantAlive(t)
 				if worker.alive() {
 					s.query(t, "FROM kept").wantRows(`[[1]]`)
+				} else {
+					s.query(t, "FROM kept").want(sql == deafSQL, "an interruptible query to spare its worker").wantError("CatalogException")
 				}
 				for _, m := range s.messages() {
 					if protocol >= statelessProtocol && string(m.ID) == fmt.Sprint(id) {

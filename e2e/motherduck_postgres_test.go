@@ -77,7 +77,7 @@ func TestMotherDuckProtocolOnPostgres(t *testing.T) {
 	writer := reach.with("--read-write").start(t)
 	writer.query(t, "CREATE TABLE t (n INTEGER); INSERT INTO t VALUES (1), (2)").wantRows(`[[2]]`)
 	writer.query(t, "DELETE FROM t WHERE n = 1 RETURNING n, true, NULL, ''").wantRows(`[[1,true,null,""]]`)
-	ask("CREATE FUNCTION wipe() RETURNS void LANGUAGE sql AS 'DELETE FROM t'")
+	wantText(t, ask("CREATE FUNCTION wipe() RETURNS void LANGUAGE sql AS 'DELETE FROM t'"), "CREATE FUNCTION")
 	reader := reach.with("--query-timeout", "2").start(t)
 	reader.query(t, "EXPLAIN ANALYZE SELECT wipe()").wantError("PermissionError", "read-only")
 	wantText(t, ask("SELECT n FROM t"), "2")

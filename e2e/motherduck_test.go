@@ -18,8 +18,8 @@ func TestMotherDuckValuesEqualLocalOnes(t *testing.T) {
 	// A union or a tuple is exported as its JSON, and a type of an extension as its text.
 	const exportable = `SELECT * EXCLUDE ("union", tuple, empty_struct, geometry) FROM test_all_types()`
 	for _, ending := range []string{".csv", ".jsonl"} {
-		remote.call(t, "export", object{"query": exportable, "output": "remote" + ending}).wantSuccess()
-		local.call(t, "export", object{"query": exportable, "output": "local" + ending}).wantSuccess()
+		remote.call(t, "export", object{"query": exportable, "output": "remote" + ending}).wantField("rows", "3")
+		local.call(t, "export", object{"query": exportable, "output": "local" + ending}).wantField("rows", "3")
 		wantText(t, readFile(t, filepath.Join(exports, "remote"+ending)), readFile(t, filepath.Join(exports, "local"+ending)))
 	}
 	var everyType []string
@@ -122,7 +122,7 @@ func TestMotherDuckIsSentOnlyWhatIsAllowed(t *testing.T) {
 		t.Error("a refused statement led to a connection")
 	}
 	s.query(t, "CREATE TABLE read_log (query VARCHAR); INSERT INTO read_log (query) VALUES ('https://example.invalid/')").wantRows(`[[1]]`)
-	s.query(t, "CREATE MACRO twice(n) AS 2 * n; WITH c(n) AS (FROM range(2, 3)) SELECT twice(m), histogram(m)"+strings.Repeat(", abs(m)", 100)+" FROM c AS d(m) GROUP BY m").wantSuccess()
+	s.query(t, "CREATE MACRO twice(n) AS 2 * n; WITH c(n) AS (FROM range(2, 3)) SELECT twice(m), histogram(m)"+strings.Repeat(", abs(m)", 100)+" FROM c AS d(m) GROUP BY m").wantRows(`[[4,{"2":1}` + strings.Repeat(",2", 100) + `]]`)
 }
 
 // abandonments are the ways in which a running query comes to be unwanted.
@@ -130,6 +130,7 @@ var abandonments = map[string]func(t *testing.T, s *server, call int64){
 	"cancelled": func(t *testing.T, s *server, call int64) {
 		t.Helper()
 		s.cancel(t, call)
+		s.awaitReply(t, call).wantError("InterruptException", "cancelled")
 	},
 	"input ends": func(t *testing.T, s *server, _ int64) {
 		t.Helper()

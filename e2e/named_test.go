@@ -74,10 +74,7 @@ func TestWithoutBuiltinToolsNoRouteTakesSQL(t *testing.T) {
 	s := start(t, "--config", config, "--read-write", "--allow-switch-databases", "--export-dir", tempDir(t))
 	wantText(t, s.toolNames(t), "add_order fetch_more mine orders_of")
 	for _, name := range []string{"execute_query", "query", "execute", "describe", "export", "chart", switchTool} {
-		response := s.exchange(t, "tools/call", callParams(name, object{"sql": "DELETE FROM orders"}))
-		if response.Error == nil {
-			response.reply(t).wantError("ValueError", "No tool named")
-		}
+		s.exchange(t, "tools/call", callParams(name, object{"sql": "DELETE FROM orders"})).wantUnknownTool(t, name)
 	}
 	run(t, "call", "--config", config, "execute_query", "sql=SELECT 1").reply(t).wantError("ValueError", "No tool named")
 	s.call(t, "add_order", object{"kind": "7"}).wantError("ValueError", "one of")

@@ -72,8 +72,12 @@ func TestFileIsFreeAfterAnyCall(t *testing.T) {
 	t.Parallel()
 	path := newShop(t)
 	s := start(t, path)
-	for _, sql := range []string{"FROM orders, range(100000000000)", "SELECT error(kind) FROM orders", "DELETE FROM orders", "BEGIN; FROM orders"} {
-		s.query(t, sql)
+	s.query(t, "FROM orders, range(100000000000)").wantCut()
+	runDirectly(t, path, addOrder)
+	for sql, errorType := range map[string]string{
+		"SELECT error(kind) FROM orders": "InvalidInputException", "DELETE FROM orders": "PermissionError", "BEGIN; FROM orders": "TransactionException",
+	} {
+		s.query(t, sql).wantError(errorType)
 		runDirectly(t, path, addOrder)
 	}
 	s.call(t, "list_tables", nil).wantSuccess()

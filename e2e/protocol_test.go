@@ -117,7 +117,7 @@ func TestBatch(t *testing.T) {
 		object{"id": 103},
 	}))
 	s.awaitReply(t, 101).wantRows(`[[1]]`)
-	s.response(t, 102).result(t)
+	wantText(t, s.response(t, 102).result(t), "{}")
 	if m := s.response(t, 103); m.Error == nil || m.batchSize != 3 {
 		t.Errorf("want an error in an array of three responses, got %+v", m)
 	}
@@ -245,7 +245,7 @@ func TestProgress(t *testing.T) {
 					t.Errorf("the token is %q", last.ProgressToken)
 				}
 			}
-			s.tools(t) // a long query does not hold up the protocol
+			wantContains(t, s.toolNames(t), "execute_query") // a long query does not hold up the protocol
 			s.cancel(t, id)
 			s.wantAlive(t)
 		})

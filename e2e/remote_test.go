@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -52,13 +51,12 @@ func TestRemoteFailures(t *testing.T) {
 			s.wantAlive(t)
 			e.relay.cutAfter.Store(100_000)
 			s.call(t, "export", object{"query": e.wide, "output": "part.csv"}).wantError("IOException", "was lost")
-			if left, _ := os.ReadDir(exports); len(left) > 0 {
-				t.Errorf("a cut export left %v", left)
-			}
+			wantText(t, snapshot(t, exports), "")
 			s.call(t, "export", object{"query": e.wide, "output": "whole.csv"}).wantField("rows", "9000")
 
 			small := e.with("--export-dir", exports, "--max-temp-size", "1MB").start(t)
 			small.call(t, "export", object{"query": e.wide, "output": "big.csv"}).wantError("OutOfMemoryException", "--max-temp-size")
+			wantAbsent(t, snapshot(t, exports), "big.csv")
 		})
 	}
 }
@@ -79,8 +77,8 @@ func TestRemoteSetUpErrors(t *testing.T) {
 		"md:name?paramet": {"md:motherduck_token=" + hidden},
 	} {
 		ended := run(t, append([]string{"--motherduck-host", "127.0.0.1:1"}, args...)...)
-		if ended.code == 0 || !strings.Contains(ended.stderr, word) {
-			t.Errorf("%q: exit code %d and %q, want a failure that says %q", args, ended.code, ended.stderr, word)
+		if ended.code != 2 || !strings.Contains(ended.stderr, word) {
+			t.Errorf("%q: exit code %d and %q, want 2 and the words %q", args, ended.code, ended.stderr, word)
 		}
 		wantAbsent(t, ended.stderr, hidden)
 	}

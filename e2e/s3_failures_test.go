@@ -172,7 +172,7 @@ func TestS3DownSlowOrRefusing(t *testing.T) {
 
 	release := r.hold(t, func(*http.Request) bool { return true })
 	s := command.start(t)
-	s.tools(t) // the start has not waited
+	wantContains(t, s.toolNames(t), "execute_query") // the start has not waited
 	started := time.Now()
 	s.query(t, countOrders).wantError("TimeoutError", "S3 did not answer about "+r.URL("shop.duckdb"))
 	wantWithin(t, started, 3*time.Second)

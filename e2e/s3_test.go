@@ -177,12 +177,15 @@ func TestS3Cache(t *testing.T) {
 			t.Errorf("the cache is not private: %v, %v", info, err)
 		}
 		exit := r.setup("--allow-dir", dir).run(t)
+		exit.wantCode(t, 2)
 		wantContains(t, exit.stderr, "SQL could read")
 	}
 	readable := 0
 	for path := range r.cached(t, "c.parquet") { // in each server's mirror
-		if first.query(t, "FROM read_blob("+literal(path)+")").Success {
+		if got := first.query(t, "FROM read_blob("+literal(path)+")"); got.Success {
 			readable++
+		} else {
+			got.wantError("PermissionError")
 		}
 	}
 	if readable != 1 {
@@ -296,6 +299,7 @@ func TestS3SettingsAreChecked(t *testing.T) {
 	r := fakeRemote(t)
 	for _, url := range []string{"s3://", "s3://key:" + bucket.SecretKey + "@bucket/a.csv", "s3://bucket/a.csv?s3_secret_access_key=" + bucket.SecretKey, "s3://bucket/../a.csv"} {
 		exit := r.setup(url).run(t)
+		exit.wantCode(t, 2)
 		wantContains(t, exit.stderr, "An S3 URL")
 		wantAbsent(t, exit.stderr, bucket.SecretKey)
 	}

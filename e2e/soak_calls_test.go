@@ -133,7 +133,7 @@ func (s *soak) kill() {
 	if r := m.reply(s.t); r.Success {
 		r.wantRows(`[[1800000]]`)
 	} else {
-		r.want(isLate(m) || strings.Contains(r.Error, "stopped unexpectedly"), "the cause")
+		r.want(isLate(m) || (r.ErrorType == "FatalException" && strings.Contains(r.Error, "stopped unexpectedly")), "the cause")
 	}
 	s.wantAlive(s.t)
 	s.kills++

@@ -24,7 +24,7 @@ func TestSwitch(t *testing.T) {
 	shop, other := newShop(t), newDatabase(t, "other.duckdb", "CREATE TABLE notes AS SELECT 'hello' AS body")
 	s := start(t, "--allow-switch-databases", "--max-rows=5", shop)
 	s.query(t, "CREATE TEMP TABLE mine AS SELECT 1").wantSuccess()
-	wantContains(t, s.call(t, "list_tables", nil).text, "orders")
+	wantContains(t, s.call(t, "list_tables", nil).wantSuccess().text, "orders")
 	first := s.worker(t)
 
 	wantText(t, s.switchTo(t, other).text, switched(t, shop, other, `"readOnly":true`))
@@ -33,7 +33,7 @@ func TestSwitch(t *testing.T) {
 	s.query(t, "FROM mine").wantError("CatalogException")
 	s.query(t, "DELETE FROM notes").wantError("PermissionError", "read-only")
 	s.query(t, "FROM range(6)").wantRowCount(5).wantCut()
-	tables := s.call(t, "list_tables", nil).text
+	tables := s.call(t, "list_tables", nil).wantSuccess().text
 	wantContains(t, tables, "notes")
 	wantAbsent(t, tables, "orders")
 

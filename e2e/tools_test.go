@@ -69,7 +69,7 @@ func TestToolInvariants(t *testing.T) {
 				awaitUnlocked(t, filepath.Join(dir, "shop.duckdb"))
 				before := snapshot(t, dir)
 				for _, arguments := range attempts(served, dir) {
-					s.exchange(t, "tools/call", callParams(name, arguments))
+					s.exchange(t, "tools/call", callParams(name, arguments)).result(t) // it may fail, but only as a tool
 				}
 				if name == switchTool {
 					s.switchTo(t, filepath.Join(dir, "shop.duckdb")).wantSuccess()

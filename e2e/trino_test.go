@@ -94,7 +94,8 @@ func TestTrinoCredentials(t *testing.T) {
 	s.call(t, "switch_database_connection", object{"path": strings.Replace(c.source(), "tester", "admin", 1)}).wantError("PermissionError", "only as the user tester")
 	s.call(t, "switch_database_connection", object{"path": strings.Replace(c.source(), "true", "false", 1)}).wantError("ValueError", "only sent over TLS")
 	s.call(t, "switch_database_connection", object{"path": ":memory:"}).wantField("dialect", `"DuckDB"`)
-	switching.with("--trino-host", other.Listener.Addr().String()).start(t).call(t, "switch_database_connection", object{"path": other.source()}).wantSuccess()
+	switching.with("--trino-host", other.Listener.Addr().String()).start(t).call(t, "switch_database_connection", object{"path": other.source()}).wantField("currentDatabase", toJSON(t, other.source()))
+	wantContains(t, other.log(), trinoPassword)
 }
 
 func TestTrinoIsSentOnlyWhatIsAllowed(t *testing.T) {
