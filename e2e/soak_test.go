@@ -206,8 +206,11 @@ func (s *soak) wantFlat(who string, samples []usage) {
 		for _, sample := range samples {
 			values = append(values, sample[i])
 		}
-		if slices.Min(values[len(values)-3:]) > slices.Max(values[:3])+gauge.play {
-			s.t.Errorf("the %s grew in %s: %v", who, gauge.name, values)
-		}
+		// A test for each, so that a race run can leave out memory, which the detector's own use hides.
+		s.t.Run(who+" "+gauge.name, func(t *testing.T) {
+			if slices.Min(values[len(values)-3:]) > slices.Max(values[:3])+gauge.play {
+				t.Errorf("the %s grew in %s: %v", who, gauge.name, values)
+			}
+		})
 	}
 }
