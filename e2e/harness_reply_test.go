@@ -79,9 +79,9 @@ func (r reply) wantError(errorType string, words ...string) reply {
 // failure is an expected error, for a table of cases.
 type failure struct{ errorType, words string }
 
-func (r reply) wantFailure(f failure) reply {
+func (r reply) wantFailure(f failure) {
 	r.t.Helper()
-	return r.wantError(f.errorType, f.words)
+	r.wantError(f.errorType, f.words)
 }
 
 // wantRowsUnless checks for the failure or, if that is zero, for the rows.
