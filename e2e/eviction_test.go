@@ -58,7 +58,7 @@ func TestACallInAnEvictedSessionIsAnsweredOrNeverRan(t *testing.T) {
 		t.Logf("of %d inserts, %d ran and %d met an evicted session", sent, len(acknowledged), evicted)
 		return len(acknowledged) >= enough && evicted >= enough
 	})
-	stored := s.connect(t, ownerToken, defaultProtocol).query(t, "SELECT to_json(list(n ORDER BY n)) FROM calls").wantComplete().scalar()
+	stored := s.connect(t, ownerToken, defaultProtocol).query(t, "SELECT to_json(coalesce(list(n ORDER BY n), [])) FROM calls").wantComplete().scalar()
 	if got := fromJSON[[]int](t, fmt.Sprint(stored)); !slices.Equal(got, acknowledged) {
 		t.Errorf("the table holds %v, want %v", got, acknowledged)
 	}
