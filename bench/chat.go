@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/tiktoken-go/tokenizer"
+	"github.com/duckgate/duckgate/internal/testkit/tokens"
 )
 
 // cost is what a job took: tool calls, and o200k tokens of arguments and replies.
@@ -19,7 +19,6 @@ type cost struct{ calls, tokens int }
 // and fails if the script uses a name that none of them showed.
 type chat struct {
 	client *client
-	codec  tokenizer.Codec
 	log    io.Writer
 	// names are the words that a model could not come up with by itself.
 	names map[string]bool
@@ -54,10 +53,10 @@ func (c *chat) try(tool string, arguments object) error {
 	encoder := json.NewEncoder(&sent)
 	encoder.SetEscapeHTML(false)
 	encodeErr := encoder.Encode(arguments)
-	tokens, countErr := c.codec.Count(sent.String() + reply)
-	_, _ = fmt.Fprintf(c.log, "> %s %s%s\n(%d tokens)\n", tool, &sent, reply, tokens) // only a transcript
+	count, countErr := tokens.Count(sent.String() + reply)
+	_, _ = fmt.Fprintf(c.log, "> %s %s%s\n(%d tokens)\n", tool, &sent, reply, count) // only a transcript
 	c.cost.calls++
-	c.cost.tokens += tokens
+	c.cost.tokens += count
 	c.reply = reply
 	c.read(reply)
 	return errors.Join(err, encodeErr, countErr)

@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tiktoken-go/tokenizer"
-
 	"github.com/duckgate/duckgate/internal/testkit/duckfile"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
@@ -30,7 +28,6 @@ func (p player) title() string {
 // jobRunner holds what all jobs share.
 type jobRunner struct {
 	dir, database, files string
-	codec                tokenizer.Codec
 	names                map[string]bool
 	log                  io.Writer
 }
@@ -89,9 +86,6 @@ func printCells(first string, players []player, cell func(i int) string) {
 }
 
 func (r *jobRunner) prepare() (err error) {
-	if r.codec, err = tokenizer.Get(tokenizer.O200kBase); err != nil {
-		return err
-	}
 	if r.database, err = warehouse.build(r.dir); err != nil {
 		return err
 	}
@@ -132,7 +126,7 @@ func (r *jobRunner) play(j job, p player) (cost, error) {
 	}
 	defer client.close()
 	_, _ = fmt.Fprintf(r.log, "\n# %s: %s\n", j.name, p.title()) // only a transcript
-	c := chat{client: client, codec: r.codec, log: r.log, names: r.names, handwritten: p.handwritten, seen: map[string]bool{}}
+	c := chat{client: client, log: r.log, names: r.names, handwritten: p.handwritten, seen: map[string]bool{}}
 	c.read(inFolder.Replace(j.question))
 	way(&c, r.files)
 	return c.cost, cmp.Or(c.err, c.wantAnswer(answer))

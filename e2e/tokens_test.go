@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tiktoken-go/tokenizer"
+	"github.com/duckgate/duckgate/internal/testkit/tokens"
 )
 
 func instructionsOf(t *testing.T, args ...string) (*server, string) {
@@ -17,18 +17,16 @@ func instructionsOf(t *testing.T, args ...string) (*server, string) {
 
 func TestInstructionsAndToolsCostAtMost800Tokens(t *testing.T) {
 	t.Parallel()
-	codec, err := tokenizer.Get(tokenizer.O200kBase)
-	must(t, err)
 	for _, source := range []string{newShop(t), ":memory:"} {
 		s, text := instructionsOf(t, source)
 		wantContains(t, text, "search_catalog")
 		for _, tool := range s.tools(t) {
 			text += toJSON(t, object{"name": tool.Name, "description": tool.Description, "inputSchema": tool.InputSchema})
 		}
-		tokens, err := codec.Count(text)
+		count, err := tokens.Count(text)
 		must(t, err)
-		if t.Logf("%d tokens", tokens); tokens > 800 {
-			t.Errorf("%d tokens, want at most 800: %s", tokens, text)
+		if t.Logf("%d tokens", count); count > 800 {
+			t.Errorf("%d tokens, want at most 800: %s", count, text)
 		}
 	}
 }
