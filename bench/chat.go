@@ -9,6 +9,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/duckgate/duckgate/internal/testkit/duckfile"
 	"github.com/duckgate/duckgate/internal/testkit/tokens"
 )
 
@@ -112,19 +115,22 @@ func (c *chat) listColumns(table string) {
 	}
 }
 
-// wantAnswer checks that the last reply has every value of the answer, in order.
-func (c *chat) wantAnswer(rows [][]string) error {
+// wantAnswer checks the last reply: its rows, or else a profile that holds the answer's values in order.
+func (c *chat) wantAnswer(db *duckfile.DB, sql string) error {
+	want, err := answerTo(db, sql)
+	if err != nil || len(want.rows) == 0 {
+		return errors.Join(errors.New("the job has no answer"), err)
+	}
+	profiled := gjson.Get(c.reply, "tables.0.table")
+	if !profiled.Exists() {
+		return want.match(c.reply, 0)
+	}
 	rest := c.reply
-	for _, row := range rows {
-		for _, value := range row {
-			var found bool
-			if _, rest, found = strings.Cut(rest, value); !found {
-				return fmt.Errorf("the answer %v is not in: %.500s", rows, c.reply)
-			}
+	for _, value := range want.rows[0] {
+		var found bool
+		if _, rest, found = strings.Cut(rest, value); !found {
+			return fmt.Errorf("the answer %v is not in: %.500s", want.rows, c.reply)
 		}
 	}
-	if len(rows) == 0 {
-		return errors.New("the job has no answer")
-	}
-	return nil
+	return hasProfile(profiled.Str)(db, c.reply)
 }

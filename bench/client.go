@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/duckgate/duckgate/internal/testkit/duckfile"
 )
 
 // object is the arguments or parameters of a message.
@@ -28,6 +29,8 @@ type client struct {
 	cmd    *exec.Cmd
 	link   link
 	lastID int
+	// pending checks wait for the last round, so that they take no core or cache from a timed call.
+	pending []func(*duckfile.DB) error
 }
 
 func (c *client) start() (err error) {
@@ -170,23 +173,30 @@ func (c *client) callAsCommand(tool string, arguments object) (string, time.Dura
 	return string(text), time.Since(started), err
 }
 
-// call times a tool in milliseconds. The reply must contain want, so that a
-// wrong answer cannot pass for a fast one.
-func (c *client) call(tool string, arguments object, want string) (float64, error) {
-	text, took, err := c.callText(tool, arguments)
-	if err == nil && !strings.Contains(text, want) {
-		err = fmt.Errorf("%s %v: the reply lacks %q: %.300s", tool, arguments, want, text)
+// call times a tool in milliseconds, and keeps its reply for verify.
+func (c *client) call(tool string, arguments object, want check) (float64, error) {
+	reply, took, err := c.callText(tool, arguments)
+	if err != nil {
+		return 0, err
 	}
-	return milliseconds(took), err
+	c.pending = append(c.pending, func(db *duckfile.DB) error {
+		if err := want(db, reply); err != nil {
+			return fmt.Errorf("%s %v: %w, in: %.300s", tool, arguments, err, reply)
+		}
+		return nil
+	})
+	return milliseconds(took), nil
 }
 
+func (c *client) queryTool() string { return c.firstOf("execute_query", "query") }
+
 // query times SQL. A limit above zero is passed to servers that take one.
-func (c *client) query(sql string, limit int, want string) (float64, error) {
-	tool, arguments := c.firstOf("execute_query", "query"), object{"sql": sql}
-	if limit > 0 && c.tools[tool]["limit"] != nil {
+func (c *client) query(sql string, limit int) (float64, error) {
+	arguments := object{"sql": sql}
+	if limit > 0 && c.tools[c.queryTool()]["limit"] != nil {
 		arguments["limit"] = limit
 	}
-	return c.call(tool, arguments, want)
+	return c.call(c.queryTool(), arguments, hasRows(sql, limit))
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

@@ -77,6 +77,15 @@ func (d dataset) copyFor(dir, serverName string) (string, error) {
 	return path, copyFile(original, path)
 }
 
+// open gives plain DuckDB a fresh copy.
+func (d dataset) open(dir string) (*duckfile.DB, error) {
+	path, err := d.copyFor(dir, ".plain")
+	if err != nil {
+		return nil, err
+	}
+	return duckfile.Open(path)
+}
+
 func copyFile(from, to string) error {
 	in, err := os.Open(from)
 	if err != nil {

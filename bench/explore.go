@@ -19,13 +19,13 @@ func exploringWork() []work {
 	return []work{
 		{name: "`search_catalog` among 2,000 tables", data: many, unit: "ms", rounds: 41, needs: searches, measure: func(c *client, round int) (float64, error) {
 			table := round * 83 % 2000
-			return c.call("search_catalog", object{"query": fmt.Sprintf("extra_%d prise name", table)}, fmt.Sprintf(`"table_%d"`, table))
+			return c.call("search_catalog", object{"query": fmt.Sprintf("extra_%d prise name", table)}, findsFirst(fmt.Sprint("table_", table)))
 		}},
 		{name: "`describe` of 6 million rows", data: tpch, unit: "ms", rounds: 11, needs: searches, measure: func(c *client, _ int) (float64, error) {
-			return c.call("describe", object{"table": "lineitem"}, "TRUCK")
+			return c.call("describe", object{"table": "lineitem"}, hasProfile("lineitem"))
 		}},
-		{name: "A repeated query on a 1 GB CSV file", source: largeCSV, unit: "ms", rounds: 5, needs: searches, measure: queryLargeCSV},
-		{name: "The same query on DuckDB's `read_csv`, with no server", source: largeCSV, unit: "ms", rounds: 5, needs: searches, measure: readLargeCSV},
+		{name: "A repeated query on a 1 GB CSV file", source: largeCSV, plain: openLargeCSV, unit: "ms", rounds: 5, needs: searches, measure: queryLargeCSV},
+		{name: "The same query on DuckDB's `read_csv`, with no server", source: largeCSV, plain: openLargeCSV, unit: "ms", rounds: 5, needs: searches, measure: readLargeCSV},
 	}
 }
 
@@ -45,17 +45,33 @@ func largeCSV(dir string) (string, error) {
 	return path, os.Rename(partial, path)
 }
 
+func openLargeCSV(dir string) (*duckfile.DB, error) {
+	path, err := largeCSV(dir)
+	if err != nil {
+		return nil, err
+	}
+	db, err := duckfile.Open(":memory:")
+	if err != nil {
+		return nil, err
+	}
+	if _, err := db.Query("CREATE VIEW sales AS FROM read_csv(" + sqltext.String(path) + ")"); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
 // csvQuery returns SQL and the count that it gives each region.
 func csvQuery(from string, round int) (sql, want string) {
 	return fmt.Sprintf("SELECT region, count(*), sum(amount) FROM %s WHERE id >= %d GROUP BY region", from, 8*round), fmt.Sprint(csvRows/8 - round)
 }
 
 func queryLargeCSV(c *client, round int) (float64, error) {
-	sql, want := csvQuery("sales", round)
-	took, err := c.query(sql, 0, want)
+	sql, _ := csvQuery("sales", round)
+	took, err := c.query(sql, 0)
 	// The round that warms up waits for the file to be read, which can outlast a query's time limit.
 	for tries := 0; round == 0 && err != nil && tries < 10; tries++ {
-		took, err = c.query(sql, 0, want)
+		took, err = c.query(sql, 0)
 	}
 	return took, err
 }

@@ -109,10 +109,11 @@ func (r *jobRunner) prepare() (err error) {
 
 func (r *jobRunner) play(j job, p player) (cost, error) {
 	inFolder := strings.NewReplacer("{dir}", r.files)
-	answer, err := duckfile.Run(r.database, inFolder.Replace(j.answer))
+	plain, err := warehouse.open(r.dir)
 	if err != nil {
 		return cost{}, err
 	}
+	defer plain.Close()
 	w, way := work{data: warehouse}, j.withLists
 	if p.searches {
 		way = j.withSearch
@@ -129,5 +130,5 @@ func (r *jobRunner) play(j job, p player) (cost, error) {
 	c := chat{client: client, log: r.log, names: r.names, handwritten: p.handwritten, seen: map[string]bool{}}
 	c.read(inFolder.Replace(j.question))
 	way(&c, r.files)
-	return c.cost, cmp.Or(c.err, c.wantAnswer(answer))
+	return c.cost, cmp.Or(c.err, c.wantAnswer(plain, inFolder.Replace(j.answer)))
 }

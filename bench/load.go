@@ -6,37 +6,35 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/duckgate/duckgate/internal/testkit/duckfile"
 )
 
 const loadCallers = 64
 
+// loadCall is one call of the load.
+type loadCall struct {
+	sql, reply string
+	took       time.Duration
+}
+
 // loadResult is what many callers at once got from one server.
 type loadResult struct {
-	// times holds the milliseconds of each right answer, and faults the rest.
-	times  []float64
-	faults []error
+	answered []loadCall
+	faults   []error
 	// megabytes is the memory at each sixth of the run.
 	megabytes []string
 	seconds   float64
 }
 
-// loadQuery makes SQL whose answer, want, starts with a tag that no other call has.
-type loadQuery struct {
-	name string
-	sql  func(tag string, id int) (sql, want string)
-}
+// loadQuery has verbs for a tag that no other call has, so that a crossed reply is wrong, and for a row's id.
+type loadQuery struct{ name, sql string }
 
 // loadQueries give DuckDB more and more of the work, which every server pays for alike.
 var loadQueries = []loadQuery{
-	{"A constant", func(tag string, _ int) (string, string) {
-		return fmt.Sprintf("SELECT '%s' AS answer", tag), `"` + tag + `"`
-	}},
-	{"Arithmetic, no table", func(tag string, id int) (string, string) {
-		return fmt.Sprintf("SELECT '%s' || %d * 7 AS answer", tag, id), fmt.Sprint(tag, id*7, `"`)
-	}},
-	{"One row of 50,000", func(tag string, id int) (string, string) {
-		return fmt.Sprintf("SELECT concat('%s', customer) AS answer, day, amount FROM sales WHERE id = %d", tag, id), tag + customerOf(id) + `"`
-	}},
+	{"A constant", "SELECT '%[1]s' AS answer"},
+	{"Arithmetic, no table", "SELECT '%s' || %d * 7 AS answer"},
+	{"One row of 50,000", "SELECT concat('%s', customer) AS answer, day, amount FROM sales WHERE id = %d"},
 }
 
 // runLoad has many callers query each server over HTTP, one server at a time.
@@ -62,17 +60,46 @@ func printLoad(s server, dir string, query loadQuery, length time.Duration) erro
 	}
 	defer c.close()
 	r := load(c, query, length)
-	if len(r.times) == 0 {
+	db, err := small.open(dir)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	times, err := r.verify(db, query)
+	if err != nil {
+		return err
+	}
+	if len(times) == 0 {
 		return r.faults[0]
 	}
-	slices.Sort(r.times)
+	slices.Sort(times)
 	faults := "0"
 	if len(r.faults) > 0 {
 		faults = fmt.Sprintf("%d (%.80v)", len(r.faults), r.faults[0])
 	}
-	fmt.Printf("| %s | %s | %.0f | %s | %s | %s | %s |\n", query.name, s.name, float64(len(r.times))/r.seconds,
-		figure(r.times[len(r.times)/2], " ms"), figure(r.times[len(r.times)*99/100], " ms"), faults, strings.Join(r.megabytes, ", "))
+	fmt.Printf("| %s | %s | %.0f | %s | %s | %s | %s |\n", query.name, s.name, float64(len(times))/r.seconds,
+		figure(times[len(times)/2], " ms"), figure(times[len(times)*99/100], " ms"), faults, strings.Join(r.megabytes, ", "))
 	return nil
+}
+
+// verify returns the milliseconds of each right answer, and adds the rest to the faults.
+func (r *loadResult) verify(db *duckfile.DB, query loadQuery) (times []float64, err error) {
+	// Only the rows differ from call to call.
+	want, err := answerTo(db, fmt.Sprintf(query.sql, "", 0))
+	if err != nil {
+		return nil, err
+	}
+	for _, call := range r.answered {
+		if want.rows, err = db.Query(call.sql); err != nil {
+			return nil, err
+		}
+		if wrong := want.match(call.reply, 0); wrong != nil {
+			r.faults = append(r.faults, wrong)
+		} else {
+			times = append(times, milliseconds(call.took))
+		}
+	}
+	return times, nil
 }
 
 func load(first *client, query loadQuery, length time.Duration) (r loadResult) {
@@ -86,15 +113,15 @@ func load(first *client, query loadQuery, length time.Duration) (r loadResult) {
 			defer own.disconnect()
 			c := &client{tools: first.tools, link: own}
 			greeted := c.greet()
-			for call := 0; time.Since(started) < length; call++ {
-				took, err := 0.0, greeted
+			for turn := 0; time.Since(started) < length; turn++ {
+				call := loadCall{sql: fmt.Sprintf(query.sql, fmt.Sprintf("(%d.%d)", number, turn), (number*7717+turn*131)%smallRows)}
+				err := greeted
 				if err == nil {
-					sql, want := query.sql(fmt.Sprintf("(%d.%d)", number, call), (number*7717+call*131)%smallRows)
-					took, err = c.query(sql, 0, want)
+					call.reply, call.took, err = c.callText(c.queryTool(), object{"sql": call.sql})
 				}
 				mu.Lock()
 				if err == nil {
-					r.times = append(r.times, took)
+					r.answered = append(r.answered, call)
 				} else {
 					r.faults = append(r.faults, err)
 				}

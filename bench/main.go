@@ -83,7 +83,7 @@ func run() error {
 		printRow(w, medians)
 	}
 	if *trino != "" && wanted.MatchString("trino") {
-		if err := runTrino(servers[0], *trino, max(int(21**scale), 1)); err != nil {
+		if err := runTrino(servers[0], *dir, *trino, max(int(21**scale), 1)); err != nil {
 			return err
 		}
 	}
@@ -128,6 +128,14 @@ func measure(w work, servers []server, dir string, rounds int) ([]float64, error
 			if round > 0 {
 				samples[i] = append(samples[i], sample)
 			}
+		}
+	}
+	for i, c := range clients {
+		if c == nil {
+			continue
+		}
+		if err := w.verify(c, dir); err != nil {
+			return nil, fmt.Errorf("%s: %w", servers[i].name, err)
 		}
 	}
 	medians := make([]float64, len(servers))

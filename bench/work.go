@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -23,6 +22,28 @@ type work struct {
 	needs func(*client) bool
 	// measure takes one sample. It varies its SQL with the round.
 	measure func(c *client, round int) (float64, error)
+	// plain, unless nil, opens what the replies are checked against, in place of data.
+	plain func(dir string) (*duckfile.DB, error)
+	// effect, unless nil, checks what the stopped server has left behind.
+	effect func(c *client, plain *duckfile.DB) error
+}
+
+// verify stops a server, and checks all that it has replied.
+func (w work) verify(c *client, dir string) error {
+	c.close()
+	open := w.plain
+	if open == nil {
+		open = w.data.open
+	}
+	db, err := open(dir)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := c.verify(db); err != nil || w.effect == nil {
+		return err
+	}
+	return w.effect(c, db)
 }
 
 func allWork() []work {
@@ -34,21 +55,20 @@ func allWork() []work {
 		}},
 		{name: "500 rows of 5 columns", data: small, unit: "ms", rounds: 101, measure: func(c *client, round int) (float64, error) {
 			first := round * 97 % (smallRows - 500)
-			// The marker is in the first half, as one server cuts this reply short.
-			return c.query(fmt.Sprintf("SELECT * FROM sales WHERE id >= %d LIMIT 500", first), 500, customerOf(first+200))
+			return c.query(fmt.Sprintf("SELECT * FROM sales WHERE id >= %d LIMIT 500", first), 500)
 		}},
 		{name: "`SELECT *` of 50,000 rows, default limits", data: small, unit: "ms", rounds: 41, measure: func(c *client, round int) (float64, error) {
-			return c.query(fmt.Sprintf("SELECT * FROM sales AS round_%d", round), 0, customerOf(50))
+			return c.query(fmt.Sprintf("SELECT * FROM sales AS round_%d", round), 0)
 		}},
 		{name: "TPC-H, scale factor 1, all 22", data: tpch, unit: "ms", rounds: 5, measure: allOfTPCH},
 		{name: "Five everyday queries on 6 million rows", data: tpch, unit: "ms", rounds: 11, measure: everyday},
 		{name: "A query among 2,000 tables", data: many, unit: "ms", rounds: 21, measure: func(c *client, round int) (float64, error) {
 			table := round * 83 % 2000
-			return c.query(fmt.Sprintf("SELECT name, price FROM table_%d WHERE id = 7", table), 0, fmt.Sprintf("name %d.7", table))
+			return c.query(fmt.Sprintf("SELECT name, price FROM table_%d WHERE id = 7", table), 0)
 		}},
 		{name: "One table's columns, among 2,000", data: many, unit: "ms", rounds: 11, measure: func(c *client, round int) (float64, error) {
-			table := round * 83 % 2000
-			return c.call(c.firstOf("list_columns", "describe"), object{"table": fmt.Sprint("table_", table)}, fmt.Sprint("extra_", table))
+			table := fmt.Sprint("table_", round*83%2000)
+			return c.call(c.firstOf("list_columns", "describe"), object{"table": table}, hasColumns(table))
 		}},
 		{name: "Memory of all processes (PSS), after a query", data: small, unit: "MB", rounds: 1, measure: func(c *client, round int) (float64, error) {
 			if _, err := smallGroupBy(c, round); err != nil {
@@ -61,7 +81,7 @@ func allWork() []work {
 
 func smallGroupBy(c *client, round int) (float64, error) {
 	sql := fmt.Sprintf("SELECT region, count(*) AS n, sum(amount) AS total FROM sales WHERE id >= %d GROUP BY region ORDER BY region", 8*round)
-	return c.query(sql, 0, fmt.Sprint(smallRows/8-round))
+	return c.query(sql, 0)
 }
 
 func startToAnswer(c *client, round int) (float64, error) {
@@ -75,16 +95,13 @@ func startToAnswer(c *client, round int) (float64, error) {
 }
 
 var tpchQueries = sync.OnceValues(func() ([][]string, error) {
-	return duckfile.Run(":memory:", "SELECT query, answer FROM tpch_queries() JOIN tpch_answers() USING (query_nr) WHERE scale_factor = 1 ORDER BY query_nr")
+	return duckfile.Run(":memory:", "SELECT query FROM tpch_queries() ORDER BY query_nr")
 })
 
 func allOfTPCH(c *client, round int) (total float64, err error) {
 	queries, err := tpchQueries()
 	for _, row := range queries {
-		// The answer's first value, less the decimals that servers print differently.
-		firstRow := strings.Split(row[1], "\n")[1]
-		want := firstRow[:strings.IndexAny(firstRow+"|", ".|")]
-		took, err := c.query(fmt.Sprintf("/* round %d */ %s", round, row[0]), 100, want)
+		took, err := c.query(fmt.Sprintf("/* round %d */ %s", round, row[0]), 100)
 		if err != nil {
 			return 0, err
 		}
@@ -94,14 +111,14 @@ func allOfTPCH(c *client, round int) (total float64, err error) {
 }
 
 func everyday(c *client, round int) (total float64, err error) {
-	for _, q := range []struct{ sql, want string }{
-		{"SELECT l_shipmode, count(*), avg(l_extendedprice) FROM lineitem WHERE l_quantity > %d GROUP BY ALL ORDER BY 1", "TRUCK"},
-		{"SELECT date_trunc('month', l_shipdate)::DATE AS month, sum(l_extendedprice) FROM lineitem WHERE l_quantity > %d GROUP BY ALL ORDER BY 1", "1992-03-01"},
-		{"SELECT o_orderpriority, sum(l_extendedprice) FROM lineitem JOIN orders ON o_orderkey = l_orderkey WHERE l_quantity > %d GROUP BY ALL", "1-URGENT"},
-		{"SELECT l_partkey, sum(l_quantity) AS units FROM lineitem WHERE l_quantity > %d GROUP BY ALL ORDER BY units DESC LIMIT 10", "units"},
-		{"SELECT * FROM lineitem WHERE l_orderkey = 1 + 32000 * %d", "199"},
+	for _, sql := range []string{
+		"SELECT l_shipmode, count(*), avg(l_extendedprice) FROM lineitem WHERE l_quantity > %d GROUP BY ALL ORDER BY 1",
+		"SELECT date_trunc('month', l_shipdate)::DATE AS month, sum(l_extendedprice) FROM lineitem WHERE l_quantity > %d GROUP BY ALL ORDER BY 1",
+		"SELECT o_orderpriority, sum(l_extendedprice) FROM lineitem JOIN orders ON o_orderkey = l_orderkey WHERE l_quantity > %d GROUP BY ALL",
+		"SELECT l_partkey, sum(l_quantity) AS units FROM lineitem WHERE l_quantity > %d GROUP BY ALL ORDER BY units DESC LIMIT 10",
+		"SELECT * FROM lineitem WHERE l_orderkey = 1 + 32000 * %d",
 	} {
-		took, err := c.query(fmt.Sprintf(q.sql, round%12), 0, q.want)
+		took, err := c.query(fmt.Sprintf(sql, round%12), 0)
 		if err != nil {
 			return 0, err
 		}

@@ -43,6 +43,7 @@ func s3OverLocal(measure func(*client, int) (float64, error), pairs int) func(*c
 				}
 			}
 		}
+		local.pending = append(local.pending, remote.pending...)
 		slices.Sort(took[0])
 		slices.Sort(took[1])
 		return took[0][pairs/2] / took[1][pairs/2], nil

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/duckgate/duckgate/internal/testkit/duckfile"
@@ -15,9 +16,9 @@ const lineitemRows = "6001215"
 func writingWork() []work {
 	all := []work{
 		{name: "A named tool, one row by key", data: small, unit: "ms", rounds: 101, flags: namedToolFlags, needs: serves("sale"), measure: namedTool},
-		{name: "One-row insert, back to back", data: small, unit: "ms", rounds: 51, flags: fixed("--read-write"), needs: serves("execute_query"), measure: insertRow},
+		{name: "One-row insert, back to back", data: small, unit: "ms", rounds: 51, flags: fixed("--read-write"), needs: serves("execute_query"), measure: insertRow, effect: keptInserts},
 		{
-			name: "One-row insert, calls 0.3 s apart", data: small, unit: "ms", rounds: 21, flags: fixed("--read-write"), needs: serves("execute_query"),
+			name: "One-row insert, calls 0.3 s apart", data: small, unit: "ms", rounds: 21, flags: fixed("--read-write"), needs: serves("execute_query"), effect: keptInserts,
 			measure: func(c *client, round int) (float64, error) {
 				time.Sleep(300 * time.Millisecond)
 				return insertRow(c, round)
@@ -48,12 +49,28 @@ func namedToolFlags(string) []string {
 
 func namedTool(c *client, round int) (float64, error) {
 	id := round * 487 % smallRows
-	return c.call("sale", object{"id": id}, customerOf(id))
+	return c.call("sale", object{"id": id}, hasRows(fmt.Sprint("FROM sales WHERE id = ", id), 0))
 }
 
 func insertRow(c *client, round int) (float64, error) {
-	customer := fmt.Sprint("newcomer ", round)
-	return c.query(fmt.Sprintf("INSERT INTO sales VALUES (%d, '%s', 'region 0', DATE '2026-01-01', 1) RETURNING customer", smallRows+round, customer), 0, customer)
+	sql := fmt.Sprintf("INSERT INTO sales VALUES (%d, 'newcomer %d', 'region 0', DATE '2026-01-01', 1) RETURNING customer", smallRows+round, round)
+	return c.call("execute_query", object{"sql": sql}, func(db *duckfile.DB, reply string) error {
+		rows, err := db.Query(sql)
+		if err != nil {
+			return err
+		}
+		return answer{types: []string{"VARCHAR"}, rows: rows}.match(reply, 0)
+	})
+}
+
+// keptInserts compares the server's file with the one that plain DuckDB made the same inserts in.
+func keptInserts(c *client, plain *duckfile.DB) error {
+	written, err := duckfile.Open(c.db)
+	if err != nil {
+		return err
+	}
+	defer written.Close()
+	return sameTables(written, "sales", plain, "sales")
 }
 
 // switchAndQuery goes to a new file each round, so that no server can have kept it open.
@@ -62,11 +79,12 @@ func switchAndQuery(c *client, round int) (float64, error) {
 	if err := copyFile(c.db, path); err != nil {
 		return 0, err
 	}
-	switching, err := c.call("switch_database_connection", object{"path": path}, "Switched")
+	switching, err := c.call("switch_database_connection", object{"path": path}, hasMember("currentDatabase", path))
 	if err != nil {
 		return 0, err
 	}
-	querying, err := c.query("SELECT current_database(), count(*) FROM sales", 0, fmt.Sprint("other_", round))
+	querying, err := c.call("execute_query", object{"sql": "SELECT current_database(), count(*) FROM sales"},
+		hasRows(fmt.Sprintf("SELECT 'other_%d', count(*) FROM sales", round), 0))
 	return switching + querying, err
 }
 
@@ -88,23 +106,49 @@ func (e *exporter) output(c *client) string {
 	return filepath.Join(filepath.Dir(c.db), "lineitem."+e.format)
 }
 
+func (e *exporter) openDirect(c *client) error {
+	if e.direct != nil {
+		return nil
+	}
+	path := c.db + ".direct"
+	err := copyFile(c.db, path)
+	if err == nil {
+		e.direct, err = duckfile.Open(path)
+	}
+	return err
+}
+
+// export reads each file back at once, as they are too large to keep.
 func (e *exporter) export(c *client, _ int) (float64, error) {
-	took, err := c.call("export", object{"query": "FROM lineitem", "output": e.output(c), "format": e.format}, lineitemRows)
+	if err := e.openDirect(c); err != nil {
+		return 0, err
+	}
+	took, err := c.call("export", object{"query": "FROM lineitem", "output": e.output(c), "format": e.format}, hasMember("rows", lineitemRows))
 	if err != nil {
+		return 0, err
+	}
+	if err := sameFile(e.direct, e.output(c), "lineitem"); err != nil {
 		return 0, err
 	}
 	return took, os.Remove(e.output(c))
 }
 
-func (e *exporter) copy(c *client, _ int) (took float64, err error) {
-	if e.direct == nil {
-		path := c.db + ".direct"
-		if err = copyFile(c.db, path); err == nil {
-			e.direct, err = duckfile.Open(path)
-		}
+// sameFile compares a Parquet or CSV file with a table.
+func sameFile(db *duckfile.DB, path, table string) error {
+	file := sqltext.String(path)
+	if filepath.Ext(path) == ".csv" {
+		_, types, err := columnsOf(db, table)
 		if err != nil {
-			return 0, err
+			return err
 		}
+		file = fmt.Sprintf("read_csv(%s, types = ['%s'])", file, strings.Join(types, "', '"))
+	}
+	return sameTables(db, file, db, table)
+}
+
+func (e *exporter) copy(c *client, _ int) (took float64, err error) {
+	if err := e.openDirect(c); err != nil {
+		return 0, err
 	}
 	started := time.Now()
 	rows, err := e.direct.Query("COPY (FROM lineitem) TO " + sqltext.String(e.output(c)))
