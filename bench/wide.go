@@ -29,6 +29,12 @@ type input struct {
 	probes []probe
 }
 
+// The mistakes must fail, with the fix in their reply. Every other probe must succeed.
+const (
+	mistakenTable  = "FROM tabel_77"
+	mistakenColumn = "SELECT colum_7 FROM wide"
+)
+
 func sqlProbe(sql, want string) probe { return probe{"execute_query", object{"sql": sql}, want} }
 
 func wideInputs() []input {
@@ -47,11 +53,11 @@ func wideInputs() []input {
 	}
 	return []input{
 		{"%d tables", 2000, database("tables", tablesSQL), []probe{
-			sqlProbe("FROM table_77", "name 77.7"), sqlProbe("FROM tabel_77", "table_77"), listTables, {"list_databases", object{}, "tables"},
+			sqlProbe("FROM table_77", "name 77.7"), sqlProbe(mistakenTable, "table_77"), listTables, {"list_databases", object{}, "tables"},
 			{"list_columns", object{"table": "table_77"}, "extra_77"}, overview, {"search_catalog", object{"query": "extra_77"}, "table_77"}, describe("table_77", "extra_77"),
 		}},
 		{"%d columns", 200, database("columns", columnsSQL), []probe{
-			sqlProbe("FROM wide", "column_0"), sqlProbe("SELECT colum_7 FROM wide", "column_7"), {"list_columns", object{"table": "wide"}, "column_0"},
+			sqlProbe("FROM wide", "column_0"), sqlProbe(mistakenColumn, "column_7"), {"list_columns", object{"table": "wide"}, "column_0"},
 			describe("wide", "column_0"), export("FROM wide", "csv"), export("FROM wide", "xlsx"),
 		}},
 		{"%d rows", 6_000_000, database("rows", func(n int) string { return "CREATE TABLE sales AS " + salesRows(n) }), rows},
@@ -165,8 +171,10 @@ func (p probe) measure(s server, dir string, source func(string) (string, error)
 	defer c.close()
 	var times []float64
 	for range 4 {
-		// Some probes are mistakes, whose reply must hold the fix.
 		text, took, err := c.callText(p.tool, p.args)
+		if mistake := p.args["sql"] == mistakenTable || p.args["sql"] == mistakenColumn; mistake != (err != nil) {
+			return nil, errors.Join(fmt.Errorf("%v: unexpected reply: %.300s", p, text), err)
+		}
 		if !strings.Contains(text, p.want) {
 			return nil, errors.Join(fmt.Errorf("%v: the reply lacks %q: %.300s", p, p.want, text), err)
 		}
