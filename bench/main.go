@@ -43,6 +43,9 @@ func run() error {
 		if !strings.Contains(command, "{db}") {
 			return errors.New("want NAME=COMMAND, with {db} in the command")
 		}
+		if slices.ContainsFunc(servers, func(s server) bool { return s.name == name }) {
+			return errors.New("each server needs its own name, which also names its copy of the data")
+		}
 		servers = append(servers, server{name: name, command: strings.Fields(command)})
 		return nil
 	})
@@ -51,8 +54,8 @@ func run() error {
 	scale := flag.Float64("rounds", 1, "multiply the number of rounds by this `factor`")
 	transcript := flag.Bool("transcript", false, "print the scripted jobs' calls and replies on stderr")
 	via := flag.String("via", viaStdio, "the `way` to reach the servers: stdio, http, or call (duckgate call)")
-	wide := flag.Bool("wide", false, "time the first server's tools on usual and tenfold inputs instead")
-	trino := flag.String("trino", "", "also time the first server on the Trino cluster at this `address`, from .ci/trino (-only trino)")
+	wide := flag.Bool("wide", false, "time each duckgate's tools on usual and tenfold inputs instead")
+	trino := flag.String("trino", "", "also time each duckgate on the Trino cluster at this `address`, from .ci/trino (-only trino)")
 	flag.Parse()
 	if !slices.Contains([]string{viaStdio, viaHTTP, viaCall}, *via) {
 		return fmt.Errorf("-via %s is not stdio, http or call", *via)
@@ -69,7 +72,7 @@ func run() error {
 	}
 	fmt.Printf("Medians on %s/%s, %d cores.\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	if *wide {
-		return runWide(servers[0], *dir, wanted)
+		return forEachDuckgate(servers, *dir, func(s server) error { return runWide(s, *dir, wanted) })
 	}
 	printHeader(servers)
 	for _, w := range slices.Concat(allWork(), writingWork(), exploringWork(), s3Work()) {
@@ -83,7 +86,7 @@ func run() error {
 		printRow(w, medians)
 	}
 	if *trino != "" && wanted.MatchString("trino") {
-		if err := runTrino(servers[0], *dir, *trino, max(int(21**scale), 1)); err != nil {
+		if err := forEachDuckgate(servers, *dir, func(s server) error { return runTrino(s, *dir, *trino, max(int(21**scale), 1)) }); err != nil {
 			return err
 		}
 	}
@@ -99,6 +102,23 @@ func run() error {
 		return runJobs(servers, *dir, os.Stderr)
 	}
 	return runJobs(servers, *dir, io.Discard)
+}
+
+func isDuckgate(c *client) bool { return c.has("fetch_more") }
+
+// forEachDuckgate does work that no other server can.
+func forEachDuckgate(servers []server, dir string, do func(server) error) error {
+	for _, s := range servers {
+		c, err := prepare(work{data: small, needs: isDuckgate}, s, dir)
+		if c != nil {
+			c.close()
+			err = do(s)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+	}
+	return nil
 }
 
 // measure returns each server's median, or zero where it cannot do the work.
@@ -173,7 +193,10 @@ func prepare(w work, s server, dir string) (*client, error) {
 	}
 	c.close()
 	if w.needs != nil || s.via == viaHTTP {
-		return nil, nil // it may not know the flags
+		if err != nil { // it may not know the flags
+			fmt.Fprintf(os.Stderr, "bench: %s is left out, as %q did not start: %v\n", s.name, c.command, err)
+		}
+		return nil, nil
 	}
 	return nil, err
 }

@@ -129,6 +129,8 @@ func workbook(dir string, rows int) (string, error) {
 
 // runWide shows how duckgate's time and memory grow with its input.
 func runWide(s server, dir string, wanted *regexp.Regexp) error {
+	fmt.Printf("%s:\n\n", s.name)
+	defer fmt.Println()
 	fmt.Println("| Input | Call | From start | Again | Memory | Ten times: from start | Again | Memory |\n|---|---|---|---|---|---|---|---|")
 	for _, in := range wideInputs() {
 		for _, p := range in.probes {

@@ -12,7 +12,6 @@ import (
 
 func s3Work() []work {
 	// Only duckgate: others would download an extension to reach S3.
-	isDuckgate := serves("fetch_more")
 	return []work{
 		{name: "Small group-by on S3, warm, over a local file's time", data: small, unit: "times", rounds: 5, needs: isDuckgate, measure: s3OverLocal(smallGroupBy, 201)},
 		{name: "Five everyday queries on S3, warm, over a local file's time", data: tpch, unit: "times", rounds: 3, needs: isDuckgate, measure: s3OverLocal(everyday, 9)},
