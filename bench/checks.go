@@ -132,5 +132,5 @@ func sameTables(gotDB *duckfile.DB, got string, wantDB *duckfile.DB, want string
 	if err := errors.Join(gotErr, wantErr); err != nil {
 		return err
 	}
-	return same("the columns, row count and hash of "+want, gotPrint, wantPrint)
+	return same("the columns, row count and hash of "+got, gotPrint, wantPrint)
 }

@@ -107,6 +107,19 @@ func TestCutReplies(t *testing.T) {
 	}
 }
 
+func TestExportedFormulasAreEscaped(t *testing.T) {
+	db := openItems(t)
+	for text, right := range map[string]bool{"'- a": true, "- a": false} {
+		path := filepath.Join(t.TempDir(), "out.csv")
+		if _, err := db.Query("CREATE OR REPLACE TABLE notes AS SELECT '- a' AS note; COPY (SELECT " + sqltext.String(text) + " AS note) TO " + sqltext.String(path)); err != nil {
+			t.Fatal(err)
+		}
+		if err := sameFile(db, path, "notes"); (err == nil) != right {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+}
+
 func TestExportedFiles(t *testing.T) {
 	db := openItems(t)
 	for _, name := range []string{"out.csv", "out.parquet"} {

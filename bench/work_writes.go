@@ -136,14 +136,21 @@ func (e *exporter) export(c *client, _ int) (float64, error) {
 // sameFile compares a Parquet or CSV file with a table.
 func sameFile(db *duckfile.DB, path, table string) error {
 	file := sqltext.String(path)
-	if filepath.Ext(path) == ".csv" {
-		_, types, err := columnsOf(db, table)
-		if err != nil {
-			return err
-		}
-		file = fmt.Sprintf("read_csv(%s, types = ['%s'])", file, strings.Join(types, "', '"))
+	if filepath.Ext(path) != ".csv" {
+		return sameTables(db, file, db, table)
 	}
-	return sameTables(db, file, db, table)
+	columns, types, err := columnsOf(db, table)
+	if err != nil {
+		return err
+	}
+	// An export puts an apostrophe before text that a spreadsheet would run.
+	for i, kind := range types {
+		if kind == "VARCHAR" {
+			columns[i] = fmt.Sprintf(`regexp_replace(%[1]s, '^[-=+@]', '''\0') AS %[1]s`, columns[i])
+		}
+	}
+	file = fmt.Sprintf("read_csv(%s, types = ['%s'])", file, strings.Join(types, "', '"))
+	return sameTables(db, file, db, "(SELECT "+strings.Join(columns, ", ")+" FROM "+table+")")
 }
 
 func (e *exporter) copy(c *client, _ int) (took float64, err error) {
