@@ -66,7 +66,8 @@ func (t *Table) Rows(from int) iter.Seq[[][]byte] {
 		cells := make([][]byte, 0, len(t.Columns))
 		index := 0
 		for line := range bytes.Lines(t.Data) {
-			if index++; index <= from {
+			index++
+			if index <= from {
 				continue
 			}
 			cells = cells[:0]

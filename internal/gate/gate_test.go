@@ -208,7 +208,7 @@ func TestCallersDoNotShareCursors(t *testing.T) {
 	owner, stranger := g.NewCaller(engine.Owner{}, connection), g.NewCaller(engine.Owner{}, connection)
 	_, rest, _ := strings.Cut(query(t.Context(), owner, engine.Query{}).Text, `"cursor":"`)
 	cursor, _, _ := strings.Cut(rest, `"`)
-	more := func(call *gate.Call) (reply.Content, error) { return reply.More{Cursor: cursor}, nil }
+	more := func(*gate.Call) (reply.Content, error) { return reply.More{Cursor: cursor}, nil }
 	expect(t, stranger.Do(t.Context(), gate.Job{}, more), engine.ValueError)
 	expect(t, owner.Do(t.Context(), gate.Job{}, more), "", `[["last"]]`)
 }

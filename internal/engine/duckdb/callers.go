@@ -76,16 +76,16 @@ func (e *Engine) resetConnection(ctx context.Context, c *conn.Conn) error {
 }
 
 // runTransient runs a script whose settings must not outlast it.
-func (s *Session) runTransient(ctx context.Context, script check.Script, t *task) (*execution, error) {
+func (s *Session) runTransient(ctx context.Context, script check.Script, t *task) error {
 	s.undo = []string{}
 	for _, statement := range script {
 		if statement.Has(check.Setting) {
 			s.undo = append(s.undo, "RESET SESSION "+sqltext.Name(statement.Actions[0].Name))
 		}
 	}
-	x, err := s.execute(ctx, s.conn, script, t)
-	if err == nil {
-		engine.Tell(ctx, transientNotice)
+	if err := s.execute(ctx, s.conn, script, t); err != nil {
+		return err
 	}
-	return x, err
+	engine.Tell(ctx, transientNotice)
+	return nil
 }

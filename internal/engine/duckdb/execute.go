@@ -17,7 +17,7 @@ import (
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
-// task is one call's SQL, and what to do with it.
+// task is one call's SQL, what to do with it, and what came of that.
 type task struct {
 	engine.Query
 	// single demands exactly one query, and exactParams that the SQL uses exactly the Params.
@@ -26,32 +26,33 @@ type task struct {
 	instead func(*execution, check.Statement) error
 	// ofCatalog marks duckgate's own look at the catalog, which needs no data file and waits for little.
 	ofCatalog bool
-}
 
-// execution is a task on its way through one transaction.
-type execution struct {
-	*task
-	engine  *Engine
-	conn    *conn.Conn
-	begin   conn.Control
 	results engine.Results
 	// version is that of what a plain read saw, or zero.
 	version engine.Version
 }
 
+// execution is a task on its way through one transaction.
+type execution struct {
+	*task
+	engine *Engine
+	conn   *conn.Conn
+	begin  conn.Control
+}
+
 // execute loads the tables that a script needs, and then runs each statement once.
-func (s *Session) execute(ctx context.Context, c *conn.Conn, script check.Script, t *task) (*execution, error) {
+func (s *Session) execute(ctx context.Context, c *conn.Conn, script check.Script, t *task) error {
 	e := s.engine
 	x := &execution{task: t, engine: e, conn: c, begin: e.walls.BeginRead}
 	demand := &datatable.Demand{
-		Conn: c, Indirect: s.hasState.Load() || e.mayHaveViews(), Moved: s.hasSettings.Load() || len(e.setup.Settings) > 0,
+		Conn: c, Indirect: s.state().Any || e.mayHaveViews(), Moved: s.state().Settings || len(e.setup.Settings) > 0,
 		Lock: func() (func(), error) { return e.files.Release, e.acquire(ctx, t, false) },
 	}
 	if !t.ofCatalog {
 		demand.Script = script
 	}
 	if err := e.data.Supply(ctx, demand); err != nil {
-		return nil, err
+		return err
 	}
 	if !script.OnlyReads() {
 		defer e.version.Add(1)
@@ -69,15 +70,15 @@ func (s *Session) execute(ctx context.Context, c *conn.Conn, script check.Script
 		x.results.Files = nil
 	}
 	if engine.ReasonOf(err) == engine.NotFetched && len(before) > 0 {
-		return nil, engine.Errorf(engine.IOException, "%v", err) // the server must not send the ATTACH again
+		return engine.Errorf(engine.IOException, "%v", err) // the server must not send the ATTACH again
 	} else if err != nil {
-		return nil, e.data.Explain(err)
+		return e.data.Explain(err)
 	}
 	if len(x.results.Tables) == 0 {
 		x.results.Keep(engine.Success())
 	}
 	demand.Notify(ctx)
-	return x, nil
+	return nil
 }
 
 // mayHaveViews reports whether there can be views or macros besides a caller's temporary ones.

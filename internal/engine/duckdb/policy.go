@@ -18,17 +18,17 @@ func (e *Engine) readOnly(what string, access engine.Access) *engine.Error {
 	return engine.RefuseChange(what, e.mayWrite(engine.Write) || access == engine.ReadOnly)
 }
 
-// parse returns a task's statements if all of them are allowed.
-func (e *Engine) parse(c *conn.Conn, t *task) (check.Script, error) {
+// withScript does something with a task's statements, if all of them are allowed.
+func (e *Engine) withScript(c *conn.Conn, t *task, do func(check.Script) error) error {
 	script, err := e.walls.Check(c.Conn, t.SQL)
-	if err == nil {
-		err = e.permit(script, t)
-	}
 	if err != nil {
-		script.Close()
-		return nil, err
+		return err
 	}
-	return script, nil
+	defer script.Close()
+	if err := e.permit(script, t); err != nil {
+		return err
+	}
+	return do(script)
 }
 
 // permit refuses, before anything runs, each action that the query's access does

@@ -3,6 +3,7 @@ package duckdb
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
@@ -10,7 +11,6 @@ import (
 	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/dialect"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/export"
-	"github.com/duckgate/duckgate/internal/source"
 )
 
 // Session is an engine.Session: one caller's connection, which holds its scratch state.
@@ -22,21 +22,20 @@ type Session struct {
 	conn *conn.Conn
 	// undo is not nil after a call that changed transient settings, and resets those of --allow-set.
 	undo []string
-	scratchState
+
+	mu      sync.Mutex
+	scratch Scratch
 }
 
 // Query implements engine.Session.
 func (s *Session) Query(ctx context.Context, query engine.Query) (*engine.Results, error) {
-	x, err := s.refreshAndRun(ctx, &task{Query: query})
-	if err != nil {
-		return nil, err
-	}
-	return &x.results, nil
+	t := &task{Query: query}
+	return &t.results, s.run(ctx, t)
 }
 
 // Describe implements engine.Session.
 func (s *Session) Describe(ctx context.Context, sql string) (columns []engine.Column, err error) {
-	_, err = s.refreshAndRun(ctx, &task{Query: engine.Query{SQL: sql}, single: true, instead: func(x *execution, query check.Statement) (err error) {
+	err = s.run(ctx, &task{Query: engine.Query{SQL: sql}, single: true, instead: func(x *execution, query check.Statement) (err error) {
 		columns, err = export.Columns(ctx, x.conn, query)
 		return err
 	}})
@@ -45,18 +44,18 @@ func (s *Session) Describe(ctx context.Context, sql string) (columns []engine.Co
 
 // Export implements engine.Session.
 func (s *Session) Export(ctx context.Context, options engine.Export) (engine.File, error) {
-	x, err := s.refreshAndRun(ctx, &task{Query: engine.Query{SQL: options.SQL}, single: true, instead: func(x *execution, query check.Statement) error {
+	t := &task{Query: engine.Query{SQL: options.SQL}, single: true, instead: func(x *execution, query check.Statement) error {
 		return export.Write(ctx, x.conn, query, options, x.stage("", options.Compression))
-	}})
-	if err != nil {
+	}}
+	if err := s.run(ctx, t); err != nil {
 		return engine.File{}, err
 	}
-	return x.results.Files[0], nil
+	return t.results.Files[0], nil
 }
 
 // Catalog implements engine.Session.
 func (s *Session) Catalog(ctx context.Context, request engine.CatalogRequest) (*engine.Catalog, error) {
-	e := s.engine
+	e, t := s.engine, &task{ofCatalog: true}
 	if err := e.data.Refresh(); err != nil {
 		return nil, err
 	}
@@ -64,7 +63,7 @@ func (s *Session) Catalog(ctx context.Context, request engine.CatalogRequest) (*
 		e.data.Glance(ctx)
 	}
 	if request.Known != 0 || len(request.Shared) > 0 {
-		if err := e.acquire(ctx, &task{ofCatalog: true}, false); err != nil {
+		if err := e.acquire(ctx, t, false); err != nil {
 			return nil, err
 		}
 		version := e.currentVersion()
@@ -74,74 +73,62 @@ func (s *Session) Catalog(ctx context.Context, request engine.CatalogRequest) (*
 			return &engine.Catalog{Unchanged: true, Shareable: shared, Version: version}, nil
 		}
 	}
-	var x *execution
-	catalog, err := dialect.ReadCatalog(request.Columns, func(query engine.Query) (_ *engine.Results, err error) {
-		if x, err = s.run(ctx, &task{Query: query, ofCatalog: true}); err != nil {
-			return nil, err
-		}
-		return &x.results, nil
+	catalog, err := dialect.ReadCatalog(request.Columns, func(query engine.Query) (*engine.Results, error) {
+		t.Query = query
+		return &t.results, s.run(ctx, t)
 	})
 	if err != nil {
 		return nil, err
 	}
-	catalog.Version, catalog.Shareable, catalog.Extensions = x.version, s.isPlain(), e.loaded
+	catalog.Version, catalog.Shareable, catalog.Extensions = t.version, s.isPlain(), e.loaded
 	e.data.Describe(catalog)
 	return catalog, nil
 }
 
 // isPlain reports whether the session sees just what a fresh connection does.
-func (s *Session) isPlain() bool { return !s.hasState.Load() && !s.engine.setup.MakesTemps }
-
-func (s *Session) refreshAndRun(ctx context.Context, t *task) (*execution, error) {
-	if err := s.engine.data.Refresh(); err != nil {
-		return nil, err
-	}
-	return s.run(ctx, t)
-}
+func (s *Session) isPlain() bool { return !s.state().Any && !s.engine.setup.MakesTemps }
 
 // run does a task on the session's own connection or, while that is busy, perhaps on a spare one.
-func (s *Session) run(ctx context.Context, t *task) (x *execution, err error) {
+func (s *Session) run(ctx context.Context, t *task) (err error) {
+	if !t.ofCatalog { // which has just done so
+		if err := s.engine.data.Refresh(); err != nil {
+			return err
+		}
+	}
 	select {
 	case s.turn <- struct{}{}:
 	default:
-		if x, err := s.runBesideOrWait(ctx, t); x != nil || err != nil {
-			return x, err
+		if done, err := s.runBesideOrWait(ctx, t); done || err != nil {
+			return err
 		}
 	}
 	defer func() { <-s.turn }()
 	if err := s.forgetSettings(ctx, t); err != nil {
-		return nil, err
+		return err
 	}
 	if s.conn == nil {
 		if s.conn, err = s.engine.borrow(ctx, s); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	script, err := s.engine.parse(s.conn, t)
-	if err != nil {
-		return nil, err
-	}
-	defer script.Close()
-	s.note(script, s.transient, s.engine.hasMemorySource())
-	if s.transient && changesSettings(script) {
-		return s.runTransient(ctx, script, t)
-	}
-	return s.execute(ctx, s.conn, script, t)
-}
-
-func (e *Engine) hasMemorySource() bool {
-	return slices.ContainsFunc(e.options.Sources, func(s source.Source) bool { return s.Path == "" && s.Data == "" })
+	return s.engine.withScript(s.conn, t, func(script check.Script) error {
+		s.note(script)
+		if s.transient && changesSettings(script) {
+			return s.runTransient(ctx, script, t)
+		}
+		return s.execute(ctx, s.conn, script, t)
+	})
 }
 
 // catalogPatience is how long a look at the catalog waits for a caller's own query.
 const catalogPatience = 250 * time.Millisecond
 
-// runBesideOrWait does a task while the session's connection is busy, or else takes
-// the turn and returns nothing. A spare connection will do if there is no state to miss.
-func (s *Session) runBesideOrWait(ctx context.Context, t *task) (*execution, error) {
+// runBesideOrWait does a task while the session's connection is busy, or else
+// takes the turn. A spare connection will do if there is no state to miss.
+func (s *Session) runBesideOrWait(ctx context.Context, t *task) (done bool, err error) {
 	if s.isPlain() {
-		if x, err := s.runBeside(ctx, t); x != nil || err != nil {
-			return x, err
+		if done, err := s.runBeside(ctx, t); done || err != nil {
+			return done, err
 		}
 	}
 	var impatient <-chan time.Time
@@ -150,30 +137,28 @@ func (s *Session) runBesideOrWait(ctx context.Context, t *task) (*execution, err
 	}
 	select {
 	case s.turn <- struct{}{}:
-		return nil, nil
+		return false, nil
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return false, ctx.Err()
 	case <-impatient:
-		x, err := s.runBeside(ctx, t)
-		if err == nil {
-			x.version = 0
-			engine.Tell(ctx, "Another query of this caller is running, so this leaves out its temp tables and its USE.")
-		}
-		return x, err
+		engine.Tell(ctx, "Another query of this caller is running, so this leaves out its temp tables and its USE.")
+		defer func() { t.version = 0 }()
+		return s.runBeside(ctx, t)
 	}
 }
 
-// runBeside does a task on a spare connection if it only reads, and otherwise returns nothing.
-func (s *Session) runBeside(ctx context.Context, t *task) (x *execution, err error) {
+// runBeside does a task on a spare connection, if it only reads.
+func (s *Session) runBeside(ctx context.Context, t *task) (done bool, err error) {
 	err = s.engine.withSpare(ctx, s, func(c *conn.Conn) error {
-		script, err := s.engine.parse(c, t)
-		defer script.Close()
-		if err == nil && script.OnlyReads() {
-			x, err = s.execute(ctx, c, script, t)
-		}
-		return err
+		return s.engine.withScript(c, t, func(script check.Script) error {
+			if !script.OnlyReads() {
+				return nil
+			}
+			done = true
+			return s.execute(ctx, c, script, t)
+		})
 	})
-	return x, err
+	return done, err
 }
 
 // Close implements engine.Session.

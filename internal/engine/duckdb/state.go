@@ -1,19 +1,11 @@
 package duckdb
 
 import (
-	"sync/atomic"
+	"slices"
 
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
+	"github.com/duckgate/duckgate/internal/source"
 )
-
-// scratchState tracks what a session would lose if the engine restarted.
-type scratchState struct {
-	// hasState is set once the caller has done anything but read, and
-	// hasSettings once that includes USE, a setting or a variable.
-	hasState, hasSettings atomic.Bool
-	// madeTemps holds the names of temp objects, in lower case, until they are reported.
-	madeTemps atomic.Pointer[[]string]
-}
 
 // Scratch is what a session would lose if the engine restarted.
 type Scratch struct {
@@ -24,41 +16,35 @@ type Scratch struct {
 }
 
 // Scratch reports on the session's state.
-func (s *scratchState) Scratch() Scratch {
-	return Scratch{Any: s.hasState.Load(), Settings: s.hasSettings.Load(), NewTemps: s.takeTempNames()}
+func (s *Session) Scratch() Scratch {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	report := s.scratch
+	s.scratch.NewTemps = nil
+	return report
 }
 
-func (s *scratchState) takeTempNames() []string {
-	if names := s.madeTemps.Swap(nil); names != nil {
-		return *names
-	}
-	return nil
+func (s *Session) state() Scratch {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.scratch
 }
 
 // note records what a script that is about to run may leave behind.
-func (s *scratchState) note(script check.Script, transient, hasMemorySource bool) {
-	if script.Has(check.CreateTemp) {
-		s.noteTempNames(script)
-	}
-	keepsSettings := !transient && changesSettings(script)
-	if keepsSettings || script.Has(check.CreateTemp, check.Attach, check.Prepare) || (hasMemorySource && script.Has(check.Change)) {
-		s.hasState.Store(true)
-	}
-	if keepsSettings {
-		s.hasSettings.Store(true)
-	}
-}
-
-func (s *scratchState) noteTempNames(script check.Script) {
-	names := s.takeTempNames()
+func (s *Session) note(script check.Script) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	inMemory := slices.ContainsFunc(s.engine.options.Sources, func(s source.Source) bool { return s.Path == "" && s.Data == "" })
+	state := &s.scratch
+	state.Settings = state.Settings || (!s.transient && changesSettings(script))
+	state.Any = state.Any || state.Settings || script.Has(check.CreateTemp, check.Attach, check.Prepare) || (inMemory && script.Has(check.Change))
 	for _, statement := range script {
 		for _, action := range statement.Actions {
 			if action.Kind == check.CreateTemp && len(action.Targets) > 0 {
-				names = append(names, action.Targets[0].Name[len(action.Targets[0].Name)-1])
+				state.NewTemps = append(state.NewTemps, action.Targets[0].Name[len(action.Targets[0].Name)-1])
 			}
 		}
 	}
-	s.madeTemps.Store(&names)
 }
 
 // changesSettings reports whether a script changes the schema, a setting or a variable.

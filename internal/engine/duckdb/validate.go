@@ -8,7 +8,6 @@ import (
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
-	"github.com/duckgate/duckgate/internal/engine/duckdb/plan"
 )
 
 // Validate implements engine.Session. While another process holds a file it
@@ -19,20 +18,11 @@ func (s *Session) Validate(ctx context.Context, query engine.Query) error {
 		return err
 	}
 	if e.files.TryAcquire(false) != nil {
-		return conn.With(e.instance, func(c *conn.Conn) error {
-			script, err := e.parse(c, t)
-			script.Close()
-			return err
-		})
+		return conn.With(e.instance, func(c *conn.Conn) error { return e.withScript(c, t, func(check.Script) error { return nil }) })
 	}
 	defer e.files.Release()
 	return e.withSpare(ctx, nil, func(c *conn.Conn) error {
-		script, err := e.parse(c, t)
-		if err != nil {
-			return err
-		}
-		defer script.Close()
-		return e.bindAll(ctx, c, script, query.Access)
+		return e.withScript(c, t, func(script check.Script) error { return e.bindAll(ctx, c, script, query.Access) })
 	})
 }
 
@@ -55,54 +45,4 @@ func (e *Engine) bindAll(ctx context.Context, c *conn.Conn, script check.Script,
 		}
 	}
 	return nil
-}
-
-// Plan puts SQL that is meant for MotherDuck through the statement check, and runs none of it.
-func (e *Engine) Plan(ctx context.Context, request plan.Request) (steps []plan.Step, err error) {
-	err = e.withSpare(ctx, nil, func(c *conn.Conn) error {
-		known, err := e.ownFunctions(ctx, c)
-		if err != nil {
-			return err
-		}
-		// This comes first, since the policy's refusals name flags that would not help.
-		if err := plan.RefuseLocalWork(c.Conn, request.SQL, known); err != nil {
-			return err
-		}
-		script, err := e.parse(c, &task{Query: request.Query, single: request.Single, exactParams: request.ExactParams})
-		if err != nil {
-			return err
-		}
-		defer script.Close()
-		for _, statement := range script {
-			if statement.Has(check.Begin, check.Commit) {
-				continue // the call's own transaction stands in for the caller's
-			}
-			step, err := plan.StepOf(c.Conn, statement, request.Params)
-			if err != nil {
-				return err
-			}
-			if step.Kind == plan.Change && !e.mayWrite(request.Access) {
-				return e.readOnly(statement.Actions[0].What, request.Access)
-			}
-			steps = append(steps, step)
-		}
-		return nil
-	})
-	return steps, err
-}
-
-func (e *Engine) ownFunctions(ctx context.Context, c *conn.Conn) (check.Functions, error) {
-	if known := e.functions.Load(); known != nil {
-		return *known, nil
-	}
-	rows, err := c.Texts(ctx, "SELECT lower(function_name), max(function_type LIKE 'table%')::VARCHAR FROM system.main.duckdb_functions() GROUP BY 1")
-	if err != nil {
-		return nil, err
-	}
-	known := check.Functions{}
-	for _, row := range rows {
-		known[row[0]] = row[1] == "true"
-	}
-	e.functions.Store(&known)
-	return known, nil
 }

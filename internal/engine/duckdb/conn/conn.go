@@ -81,10 +81,10 @@ func (c *Conn) Drain(statement *capi.Statement) error {
 // Each parses SQL, and does something with each statement until that fails.
 func (c *Conn) Each(sql string, do func(*capi.Statement) error) error {
 	statements, err := c.Parse(sql)
-	defer statements.Close()
 	for i := 0; err == nil && i < len(statements); i++ {
 		err = do(statements[i])
 	}
+	statements.Close()
 	return err
 }
 

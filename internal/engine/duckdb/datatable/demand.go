@@ -54,7 +54,8 @@ func (d *Tables) Supply(ctx context.Context, m *Demand) error {
 	if len(d.sources) == 0 {
 		return nil
 	}
-	if m.readWords(); m.says(catalogWords) {
+	m.readWords()
+	if m.says(catalogWords) {
 		m.unlisted = d.Glance(ctx)
 	}
 	tried := map[*table]bool{}
@@ -96,7 +97,8 @@ func (m *Demand) readWords() {
 			m.words[sqltext.Fold(sqltext.Unquote(token.Text))] = true
 		}
 	}
-	if m.dynamic = m.says(dynamicWords); m.dynamic {
+	m.dynamic = m.says(dynamicWords)
+	if m.dynamic {
 		for _, text := range slices.Collect(maps.Keys(m.words)) {
 			for word := range sqltext.Words(text) {
 				m.words[word] = true

@@ -165,7 +165,8 @@ func (s *Set) NoteFailure(err error) {
 func (s *Set) Release() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.users--; s.users == 0 {
+	s.users--
+	if s.users == 0 {
 		s.idle()
 	}
 }

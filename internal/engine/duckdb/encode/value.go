@@ -24,25 +24,14 @@ func (e *encoder) append(out []byte, row, limit int) []byte {
 
 func newEncoder(v capi.Vector) (encoder, error) {
 	e := encoder{vector: v}
+	if ofIntegers := integerTypes[v.Type]; ofIntegers != nil {
+		return encoder{v, ofIntegers(&v)}, nil
+	}
 	var err error
 	switch v.Type {
 	case capi.Boolean:
 		values := capi.Values[bool](&v)
 		e.value = func(out []byte, row, _ int) []byte { return strconv.AppendBool(out, values[row]) }
-	case capi.TinyInt:
-		e.value = integers[int8](&v)
-	case capi.SmallInt:
-		e.value = integers[int16](&v)
-	case capi.Integer:
-		e.value = integers[int32](&v)
-	case capi.BigInt:
-		e.value = integers[int64](&v)
-	case capi.UTinyInt:
-		e.value = integers[uint8](&v)
-	case capi.USmallInt:
-		e.value = integers[uint16](&v)
-	case capi.UInteger:
-		e.value = integers[uint32](&v)
 	case capi.Float:
 		values := capi.Values[float32](&v)
 		e.value = func(out []byte, row, _ int) []byte { return jsontext.AppendFloat(out, float64(values[row]), 32) }
@@ -60,6 +49,11 @@ func newEncoder(v capi.Vector) (encoder, error) {
 }
 
 type valueFunc = func(out []byte, row, limit int) []byte
+
+var integerTypes = map[capi.TypeID]func(*capi.Vector) valueFunc{
+	capi.TinyInt: integers[int8], capi.SmallInt: integers[int16], capi.Integer: integers[int32], capi.BigInt: integers[int64],
+	capi.UTinyInt: integers[uint8], capi.USmallInt: integers[uint16], capi.UInteger: integers[uint32],
+}
 
 func integers[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32](v *capi.Vector) valueFunc {
 	values := capi.Values[T](v)
