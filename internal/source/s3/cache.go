@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/duckgate/duckgate/internal/sys/paths"
 )
@@ -43,9 +44,9 @@ type Cache struct {
 	room     *semaphore.Weighted
 	incoming atomic.Int64
 	requests *semaphore.Weighted
-
-	mu        sync.Mutex
-	downloads map[string]*download
+	// downloads and received, which holds an *atomic.Int64 for each, go by the object's folder.
+	downloads singleflight.Group
+	received  sync.Map
 }
 
 // CacheDir returns where the cache is kept.
@@ -59,7 +60,7 @@ func CacheDir() (string, error) {
 
 // OpenCache makes the cache if need be. It keeps maxBytes at most, which is also the limit of each source.
 func OpenCache(maxBytes int64) (*Cache, error) {
-	c := &Cache{maxBytes: maxBytes, room: semaphore.NewWeighted(maxBytes), requests: semaphore.NewWeighted(parallelRequests), downloads: map[string]*download{}}
+	c := &Cache{maxBytes: maxBytes, room: semaphore.NewWeighted(maxBytes), requests: semaphore.NewWeighted(parallelRequests)}
 	if err := c.claimFolder(); err != nil {
 		return nil, fmt.Errorf("cannot use a cache folder for S3 (on Linux, XDG_CACHE_HOME chooses where): %w", err)
 	}

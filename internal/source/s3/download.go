@@ -23,13 +23,6 @@ const (
 	attempts = 3
 )
 
-// download is one version of an object on its way into the cache.
-type download struct {
-	received atomic.Int64
-	done     chan struct{}
-	err      error
-}
-
 // batch is objects that are wanted together.
 type batch struct {
 	cache   *Cache
@@ -55,10 +48,11 @@ func (c *Cache) newBatch(s *store, url string, objects []object) *batch {
 func (b *batch) progress() string {
 	var received, total int64
 	for i, o := range b.objects {
-		if total += o.size; b.whole[i].Load() {
+		total += o.size
+		if b.whole[i].Load() {
 			received += o.size
-		} else if d := b.cache.running(b.store, o); d != nil {
-			received += d.received.Load()
+		} else if part, ok := b.cache.arriving(b.store, o); ok {
+			received += part
 		}
 	}
 	return fmt.Sprintf("Downloading %s: %s of %s (%d%%)", b.url, sizeText(received), sizeText(total), received*100/max(total, 1))
@@ -74,7 +68,10 @@ func (b *batch) run() error {
 	for i, o := range b.objects {
 		if c.link(b.store, o, b.staged[i]) == nil {
 			b.whole[i].Store(true)
-		} else if missing = append(missing, i); c.running(b.store, o) == nil {
+			continue
+		}
+		missing = append(missing, i)
+		if _, isRunning := c.arriving(b.store, o); !isRunning {
 			incoming += o.size
 		}
 	}
@@ -119,38 +116,29 @@ func (b *batch) discard() {
 	}
 }
 
-func (c *Cache) running(s *store, o object) *download {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.downloads[c.folderOf(s, o)]
+// arriving returns how much of a version has come, if it is being downloaded.
+func (c *Cache) arriving(s *store, o object) (received int64, isRunning bool) {
+	if count, ok := c.received.Load(c.folderOf(s, o)); ok {
+		return count.(*atomic.Int64).Load(), true
+	}
+	return 0, false
 }
 
 // download puts a version into the cache, or waits for whoever is doing so.
 func (c *Cache) download(s *store, o object) error {
 	folder := c.folderOf(s, o)
-	c.mu.Lock()
-	d, isRunning := c.downloads[folder]
-	if !isRunning {
-		d = &download{done: make(chan struct{})}
-		c.downloads[folder] = d
+	_, err, _ := c.downloads.Do(folder, func() (any, error) { return nil, c.fill(folder, s, o) })
+	if err != nil && !errors.Is(err, errChanged) {
+		return s.explain(o.key, err)
 	}
-	c.mu.Unlock()
-	if isRunning {
-		<-d.done
-		return d.err
-	}
-	if d.err = c.fill(folder, s, o, d); d.err != nil && !errors.Is(d.err, errChanged) {
-		d.err = s.explain(o.key, d.err)
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.downloads, folder)
-	close(d.done)
-	return d.err
+	return err
 }
 
 // fill makes an object's folder, which appears only once it is whole and on disk.
-func (c *Cache) fill(folder string, s *store, o object, d *download) error {
+func (c *Cache) fill(folder string, s *store, o object) error {
+	var received atomic.Int64
+	c.received.Store(folder, &received)
+	defer c.received.Delete(folder)
 	if o.etag == "" {
 		return errors.New("the store gives it no ETag, so one version cannot be told from another")
 	}
@@ -166,7 +154,7 @@ func (c *Cache) fill(folder string, s *store, o object, d *download) error {
 	group, ctx := errgroup.WithContext(c.ctx)
 	group.SetLimit(parallelRequests)
 	for from := int64(0); from < o.size; from += rangeBytes {
-		to := noticingWriter{io.NewOffsetWriter(file, from), func(n int) { d.received.Add(int64(n)) }}
+		to := noticingWriter{io.NewOffsetWriter(file, from), func(n int) { received.Add(int64(n)) }}
 		group.Go(func() error { return c.readRange(ctx, s, o, from, min(from+rangeBytes, o.size), to) })
 	}
 	if err = group.Wait(); err == nil {
@@ -190,7 +178,8 @@ func (c *Cache) readRange(ctx context.Context, s *store, o object, from, end int
 	defer c.requests.Release(1)
 	for attempt := 1; ; attempt++ {
 		n, err := s.read(ctx, o, from, end-from, to)
-		if from += n; err == nil || n == 0 || attempt == attempts {
+		from += n
+		if err == nil || n == 0 || attempt == attempts {
 			return err
 		}
 	}

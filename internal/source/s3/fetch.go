@@ -41,12 +41,10 @@ func (m *Mirror) startFetch(files []string) (jobs []*job, _ error) {
 	if err := m.checkSize(b.url, m.held(), objects); err != nil {
 		return nil, err
 	}
-	j := newJob(b.url)
-	j.batch.Store(b)
+	j := startJob(b.url, b, func(*job) error { return m.runFetch(b, wanted) })
 	for _, e := range wanted {
 		e.job = j
 	}
-	j.start(func() error { return m.runFetch(b, wanted) })
 	return append(jobs, j), nil
 }
 
@@ -68,9 +66,13 @@ func (m *Mirror) runFetch(b *batch, entries []*entry) error {
 }
 
 // fetch waits until those of the files that are this mirror's are in place.
-func (m *Mirror) fetch(ctx context.Context, files []string) error {
+// If it is part of a check, that job shows its progress.
+func (m *Mirror) fetch(ctx context.Context, files []string, check *job) error {
 	jobs, err := m.startFetch(files)
 	for _, j := range jobs {
+		if check != nil {
+			check.batch.Store(j.batch.Load())
+		}
 		if err := j.wait(ctx); err != nil {
 			return err
 		}
@@ -108,14 +110,7 @@ func (m *Mirror) fetchForInit(check *job) error {
 	if err := m.makeRoom(m.cache.ctx, files); err != nil {
 		return err
 	}
-	jobs, err := m.startFetch(files)
-	for _, j := range jobs {
-		check.batch.Store(j.batch.Load())
-		if err := j.wait(m.cache.ctx); err != nil {
-			return err
-		}
-	}
-	return err
+	return m.fetch(m.cache.ctx, files, check)
 }
 
 // glance spends a moment on fetching small tables. What fails is left for the query that needs it to report.
@@ -130,7 +125,7 @@ func (m *Mirror) glance(ctx context.Context) {
 	tables, _ := m.unfetched()
 	ctx, cancel := context.WithTimeout(ctx, glanceTime)
 	defer cancel()
-	_ = m.fetch(ctx, m.smallFiles(tables))
+	_ = m.fetch(ctx, m.smallFiles(tables), nil)
 }
 
 func (m *Mirror) smallFiles(tables []datafile.Table) (files []string) {

@@ -18,13 +18,14 @@ type job struct {
 	err   error
 }
 
-func newJob(url string) *job { return &job{url: url, done: make(chan struct{})} }
-
-func (j *job) start(work func() error) {
+func startJob(url string, b *batch, work func(*job) error) *job {
+	j := &job{url: url, done: make(chan struct{})}
+	j.batch.Store(b)
 	go func() {
 		defer close(j.done)
-		j.err = work()
+		j.err = work(j)
 	}()
+	return j
 }
 
 // running is false of a nil job.
@@ -47,7 +48,11 @@ func (j *job) progress() string {
 	return "Waiting for S3 to answer about " + j.url
 }
 
+// wait returns at once for a nil job.
 func (j *job) wait(ctx context.Context) error {
+	if j == nil {
+		return nil
+	}
 	defer progress.Report(ctx, j.progress)()
 	select {
 	case <-j.done:

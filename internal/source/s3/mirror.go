@@ -109,23 +109,16 @@ func (m *Mirror) startCheck() (check *job, joined bool) {
 	case time.Since(m.checked) < m.options.CheckEvery:
 		return nil, false
 	}
-	check = newJob(m.location.String())
-	m.check = check
-	check.start(func() error { return m.runCheck(check) })
-	return check, false
+	m.check = startJob(m.location.String(), nil, m.runCheck)
+	return m.check, false
 }
 
 // update waits until the mirror is current.
 func (m *Mirror) update(ctx context.Context) error {
 	check, joined := m.startCheck()
-	if check == nil {
-		return nil
-	}
 	err := check.wait(ctx)
 	if err != nil && joined && ctx.Err() == nil { // this call has not had its own try
-		if check, _ = m.startCheck(); check == nil {
-			return nil
-		}
+		check, _ = m.startCheck()
 		return check.wait(ctx)
 	}
 	return err
@@ -139,7 +132,8 @@ func (m *Mirror) runCheck(j *job) error {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.checked = time.Now(); err != nil {
+	m.checked = time.Now()
+	if err != nil {
 		m.checked = time.Time{}
 	}
 	return err
@@ -147,12 +141,9 @@ func (m *Mirror) runCheck(j *job) error {
 
 func (m *Mirror) synchronize(j *job) (err error) {
 	m.mu.Lock()
-	s := m.store
-	if m.checked.IsZero() { // after a failure, there may be new credentials
-		s = nil
-	}
+	s, wasCurrent := m.store, !m.checked.IsZero()
 	m.mu.Unlock()
-	if s == nil {
+	if !wasCurrent { // after a failure, there may be new credentials
 		if s, err = connect(m.cache.ctx, m.location.Bucket); err != nil {
 			return err
 		}

@@ -56,7 +56,7 @@ func (all Mirrors) Serve(ctx context.Context, glance bool, ask func() error) err
 				return all.failure(ctx, m, err)
 			}
 			// After a change, the next try starts with a new listing.
-			if err := m.fetch(ctx, needed); err != nil && (!errors.Is(err, errChanged) || repeats == attempts-1) {
+			if err := m.fetch(ctx, needed, nil); err != nil && (!errors.Is(err, errChanged) || repeats == attempts-1) {
 				return all.failure(ctx, m, err)
 			}
 		}

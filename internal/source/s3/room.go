@@ -85,7 +85,8 @@ func (m *Mirror) toLetGo(files []string) ([]*entry, error) {
 	for name, e := range m.entries {
 		switch _, isNeeded := slices.BinarySearch(files, name); {
 		case isNeeded || e.pinned:
-			if needed = append(needed, e.object); !e.fetched && !e.job.running() {
+			needed = append(needed, e.object)
+			if !e.fetched && !e.job.running() {
 				excess += e.size
 			}
 		case e.fetched:

@@ -70,7 +70,8 @@ func connect(ctx context.Context, bucket string) (*store, error) {
 	_, err = credentials(ctx)
 	s.unsigned = err != nil
 	s.client = sdk.NewFromConfig(settings, func(o *sdk.Options) {
-		if o.Credentials = credentials; s.unsigned {
+		o.Credentials = credentials
+		if s.unsigned {
 			o.Credentials = aws.AnonymousCredentials{}
 		}
 		if endpoint := os.Getenv("AWS_ENDPOINT"); endpoint != "" && o.BaseEndpoint == nil {
