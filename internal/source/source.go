@@ -71,17 +71,19 @@ func Absolute(path, dir string) (string, error) {
 
 // Locate makes a local source absolute, and leaves any other as it is.
 func Locate(name, dir string) (string, error) {
-	if IsS3(name) {
+	switch {
+	case IsS3(name):
 		location, err := ParseS3(name)
 		return location.String(), err
-	}
-	if IsRemote(name) {
-		return name, checkRemote(name)
-	}
-	if name == Memory {
+	case IsMotherDuck(name):
+		_, err := ParseMotherDuck(name)
+		return name, err
+	case IsRemote(name):
+		_, err := ParseTrino(name)
+		return name, err
+	case name == Memory:
 		return name, nil
-	}
-	if tidied := strings.ToLower(strings.TrimSpace(name)); IsRemote(tidied) || strings.Contains(name, "://") {
+	case IsRemote(strings.ToLower(strings.TrimSpace(name))), strings.Contains(name, "://"):
 		// Taken for a path, it would show in errors, with any credential that it holds.
 		return "", engine.Errorf(engine.ValueError, "A source that is not a local path must start with exactly s3://, trino:// or md:.")
 	}
@@ -99,7 +101,8 @@ func Resolve(located []string, withDemo, create bool) ([]Source, error) {
 		next := Source{Name: NameOf(path)}
 		switch {
 		case IsS3(path): // the backend gives it a mirror
-			if next.URL = path; strings.HasSuffix(path, "/") || datafile.IsDataFile(filepath.Base(path)) {
+			next.URL = path
+			if strings.HasSuffix(path, "/") || datafile.IsDataFile(filepath.Base(path)) {
 				next.Name = dataName(next.Name)
 			}
 		case IsData(path):
@@ -130,6 +133,7 @@ func IsData(path string) bool {
 }
 
 // dataName makes the name of a file or folder one that SQL needs no quotes for.
+// Unlike in a table's name, a combining mark counts as a separator.
 func dataName(name string) string {
 	return cmp.Or(strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
@@ -158,7 +162,7 @@ func resolveFile(path string, create bool) (resolved string, missing bool, err e
 
 func withFreeName(next Source, taken []Source) Source {
 	base := next.Name
-	for n := 2; slices.ContainsFunc(taken, func(s Source) bool { return sqltext.Fold(s.Name) == sqltext.Fold(next.Name) }); n++ {
+	for n := 2; slices.ContainsFunc(taken, func(s Source) bool { return sqltext.SameName(s.Name, next.Name) }); n++ {
 		next.Name = fmt.Sprintf("%s_%d", base, n)
 	}
 	return next
@@ -167,15 +171,6 @@ func withFreeName(next Source, taken []Source) Source {
 // IsRemote reports whether a source has an engine of its own, which runs the SQL.
 func IsRemote(name string) bool {
 	return IsMotherDuck(name) || strings.HasPrefix(name, trinoScheme)
-}
-
-func checkRemote(name string) (err error) {
-	if IsMotherDuck(name) {
-		_, err = ParseMotherDuck(name)
-	} else {
-		_, err = ParseTrino(name)
-	}
-	return err
 }
 
 // Shown is a source's name for replies and logs: without MotherDuck's parameters, which may hold a token.

@@ -2,7 +2,6 @@ package source
 
 import (
 	"cmp"
-	"errors"
 	"net"
 	"net/url"
 	"strconv"
@@ -24,35 +23,28 @@ type Trino struct {
 }
 
 // ParseTrino reads trino://user@host:port/catalog/schema. Its errors never repeat the text, which may hold a password.
-func ParseTrino(source string) (Trino, error) {
-	address, err := parseTrino(source)
-	if err != nil {
-		return address, engine.Errorf(engine.ValueError, "The Trino source %v.", err).WithHint("Write it as trino://user@host:port/catalog/schema.")
-	}
-	return address, nil
-}
-
-func parseTrino(source string) (a Trino, err error) {
+func ParseTrino(source string) (a Trino, err error) {
 	u, err := url.Parse(source)
 	if err != nil || !strings.HasPrefix(source, trinoScheme) || u.Hostname() == "" || u.Fragment != "" {
-		return a, errors.New("is not a URL with a host")
+		return a, badTrino("is not a URL with a host")
 	}
 	if _, has := u.User.Password(); has {
-		return a, errors.New("holds a password, which belongs in TRINO_PASSWORD")
+		return a, badTrino("holds a password, which belongs in TRINO_PASSWORD")
 	}
 	a.User = u.User.Username()
 	a.Catalog, a.Schema, _ = strings.Cut(strings.ToLower(strings.Trim(u.Path, "/")), "/")
 	switch {
 	case a.User == "":
-		return a, errors.New("names no user")
+		return a, badTrino("names no user")
 	case a.Catalog == "" || strings.Contains(a.Schema, "/"):
-		return a, errors.New("must name a catalog, and at most a schema after it")
+		return a, badTrino("must name a catalog, and at most a schema after it")
 	}
 	a.TLS = !loopback.Is(u.Hostname())
 	if u.RawQuery != "" {
 		value, isTLS := strings.CutPrefix(u.RawQuery, "tls=")
-		if a.TLS, err = strconv.ParseBool(value); err != nil || !isTLS {
-			return a, errors.New("takes no parameter but tls=true or tls=false")
+		a.TLS, err = strconv.ParseBool(value)
+		if err != nil || !isTLS {
+			return a, badTrino("takes no parameter but tls=true or tls=false")
 		}
 	}
 	port := "8080"
@@ -61,4 +53,8 @@ func parseTrino(source string) (a Trino, err error) {
 	}
 	a.Host = net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port))
 	return a, nil
+}
+
+func badTrino(why string) error {
+	return engine.Errorf(engine.ValueError, "The Trino source %s.", why).WithHint("Write it as trino://user@host:port/catalog/schema.")
 }

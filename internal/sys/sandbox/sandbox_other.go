@@ -2,9 +2,7 @@
 
 package sandbox
 
-import (
-	"errors"
-)
+import "errors"
 
 // Supported reports that this system confines nothing.
 func Supported() Support { return Support{} }
