@@ -195,7 +195,7 @@ func (c *column) decide(unit string, quotedIsText, points bool) {
 	t, name := &c.trials[best], sqltext.NameIfNeeded(c.name)
 	switch {
 	case c.filled == 0, t.fits < c.filled:
-		c.plain, c.note = true, c.whyText(t, unit)
+		c.plain, c.note = true, c.whyText(t, name, unit)
 	case c.addresses == c.filled, t.family == numbers && t.whole+t.scale == 0: // the latter is only the word INF
 		c.plain = true
 	case t.family == numbers && quotedIsText && c.tagged == 0:
@@ -215,7 +215,7 @@ func (c *column) decide(unit string, quotedIsText, points bool) {
 	}
 }
 
-func (c *column) whyText(t *trial, unit string) string {
+func (c *column) whyText(t *trial, name, unit string) string {
 	switch misfit := t.misfit; {
 	case t.family == numbers && misfit != "" && misfit[0] == '0' && allDigits(misfit):
 		return fmt.Sprintf("Kept as text for leading zeros, as in %s.", quote(misfit))
@@ -223,9 +223,9 @@ func (c *column) whyText(t *trial, unit string) string {
 		return fmt.Sprintf("Kept as text: most values are %s written alike, but not %s in %s %d. TRY_CAST gives NULL for what it cannot convert.",
 			t.family, quote(misfit), unit, t.misfitLine)
 	case strings.HasSuffix(c.first, "%") && kindOf(strings.TrimSuffix(c.first, "%")) > textCell:
-		return fmt.Sprintf("Kept as text for the percent sign. Convert with replace(rtrim(%s, ' %%'), ',', '.')::DOUBLE / 100.", sqltext.NameIfNeeded(c.name))
+		return fmt.Sprintf("Kept as text for the percent sign. Convert with replace(rtrim(%s, ' %%'), ',', '.')::DOUBLE / 100.", name)
 	case c.missing > 0 && c.missingWord != dumpedNull:
-		return fmt.Sprintf("%s is text here. If it means no value, use nullif(%s, %s).", quote(c.missingWord), sqltext.NameIfNeeded(c.name), sqltext.String(c.missingWord))
+		return fmt.Sprintf("%s is text here. If it means no value, use nullif(%s, %s).", quote(c.missingWord), name, sqltext.String(c.missingWord))
 	}
 	return ""
 }

@@ -133,7 +133,7 @@ func (s *Scanner) Import(ctx context.Context, t Table, to Destination) (Report, 
 	case parquetFormat:
 		err = j.importParquet(ctx)
 	case workbookFormat:
-		err = j.importSheet(ctx)
+		err = useWorkbook(s.open, t.Files[0], func(w *workbook) error { return j.importSheet(ctx, w) })
 	case jsonFormat, jsonLinesFormat:
 		err = j.importJSON(ctx)
 	default:

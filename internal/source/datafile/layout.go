@@ -47,7 +47,7 @@ func kindOf(cell string) cellKind {
 	if text == "" || isMissing(text) {
 		return blankCell
 	}
-	if strings.Trim(text, "0123456789") == "" {
+	if allDigits(text) {
 		if len(text) == 4 && text >= "1800" && text < "2200" {
 			return yearCell
 		}
@@ -84,6 +84,14 @@ func newOpening(head []row) (o opening) {
 		o, gap = append(o, openingRow{row: r, count: count, afterGap: gap}), false
 	}
 	return o
+}
+
+func (o opening) describe(unit string) string {
+	var all tally
+	for _, r := range o {
+		all.add(r.row)
+	}
+	return all.describe(unit)
 }
 
 func (o opening) kind(at, column int) cellKind {
@@ -218,11 +226,7 @@ func findLayout(head []row, sheetWidth int, report *Report) (layout, error) {
 	}
 	l := layout{isSheet: sheetWidth > 0}
 	if count := o.comments(); count > 0 && !l.isSheet {
-		var comments tally
-		for _, r := range o[:count] {
-			comments.add(r.row)
-		}
-		report.warn("Left out as comments: %s.", comments.describe(l.unit()))
+		report.warn("Left out as comments: %s.", o[:count].describe(l.unit()))
 		o = o[count:]
 	}
 	at := o.start()
@@ -258,11 +262,7 @@ func (l *layout) noteTitles(titles opening, report *Report) {
 	if len(titles) > 4 || slices.ContainsFunc(titles, func(r openingRow) bool { return r.count > 2 }) {
 		say = report.warn // these look less like a title than like data
 	}
-	var left tally
-	for _, title := range titles {
-		left.add(title.row)
-	}
-	say("Left out above the table: %s.", left.describe(l.unit()))
+	say("Left out above the table: %s.", titles.describe(l.unit()))
 }
 
 // addSecondHeader takes a row of units, or of names below headings that span several columns.

@@ -70,11 +70,9 @@ func tablesOf(root string, files []*file, deltaTables []string) []Table {
 
 func displayPath(root, path string) string {
 	if path == root {
-		path = filepath.Base(path)
-	} else {
-		path = strings.TrimLeft(filepath.ToSlash(strings.TrimPrefix(path, root)), "/")
+		return filepath.Base(path)
 	}
-	return path
+	return strings.TrimLeft(filepath.ToSlash(strings.TrimPrefix(path, root)), "/")
 }
 
 // plainName lowers a name and puts "_" for each run of anything but letters and digits.

@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -60,9 +61,7 @@ func parseNumber(cell string, mark byte) (v value, ok bool) {
 }
 
 func plainNumber(negative bool, whole, fraction string) string {
-	if whole == "" {
-		whole = "0"
-	}
+	whole = cmp.Or(whole, "0")
 	if negative {
 		whole = "-" + whole
 	}

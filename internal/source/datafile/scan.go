@@ -160,7 +160,7 @@ func (w *walk) add(path string, info fs.FileInfo) {
 		w.versions++
 		f = &file{path: path, info: info, format: formatOf(info.Name()), version: w.versions, unfetched: w.Mirror && info.Size() == 0}
 		if f.format == workbookFormat && !f.unfetched {
-			f.sheets, f.problem = listSheets(w.open, path)
+			f.problem = useWorkbook(w.open, path, f.listSheets)
 			f.watched = true
 		}
 	}

@@ -16,12 +16,7 @@ const maxSheetCells = 200_000_000
 
 var errTooManyCells = fmt.Errorf("the sheet spans more than %d million cells; save it as CSV", maxSheetCells/1_000_000)
 
-func (j *job) importSheet(ctx context.Context) error {
-	w, err := openWorkbook(j.open, j.table.Files[0])
-	if err != nil {
-		return err
-	}
-	defer w.close()
+func (j *job) importSheet(ctx context.Context, w *workbook) (err error) {
 	s := sheetReader{from1904: w.from1904, dropZeros: w.stale}
 	if s.texts, err = w.sharedStrings(ctx); err != nil {
 		return err
@@ -103,7 +98,7 @@ func (s *sheetReader) start(element xml.StartElement) error {
 			}
 		}
 		s.cellType, s.style, s.formula, s.stored = attribute(element, "t"), 0, false, false
-		if style := attribute(element, "s"); style != "" {
+		if style := attribute(element, "s"); style != "" { // spares most cells a failed parse
 			s.style = number(style)
 		}
 		if s.column > maxColumns {

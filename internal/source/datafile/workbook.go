@@ -29,7 +29,6 @@ type sheet struct{ name, part string }
 // workbook is an open xlsx file. It is read here and not by excelize, whose
 // stream of rows hides each cell's type and ends without an error at broken XML.
 type workbook struct {
-	file  *os.File
 	parts map[string]*zip.File
 
 	sheets                  []sheet
@@ -39,27 +38,26 @@ type workbook struct {
 	stale bool
 }
 
-func openWorkbook(open func(string) (*os.File, error), name string) (*workbook, error) {
+// useWorkbook keeps a workbook open while use runs.
+func useWorkbook(open func(string) (*os.File, error), name string, use func(*workbook) error) error {
 	file, err := open(name)
-	if err != nil {
-		return nil, err
-	}
-	w := &workbook{file: file, parts: map[string]*zip.File{}}
-	if err := w.readIndex(); err != nil {
-		w.close()
-		return nil, err
-	}
-	return w, nil
-}
-
-func (w *workbook) close() { _ = w.file.Close() } // it was only read
-
-func (w *workbook) readIndex() error {
-	info, err := w.file.Stat()
 	if err != nil {
 		return err
 	}
-	archive, err := zip.NewReader(w.file, info.Size())
+	defer func() { _ = file.Close() }() // it was only read
+	w := &workbook{parts: map[string]*zip.File{}}
+	if err := w.readIndex(file); err != nil {
+		return err
+	}
+	return use(w)
+}
+
+func (w *workbook) readIndex(file *os.File) error {
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	archive, err := zip.NewReader(file, info.Size())
 	if err != nil {
 		return errors.New("it is not an xlsx workbook: it is damaged, has a password, or is in the old xls format")
 	}
@@ -145,13 +143,8 @@ func (w *workbook) decode(name string, into any) error {
 var cellValue = regexp.MustCompile(`[<:](v|is|f)[ >]`)
 
 // listSheets leaves out hidden sheets, and the empty ones that a new workbook comes with.
-func listSheets(open func(string) (*os.File, error), name string) ([]sheet, error) {
-	w, err := openWorkbook(open, name)
-	if err != nil {
-		return nil, err
-	}
-	defer w.close()
-	sheets := slices.DeleteFunc(w.sheets, func(s sheet) bool {
+func (f *file) listSheets(w *workbook) error {
+	f.sheets = slices.DeleteFunc(w.sheets, func(s sheet) bool {
 		var content []byte
 		err := w.read(s.part, 8<<10, func(r io.Reader) (err error) {
 			content, err = io.ReadAll(r)
@@ -159,10 +152,10 @@ func listSheets(open func(string) (*os.File, error), name string) ([]sheet, erro
 		})
 		return err == nil && !cellValue.Match(content) && strings.HasSuffix(strings.TrimSpace(string(content)), "worksheet>")
 	})
-	if len(sheets) == 0 {
-		return nil, errors.New("all its sheets are empty or hidden")
+	if len(f.sheets) == 0 {
+		return errors.New("all its sheets are empty or hidden")
 	}
-	return sheets, nil
+	return nil
 }
 
 // sharedStrings reads the texts that cells refer to by number.
