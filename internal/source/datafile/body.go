@@ -38,7 +38,8 @@ type tally struct {
 }
 
 func (t *tally) add(r row) {
-	if t.count++; t.count <= 3 {
+	t.count++
+	if t.count <= 3 {
 		t.first = append(t.first, r)
 	}
 }
@@ -90,7 +91,8 @@ func (b *body) take(r row) error {
 	if len(b.headings) == 1 && len(r.cells) == 1 && r.cells[0] == "" {
 		return b.visit(r) // "" is how a file of one column tells NULL from a blank line
 	}
-	if b.afterGap = count == 0 || isRule(r, first); b.afterGap {
+	b.afterGap = count == 0 || isRule(r, first)
+	if b.afterGap {
 		if count > 0 {
 			b.rules.add(r)
 		}

@@ -38,8 +38,9 @@ func (w *workbook) cellFormats() ([]cellFormat, error) {
 	}
 	formats := make([]cellFormat, len(styles.Cells))
 	for i, style := range styles.Cells {
-		var ok bool
-		if formats[i], ok = custom[style.ID]; !ok {
+		if f, ok := custom[style.ID]; ok {
+			formats[i] = f
+		} else {
 			formats[i] = builtInFormat(style.ID)
 		}
 	}

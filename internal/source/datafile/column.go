@@ -125,7 +125,8 @@ func newColumn(name string, index int) *column {
 }
 
 func (c *column) observe(cell string, line int) {
-	if cell = strings.TrimSpace(cell); cell == "" || cell == emptyText {
+	cell = strings.TrimSpace(cell)
+	if cell == "" || cell == emptyText {
 		return
 	}
 	if isMissing(cell) {
@@ -150,7 +151,8 @@ func (c *column) observe(cell string, line int) {
 		}
 		v, ok := t.parse(cell)
 		if !ok || (v.currency != "" && t.currency != "" && v.currency != t.currency) {
-			if t.misfits++; t.misfits == 1 {
+			t.misfits++
+			if t.misfits == 1 {
 				t.misfit, t.misfitLine = untagged(cell), line
 			}
 			rival = ""
@@ -207,7 +209,8 @@ func (c *column) decide(unit string, quotedIsText, points bool) {
 	case t.zoned && t.unzoned:
 		c.note = fmt.Sprintf("Kept as text: only some values have a time zone. %s::TIMESTAMPTZ reads the others in the session's.", name)
 	default:
-		if c.sqlType = t.sqlType(); c.sqlType == textType {
+		c.sqlType = t.sqlType()
+		if c.sqlType == textType {
 			c.plain, c.note = true, "Kept as text, so that every digit of these long numbers survives."
 			return
 		}
@@ -306,7 +309,8 @@ func (c *column) plainText(cell string) (text string, isNull bool, err error) {
 	if c.chosen == nil {
 		return untagged(cell), cell == "" || cell == dumpedNull, nil
 	}
-	if cell = strings.TrimSpace(cell); cell == "" || cell == emptyText || isMissing(cell) {
+	cell = strings.TrimSpace(cell)
+	if cell == "" || cell == emptyText || isMissing(cell) {
 		return "", true, nil
 	}
 	v, ok := c.chosen.parse(cell)

@@ -49,7 +49,8 @@ func parseDate(text string, dayFirst bool) (v value, ok bool) {
 	var year, month, day, clock string
 	patterns := datePatterns()
 	if m := patterns.digits.FindStringSubmatch(text); m != nil && m[2] == m[4] {
-		switch clock = m[6]; {
+		clock = m[6]
+		switch {
 		case len(m[1]) == 4:
 			year, month, day = m[1], m[3], m[5]
 		case m[2] == "." && len(m[5]) < 4 && len(m[1]+m[3]) < 4:
@@ -74,7 +75,8 @@ func parseDate(text string, dayFirst bool) (v value, ok bool) {
 		return v, false
 	}
 	if clock != "" {
-		if v, ok = parseClock(clock); !ok {
+		v, ok = parseClock(clock)
+		if !ok {
 			return v, false
 		}
 		date += " " + v.text

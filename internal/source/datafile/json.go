@@ -165,7 +165,8 @@ func frameOf(document gjson.Result) (headings []string, all []row) {
 			if len(headings) == 2 && key.Str != "" && allDigits(key.Str) {
 				all = append(all, row{at + 1, []string{numberTag + key.Str}})
 			}
-			if fits = fits && at < len(all) && all[at].cells[0] == numberTag+key.Str; fits {
+			fits = fits && at < len(all) && all[at].cells[0] == numberTag+key.Str
+			if fits {
 				all[at].cells = append(all[at].cells, jsonCell(cell))
 			}
 			at++

@@ -50,7 +50,8 @@ func (j *job) profile(g grid) ([]*column, error) {
 	j.report.Columns = map[string]string{}
 	points := usePoints(columns)
 	for _, c := range columns {
-		if c.decide(g.unit, g.quotedIsText, points); c.note != "" {
+		c.decide(g.unit, g.quotedIsText, points)
+		if c.note != "" {
 			j.report.Columns[c.name] = c.note
 		}
 	}

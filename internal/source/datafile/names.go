@@ -110,14 +110,16 @@ func columnNames(headings []string, report *Report) []string {
 		base := cmp.Or(heading, "column"+strconv.Itoa(i+1))
 		key := sqltext.Fold(base)
 		names[i] = base
-		if heading == "" && given[key] || uses[key] > 0 {
-			for uses[key] = max(uses[key], 1); given[sqltext.Fold(names[i])]; {
+		repeats := heading == "" && given[key] || uses[key] > 0
+		uses[key] = max(uses[key], 1)
+		if repeats {
+			for given[sqltext.Fold(names[i])] {
 				uses[key]++
 				names[i] = base + "_" + strconv.Itoa(uses[key])
 			}
 			renamed = append(renamed, names[i])
 		}
-		uses[key], given[sqltext.Fold(names[i])] = max(uses[key], 1), true
+		given[sqltext.Fold(names[i])] = true
 	}
 	if len(renamed) > 0 {
 		report.note("Columns that repeat a name were numbered: %s.", quote(strings.Join(renamed, ", ")))

@@ -22,7 +22,8 @@ func parseNumber(cell string, mark byte) (v value, ok bool) {
 	}
 	written, negative, plus := text, false, false
 	if !isDigit(text[0]) || !isDigit(text[len(text)-1]) {
-		if text, v.currency, negative, plus = stripSigns(width.Fold.String(text)); text == "" {
+		text, v.currency, negative, plus = stripSigns(width.Fold.String(text))
+		if text == "" {
 			return v, false
 		}
 		if strings.EqualFold(text, "inf") || strings.EqualFold(text, "infinity") {
@@ -42,7 +43,8 @@ func parseNumber(cell string, mark byte) (v value, ok bool) {
 		return v, false
 	}
 	v.whole, v.scale, v.floating = len(whole), len(fraction), exponent != ""
-	if v.digits = v.whole + v.scale; whole == "0" || whole == "" {
+	v.digits = v.whole + v.scale
+	if whole == "0" || whole == "" {
 		v.digits = len(strings.TrimLeft(fraction, "0"))
 	}
 	v.text = written

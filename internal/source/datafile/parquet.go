@@ -62,7 +62,8 @@ func (j *job) partitionTypes() string {
 	var types []string
 	for _, key := range slices.Sorted(maps.Keys(columns)) {
 		c := columns[key]
-		if c.decide("", false, false); !c.plain {
+		c.decide("", false, false)
+		if !c.plain {
 			c.sqlType = textType
 		}
 		types = append(types, sqltext.String(key)+": "+sqltext.String(c.sqlType))

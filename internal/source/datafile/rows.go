@@ -126,7 +126,8 @@ type meter struct {
 }
 
 func (m *meter) count(n int, err error) (int, error) {
-	if m.left -= int64(n); m.left < 0 {
+	m.left -= int64(n)
+	if m.left < 0 {
 		return n, m.tooMany
 	}
 	if err == nil {

@@ -129,7 +129,8 @@ func (w *walk) visit(path string, entry fs.DirEntry, err error) error {
 		}
 		return nil // it has gone, or is a subfolder that this user may not list
 	}
-	if w.entries++; w.entries > maxEntries {
+	w.entries++
+	if w.entries > maxEntries {
 		return fmt.Errorf("%s holds more than %d files; serve a smaller folder", w.root, maxEntries)
 	}
 	name := entry.Name()

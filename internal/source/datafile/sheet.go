@@ -131,11 +131,13 @@ func (s *sheetReader) end(name string, text *[]byte) error {
 			s.row.cells = append(s.row.cells, make([]string, max(0, s.column-len(s.row.cells)))...)
 			s.row.cells[s.column-1] = cell
 		}
-		if s.rowBytes += len(cell); s.rowBytes > maxRowBytes {
+		s.rowBytes += len(cell)
+		if s.rowBytes > maxRowBytes {
 			return errLongCell
 		}
 	case name == "row" && len(s.row.cells) > 0:
-		if s.rows, s.width = s.rows+1, max(s.width, len(s.row.cells)); s.rows*s.width > maxSheetCells {
+		s.rows, s.width = s.rows+1, max(s.width, len(s.row.cells))
+		if s.rows*s.width > maxSheetCells {
 			return errTooManyCells
 		}
 		if s.hidden {

@@ -197,7 +197,8 @@ func readElements(ctx context.Context, r io.Reader, root string, start func(xml.
 			err = start(token)
 		case xml.CharData:
 			if inValue && !inPhonetics {
-				if text = append(text, token...); len(text) > maxRowBytes {
+				text = append(text, token...)
+				if len(text) > maxRowBytes {
 					err = errLongCell
 				}
 			}
