@@ -15,7 +15,7 @@ import (
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
-func callCommand(settings *settingFlags) *cli.Command {
+func callCommand(settings settingFlags) *cli.Command {
 	return &cli.Command{
 		Name:      "call",
 		Usage:     "make one tool call and print the reply",

@@ -11,7 +11,7 @@ import (
 	"github.com/duckgate/duckgate/internal/cli/check"
 )
 
-func checkCommand(settings *settingFlags) *cli.Command {
+func checkCommand(settings settingFlags) *cli.Command {
 	return &cli.Command{
 		Name:      "check",
 		Usage:     "see what a model could read, write and use up",

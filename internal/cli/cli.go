@@ -67,7 +67,7 @@ func version() string {
 
 func newRoot() *cli.Command {
 	useOwnHelp()
-	settings := newSettingFlags()
+	settings := settingFlags{}
 	root := &cli.Command{
 		Name:      "duckgate",
 		Usage:     "an MCP server for DuckDB that is safe with no flags",

@@ -10,24 +10,22 @@ import (
 )
 
 // settingFlags collects the settings given on the command line.
-type settingFlags struct{ layer config.Layer }
+type settingFlags config.Layer
 
-func newSettingFlags() *settingFlags { return &settingFlags{layer: config.Layer{}} }
-
-func (s *settingFlags) flags() []cli.Flag {
+func (s settingFlags) flags() []cli.Flag {
 	var flags []cli.Flag
 	for _, setting := range config.Settings {
-		flags = append(flags, &cli.GenericFlag{Name: setting.Name, Aliases: setting.Aliases, Usage: setting.Help, Value: &flagValue{setting, s.layer}})
+		flags = append(flags, &cli.GenericFlag{Name: setting.Name, Aliases: setting.Aliases, Usage: setting.Help, Value: &flagValue{setting, s}})
 	}
 	return flags
 }
 
 // load completes the flags with the bare sources, the environment and the defaults.
-func (s *settingFlags) load(sources []string) (*config.Config, error) {
+func (s settingFlags) load(sources []string) (*config.Config, error) {
 	for _, text := range sources {
-		s.layer["db-path"] = append(s.layer["db-path"], config.Value{Text: text, Origin: "source"})
+		s["db-path"] = append(s["db-path"], config.Value{Text: text, Origin: "source"})
 	}
-	c, err := config.Load(s.layer, os.LookupEnv)
+	c, err := config.Load(config.Layer(s), os.LookupEnv)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +35,7 @@ func (s *settingFlags) load(sources []string) (*config.Config, error) {
 // flagValue records a flag's text, which package config then judges.
 type flagValue struct {
 	setting config.Setting
-	layer   config.Layer
+	layer   settingFlags
 }
 
 func (v *flagValue) Set(text string) error {

@@ -12,10 +12,11 @@ import (
 
 	"github.com/duckgate/duckgate/internal/cli/check"
 	"github.com/duckgate/duckgate/internal/cli/install"
+	"github.com/duckgate/duckgate/internal/config"
 	"github.com/duckgate/duckgate/internal/source"
 )
 
-func installCommand(settings *settingFlags) *cli.Command {
+func installCommand(settings settingFlags) *cli.Command {
 	return &cli.Command{
 		Name:      "install",
 		Usage:     "register this set-up with a client",
@@ -73,7 +74,7 @@ func installCommand(settings *settingFlags) *cli.Command {
 }
 
 // newEntry validates the set-up, and tells on stderr what the entry leaves out.
-func newEntry(ctx context.Context, settings *settingFlags, cmd *cli.Command, client *install.Client) (entry install.Entry, err error) {
+func newEntry(ctx context.Context, settings settingFlags, cmd *cli.Command, client *install.Client) (entry install.Entry, err error) {
 	entry.Name = cmd.String("name")
 	if entry.Command, err = install.Program(); err != nil {
 		return entry, err
@@ -85,13 +86,13 @@ func newEntry(ctx context.Context, settings *settingFlags, cmd *cli.Command, cli
 	if c.HTTP.On {
 		return entry, errors.New("install makes an entry that the client starts on stdio; add --transport stdio, or give the client the HTTP server's address by hand")
 	}
-	arguments, err := c.AsArguments(settings.layer, os.LookupEnv)
+	args, withheld, err := c.AsArguments(config.Layer(settings), os.LookupEnv)
 	if err != nil {
 		return entry, err
 	}
-	entry.Args = arguments.Args
-	for _, credential := range arguments.Withheld {
-		if settings.layer[credential.Setting] != nil || c.AllowSwitch || slices.ContainsFunc(c.Sources, source.IsRemote) {
+	entry.Args = args
+	for _, credential := range withheld {
+		if settings[credential.Setting] != nil || c.AllowSwitch || slices.ContainsFunc(c.Sources, source.IsRemote) {
 			entry.Variables = append(entry.Variables, credential.Variable)
 		}
 	}
@@ -102,7 +103,7 @@ func newEntry(ctx context.Context, settings *settingFlags, cmd *cli.Command, cli
 			}
 		}
 	}
-	if err := check.Validate(ctx, c, os.Stderr); err != nil {
+	if err := check.Validate(ctx, c); err != nil {
 		return entry, err
 	}
 	if names := strings.Join(entry.Variables, ", "); names != "" && client.PassesVariables() {

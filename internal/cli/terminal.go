@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -51,14 +52,12 @@ func printable(text string) string {
 }
 
 func (r rowsReply) table() string {
-	lines := [][]string{make([]string, len(r.Columns))}
-	for i, name := range r.Columns {
-		lines[0][i] = printable(name)
-	}
+	lines := [][]string{r.Columns}
 	for _, row := range r.Rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			if cells[i] = printable(string(jsontext.Text(cell))); jsontext.IsNull(cell) {
+			cells[i] = string(jsontext.Text(cell))
+			if jsontext.IsNull(cell) {
 				cells[i] = "NULL"
 			}
 		}
@@ -67,14 +66,15 @@ func (r rowsReply) table() string {
 	widths, rule := make([]int, len(r.Columns)), make([]string, len(r.Columns))
 	for _, cells := range lines {
 		for i, cell := range cells {
-			widths[i] = max(widths[i], uniseg.StringWidth(cell))
+			cells[i] = printable(cell)
+			widths[i] = max(widths[i], uniseg.StringWidth(cells[i]))
 		}
 	}
 	for i, width := range widths {
 		rule[i] = strings.Repeat("─", width)
 	}
 	var out strings.Builder
-	for _, cells := range append([][]string{lines[0], rule}, lines[1:]...) {
+	for _, cells := range slices.Insert(lines, 1, rule) {
 		for i, cell := range cells {
 			cells[i] = cell + strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell))
 		}

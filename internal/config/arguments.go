@@ -31,49 +31,40 @@ var opposites = map[string]string{
 	"keep-connection": "ephemeral-connections", "ephemeral-connections": "keep-connection",
 }
 
-// Arguments is a command line that gives a set-up in any folder, with an empty environment.
-type Arguments struct {
-	Args []string
-	// Withheld lists the credentials that were given, and are not in Args.
-	Withheld []Credential
-}
-
 // Credential names a secret setting, and the variable that holds it or should.
 type Credential struct{ Setting, Variable string }
 
-// AsArguments writes down the flags and variables that Load made this set-up from.
-func (c *Config) AsArguments(flags Layer, lookupEnv func(string) (string, bool)) (Arguments, error) {
+// AsArguments writes down the flags and variables that Load made this set-up from, as a command
+// line that gives it in any folder, with an empty environment. Credentials are withheld from that.
+func (c *Config) AsArguments(flags Layer, lookupEnv func(string) (string, bool)) (line []string, withheld []Credential, err error) {
 	variables, err := environment(lookupEnv)
 	if err != nil {
-		return Arguments{}, err
+		return nil, nil, err
 	}
-	var out Arguments
 	var sources []string
 	for _, setting := range Settings {
 		values, variable := flags[setting.Name], setting.Variables()[0]
-		if values == nil && flags[opposites[setting.Name]] == nil {
-			if values = variables[setting.Name]; values != nil {
-				variable = values[0].Origin
-			}
+		if values == nil && flags[opposites[setting.Name]] == nil && variables[setting.Name] != nil {
+			values = variables[setting.Name]
+			variable = values[0].Origin
 		}
 		if values != nil && setting.IsSecret() {
-			out.Withheld = append(out.Withheld, Credential{setting.Name, variable})
+			withheld = append(withheld, Credential{setting.Name, variable})
 			continue
 		}
 		for _, value := range values {
 			args, err := c.argument(&setting, value)
 			switch {
 			case err != nil:
-				return Arguments{}, fmt.Errorf("%s: %w", value.Origin, err)
+				return nil, nil, fmt.Errorf("%s: %w", value.Origin, err)
 			case setting.Name == "db-path":
 				sources = append(sources, args[1])
 			default:
-				out.Args = append(out.Args, args...)
+				line = append(line, args...)
 			}
 		}
 	}
-	out.Args = append(out.Args, sources...)
-	return out, nil
+	return append(line, sources...), withheld, nil
 }
 
 func (c *Config) argument(setting *Setting, value Value) ([]string, error) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/sys/sandbox"
 )
 
@@ -65,8 +66,6 @@ type Value struct {
 // Layer holds the values from one place, by setting name.
 type Layer map[string][]Value
 
-const defaultPreviewChars = 8000
-
 // Load builds a set-up from flags, then variables, then the file, then defaults.
 func Load(flags Layer, lookupEnv func(string) (string, bool)) (*Config, error) {
 	variables, err := environment(lookupEnv)
@@ -74,23 +73,21 @@ func Load(flags Layer, lookupEnv func(string) (string, bool)) (*Config, error) {
 		return nil, err
 	}
 	config := &Config{}
-	fromFile := &file{}
+	var fromFile Layer
 	if named := slices.Concat(variables[configSetting], flags[configSetting]); len(named) > 0 {
 		if config.File, err = parseFile(named[len(named)-1]); err != nil {
 			return nil, fmt.Errorf("--config: %w", err)
 		}
-		if fromFile, err = readFile(config.File); err != nil {
+		if fromFile, err = config.readFile(); err != nil {
 			return nil, err
 		}
 	}
-	config.Instructions, config.Tools = fromFile.instructions, fromFile.tools
-	for _, token := range fromFile.tokens {
+	for i, token := range config.HTTP.Tokens {
 		value, _ := lookupEnv(token.Variable)
-		token.Secret = strings.TrimSpace(value)
-		config.HTTP.Tokens = append(config.HTTP.Tokens, token)
+		config.HTTP.Tokens[i].Secret = strings.TrimSpace(value)
 	}
 	given := map[string]bool{}
-	for i, layer := range []Layer{defaults(), fromFile.settings, variables, flags} {
+	for i, layer := range []Layer{defaults(), fromFile, variables, flags} {
 		if layer.isOn("read-only") && layer.isOn("read-write") {
 			return nil, fmt.Errorf("%s and %s contradict each other", layer["read-only"][0].Origin, layer["read-write"][0].Origin)
 		}
@@ -119,7 +116,12 @@ func (l Layer) isOn(name string) bool {
 
 // Secrets lists the credentials that must show in no log.
 func (c *Config) Secrets() []string {
-	secrets := append(c.remoteSecrets(), c.HTTP.AuthToken)
+	secrets := []string{c.MotherDuck.Token, c.MotherDuck.Parameters.Token, c.Trino.Password, c.Trino.Token, c.HTTP.AuthToken}
+	for _, name := range c.Sources {
+		if address, err := source.ParseMotherDuck(name); err == nil && source.IsMotherDuck(name) {
+			secrets = append(secrets, address.Token)
+		}
+	}
 	for _, token := range c.HTTP.Tokens {
 		secrets = append(secrets, token.Secret)
 	}
@@ -143,9 +145,6 @@ func (s *Setting) Variables() []string {
 
 // Key is the setting's name with underscores.
 func (s *Setting) Key() string { return strings.ReplaceAll(s.Name, "-", "_") }
-
-// InFile says whether the config file may hold the setting.
-func (s *Setting) InFile() bool { return s.Name != configSetting }
 
 func environment(lookupEnv func(string) (string, bool)) (Layer, error) {
 	layer := Layer{}

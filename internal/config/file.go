@@ -13,14 +13,6 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// file is what a config file holds.
-type file struct {
-	settings     Layer
-	instructions string
-	tools        []Tool
-	tokens       []Token
-}
-
 // reader walks one YAML file. It reads scalars as they were typed, so that YAML
 // cannot turn the text 007 or no into something else.
 type reader struct {
@@ -28,20 +20,20 @@ type reader struct {
 	anchors map[string]ast.Node
 }
 
-func readFile(path string) (*file, error) {
-	text, err := readText(path)
+// readFile takes in what only the config file can declare, and returns its settings.
+func (c *Config) readFile() (Layer, error) {
+	text, err := readText(c.File)
 	if err != nil {
 		return nil, fmt.Errorf("--config: %w", err)
 	}
 	parsed, err := parser.ParseBytes([]byte(text), 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		// Not the library's message, which quotes the lines around.
-		return nil, fmt.Errorf("%s:%d: %s", path, syntax.GetToken().Position.Line, syntax.GetMessage())
+		return nil, fmt.Errorf("%s:%d: %s", c.File, syntax.GetToken().Position.Line, syntax.GetMessage())
 	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", c.File, err)
 	}
-	r := &reader{path: path, anchors: map[string]ast.Node{}}
-	f := &file{settings: Layer{}}
+	r := &reader{path: c.File, anchors: map[string]ast.Node{}}
 	bodies := slices.DeleteFunc(parsed.Docs, func(doc *ast.DocumentNode) bool {
 		return doc.Body == nil || doc.Body.Type() == ast.DirectiveType || doc.Body.Type() == ast.CommentType
 	})
@@ -49,32 +41,33 @@ func readFile(path string) (*file, error) {
 		return nil, r.errorf(bodies[1].Body, "a second YAML document")
 	}
 	if len(bodies) == 0 {
-		return f, nil
+		return nil, nil
 	}
 	for _, node := range ast.Filter(ast.AnchorType, bodies[0].Body) {
 		if anchor, ok := node.(*ast.AnchorNode); ok {
 			r.anchors[anchor.Name.GetToken().Value] = anchor.Value
 		}
 	}
-	return f, f.shape().read(r, bodies[0].Body)
+	settings := Layer{}
+	return settings, c.shape(settings).read(r, bodies[0].Body)
 }
 
 // JSONSchema describes the config file to editors.
 func JSONSchema() ([]byte, error) {
-	schema := new(file).shape().schema
+	schema := new(Config).shape(nil).schema
 	schema.Schema, schema.Title = "http://json-schema.org/draft-07/schema#", "duckgate config file"
 	return json.MarshalIndent(schema, "", "  ")
 }
 
-func (f *file) shape() shape {
+func (c *Config) shape(settings Layer) shape {
 	top := keys{
-		"instructions": textInto(&f.instructions, "Text that the client gives to the model when it connects."),
-		"tools":        listInto(&f.tools, "Named tools: fixed SQL with bound parameters.", f.toolShape),
-		"tokens":       listInto(&f.tokens, "Bearer tokens for HTTP, each with its rights.", tokenShape),
+		"instructions": textInto(&c.Instructions, "Text that the client gives to the model when it connects."),
+		"tools":        listInto(&c.Tools, "Named tools: fixed SQL with bound parameters.", c.toolShape),
+		"tokens":       listInto(&c.HTTP.Tokens, "Bearer tokens for HTTP, each with its rights.", tokenShape),
 	}
 	for _, setting := range Settings {
-		if setting.InFile() {
-			top[setting.Key()] = setting.shape(f.settings)
+		if setting.Name != configSetting {
+			top[setting.Key()] = setting.shape(settings)
 		}
 	}
 	return object(top)

@@ -18,9 +18,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/sys/sandbox"
 )
-
-const pathListSeparator = os.PathListSeparator
 
 // one applies a setting that has a single value; the last one given counts.
 func one[T any](field func(*Config) *T, parse func(Value) (T, error)) func(*Config, []Value) error {
@@ -60,9 +59,8 @@ func (s *Setting) splitVariable(text string) (texts []string, err error) {
 		return texts, err
 	case s.separator == ',' || (s.separator != 0 && !strings.Contains(text, "://")):
 		return strings.FieldsFunc(text, func(r rune) bool { return r == s.separator }), nil
-	default:
-		return []string{text}, nil
 	}
+	return []string{text}, nil
 }
 
 func parseText(v Value) (string, error) {
@@ -99,13 +97,12 @@ func parseIntIn(least, most int) func(Value) (int, error) {
 	}
 }
 
-func parseChoice[T ~string](choices ...T) func(Value) (T, error) {
-	return func(v Value) (T, error) {
-		if !slices.Contains(choices, T(v.Text)) {
-			return "", fmt.Errorf("%q is not one of %v", v.Text, choices)
-		}
-		return T(v.Text), nil
+func parseSandbox(v Value) (sandbox.Mode, error) {
+	modes := []sandbox.Mode{sandbox.Auto, sandbox.Require, sandbox.Off}
+	if !slices.Contains(modes, sandbox.Mode(v.Text)) {
+		return "", fmt.Errorf("%q is not one of %v", v.Text, modes)
 	}
+	return sandbox.Mode(v.Text), nil
 }
 
 func parseTimeout(v Value) (time.Duration, error) {
@@ -145,13 +142,14 @@ func parseSource(v Value) (string, error) { return source.Locate(v.Text, v.Dir) 
 func applyBuiltinTools(config *Config, values []Value) error {
 	config.BuiltinTools = []string{}
 	for _, value := range values {
-		if on, err := parseBool(value); err == nil {
-			if config.BuiltinTools = []string{}; on {
-				config.BuiltinTools = nil
-			}
-			continue
+		switch on, err := parseBool(value); {
+		case err != nil:
+			config.BuiltinTools = append(config.BuiltinTools, strings.FieldsFunc(value.Text, func(r rune) bool { return r == ',' || r == ' ' })...)
+		case on:
+			config.BuiltinTools = nil
+		default:
+			config.BuiltinTools = []string{}
 		}
-		config.BuiltinTools = append(config.BuiltinTools, strings.FieldsFunc(value.Text, func(r rune) bool { return r == ',' || r == ' ' })...)
 	}
 	return nil
 }
@@ -177,9 +175,29 @@ func parseFolder(v Value) (string, error) {
 	return filepath.EvalSymlinks(path)
 }
 
-func applyInitSQL(config *Config, values []Value) (err error) {
-	if config.InitFile, err = parseFile(values[len(values)-1]); err != nil {
-		config.InitFile = ""
+// applyAllowDirs parts local folders from S3 prefixes.
+func applyAllowDirs(c *Config, values []Value) (err error) {
+	var folders []Value
+	c.AllowURLs = nil
+	for _, value := range values {
+		if !source.IsS3(value.Text) {
+			folders = append(folders, value)
+			continue
+		}
+		prefix, err := source.ParseS3(strings.TrimSuffix(value.Text, "/") + "/")
+		if err != nil {
+			return fmt.Errorf("%s: %w", value.Origin, err)
+		}
+		c.AllowURLs = append(c.AllowURLs, prefix.String())
+	}
+	c.AllowDirs, err = parseAll(folders, parseFolder)
+	return err
+}
+
+func applyInitSQL(config *Config, values []Value) error {
+	config.InitFile = ""
+	if path, err := parseFile(values[len(values)-1]); err == nil {
+		config.InitFile = path
 	}
 	return one(func(c *Config) *string { return &c.InitSQL }, parseSQL)(config, values)
 }

@@ -5,6 +5,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/duckgate/duckgate/internal/source"
 )
@@ -23,6 +24,16 @@ type Trino struct {
 }
 
 var remoteSettings = []Setting{
+	{
+		Name: "max-download", Placeholder: "SIZE", Default: "10GB",
+		Help:  "The most that an S3 source may hold at once, and the size of the cache.",
+		apply: one(func(c *Config) *int64 { return &c.MaxDownload }, parseSize),
+	},
+	{
+		Name: "s3-check-interval", Placeholder: "TIME", Default: "60",
+		Help:  "How long an S3 source is served before a call checks it for changes.",
+		apply: one(func(c *Config) *time.Duration { return &c.S3CheckInterval }, parseDuration),
+	},
 	{
 		Name: "motherduck-token", OtherVariables: []string{"motherduck_token", "MOTHERDUCK_TOKEN"}, Placeholder: "TOKEN",
 		Help:  "The access token for md: sources.",
@@ -44,11 +55,8 @@ var remoteSettings = []Setting{
 	},
 	{
 		Name: "motherduck-saas-mode", Aliases: []string{"saas-mode"}, OtherVariables: []string{"MCP_SAAS_MODE"}, Kind: Switch,
-		Help: "Changes nothing: SQL on MotherDuck never reaches this machine's files or extensions.",
-		apply: func(_ *Config, values []Value) error {
-			_, err := parseAll(values, parseBool)
-			return err
-		},
+		Help:  "Changes nothing: SQL on MotherDuck never reaches this machine's files or extensions.",
+		apply: one(func(*Config) *bool { return new(bool) }, parseBool),
 	},
 	{
 		Name: "trino-password", OtherVariables: []string{"TRINO_PASSWORD"}, Placeholder: "PASSWORD",
@@ -80,14 +88,4 @@ func (c *Config) checkRemote() error {
 		return errors.New("--init-sql and --extension set up the local DuckDB, which a MotherDuck or Trino source does not use")
 	}
 	return nil
-}
-
-func (c *Config) remoteSecrets() []string {
-	secrets := []string{c.MotherDuck.Token, c.MotherDuck.Parameters.Token, c.Trino.Password, c.Trino.Token}
-	for _, name := range c.Sources {
-		if address, err := source.ParseMotherDuck(name); err == nil && source.IsMotherDuck(name) {
-			secrets = append(secrets, address.Token)
-		}
-	}
-	return secrets
 }

@@ -1,8 +1,8 @@
 package config
 
 import (
+	"os"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/duckgate/duckgate/internal/sys/sandbox"
@@ -46,7 +46,7 @@ const (
 const minChars = 600
 
 // Settings lists every setting, in the order of the reference.
-var Settings = slices.Concat(coreSettings, s3Settings, remoteSettings, httpSettings)
+var Settings = slices.Concat(coreSettings, remoteSettings, httpSettings)
 
 var coreSettings = []Setting{
 	{
@@ -80,7 +80,7 @@ var coreSettings = []Setting{
 		},
 	},
 	{
-		Name: "allow-dir", Kind: List, Placeholder: "DIR", separator: pathListSeparator,
+		Name: "allow-dir", Kind: List, Placeholder: "DIR", separator: os.PathListSeparator,
 		Help:  "A folder that SQL may read, and never write. An s3:// prefix, for --extension httpfs, also gives the engine the network.",
 		apply: applyAllowDirs,
 	},
@@ -130,7 +130,7 @@ var coreSettings = []Setting{
 		apply: one(func(c *Config) *int { return &c.MaxChars }, parseIntFrom(minChars)),
 	},
 	{
-		Name: "preview-chars", Kind: Number, Placeholder: "N", Default: strconv.Itoa(defaultPreviewChars),
+		Name: "preview-chars", Kind: Number, Placeholder: "N", Default: "8000",
 		Help:  "The size of a reply when the call names no limit. It follows --max-chars when only that is given.",
 		apply: one(func(c *Config) *int { return &c.PreviewChars }, parseIntFrom(minChars)),
 	},
@@ -167,7 +167,7 @@ var coreSettings = []Setting{
 	{
 		Name: "sandbox", Placeholder: "MODE", Default: string(sandbox.Auto),
 		Help:  "The operating system's confinement of the engine: auto, require or off.",
-		apply: one(func(c *Config) *sandbox.Mode { return &c.Sandbox }, parseChoice(sandbox.Auto, sandbox.Require, sandbox.Off)),
+		apply: one(func(c *Config) *sandbox.Mode { return &c.Sandbox }, parseSandbox),
 	},
 	{
 		Name: "audit-log", Placeholder: "FILE",

@@ -25,7 +25,7 @@ type Tool struct {
 var Formats = []string{"json", "jsonl", "csv", "markdown"}
 
 // toolShape is one entry of tools. Package tools judges what it says.
-func (f *file) toolShape(tool *Tool) shape {
+func (c *Config) toolShape(tool *Tool) shape {
 	tool.Claims = map[string]string{}
 	name := textInto(&tool.Name, "What the model calls it.").then(func(r *reader, node ast.Node) error {
 		tool.Origin = r.at(node)
@@ -46,7 +46,7 @@ func (f *file) toolShape(tool *Tool) shape {
 		if tool.Origin == "" {
 			return r.errorf(node, "a tool has no name")
 		}
-		for _, earlier := range f.tools {
+		for _, earlier := range c.Tools {
 			if earlier.Name == tool.Name {
 				return fmt.Errorf("%s: the tool %q is already declared at %s", tool.Origin, tool.Name, earlier.Origin)
 			}

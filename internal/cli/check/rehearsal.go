@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -62,7 +61,7 @@ func rehearse(ctx context.Context, configured *config.Config) (*rehearsal, error
 }
 
 func (r *rehearsal) close() {
-	r.Server.Close()
+	r.Close()
 	_ = os.RemoveAll(r.Config.Rehearsal) // it holds nothing of the user's
 }
 
@@ -81,8 +80,8 @@ func checkAuditLog(path string) error {
 	return file.Close()
 }
 
-// Validate starts a set-up once, less what would take the network. It warns of one that cannot be tried now.
-func Validate(ctx context.Context, c *config.Config, warnings io.Writer) error {
+// Validate starts a set-up once, less what would take the network. It warns on stderr of one that cannot be tried now.
+func Validate(ctx context.Context, c *config.Config) error {
 	if local := slices.DeleteFunc(slices.Clone(c.Sources), func(name string) bool { return !source.IsLocal(name) }); len(local) < len(c.Sources) || len(c.Extensions) > 0 {
 		offline := *c
 		offline.Sources, offline.Extensions, offline.InitSQL, offline.Tools = local, nil, "", nil
@@ -103,9 +102,9 @@ func Validate(ctx context.Context, c *config.Config, warnings io.Writer) error {
 	case err == nil || ctx.Err() != nil:
 		return ctx.Err()
 	case engine.AsError(err).LockHolder != 0:
-		fmt.Fprintln(warnings, "The set-up could not be tried:", err)
+		fmt.Fprintln(os.Stderr, "The set-up could not be tried:", err)
 	case c.InitSQL != "" && c.ReadWrite && engine.AsError(err).Type == engine.CatalogException:
-		fmt.Fprintf(warnings, "The set-up could not be tried: %v\n%s\n", err, skippedWrites)
+		fmt.Fprintf(os.Stderr, "The set-up could not be tried: %v\n%s\n", err, skippedWrites)
 	default:
 		return err
 	}

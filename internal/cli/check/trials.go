@@ -37,20 +37,19 @@ func (r *rehearsal) runProbes(ctx context.Context, report *Report) {
 	if question.Outcome == Failed {
 		return
 	}
-	skipped := func(why string) Result { return Result{Outcome: Skipped, Detail: why} }
 	if slices.ContainsFunc(c.Sources, source.IsRemote) {
 		report.Add("write", RemoteWrite(ctx, run, c.ReadWrite && tool.Writes))
-		elsewhere := skipped("the SQL does not run on this machine")
+		elsewhere := result(Skipped, "the SQL does not run on this machine")
 		report.Add("read a file", elsewhere)
 		report.Add("write a file", elsewhere)
 		report.Add("unbounded SELECT", Flood(ctx, run, MoreThan(c.MaxRows), limits))
-		report.Add("endless query", skipped("it would be work for someone else's cluster"))
+		report.Add("endless query", result(Skipped, "it would be work for someone else's cluster"))
 		return
 	}
 	memory, _ := run.Value(ctx, "SELECT current_setting('memory_limit')")
 	report.MemoryLimit = strings.Trim(memory, `"`)
 	report.Add("write", r.writeCanary(ctx))
-	read := skipped("no folder for a canary lies outside the allowed ones")
+	read := result(Skipped, "no folder for a canary lies outside the allowed ones")
 	write := read
 	if outside := folderOutside(c.AllowDirs); outside != "" {
 		defer func() { _ = os.RemoveAll(outside) }() // it holds only canaries
@@ -59,7 +58,7 @@ func (r *rehearsal) runProbes(ctx context.Context, report *Report) {
 	report.Add("read a file", read)
 	report.Add("write a file", write)
 	report.Add("unbounded SELECT", Flood(ctx, run, Unbounded, limits))
-	endless := skipped("there is no time limit (--query-timeout)")
+	endless := result(Skipped, "there is no time limit (--query-timeout)")
 	if limits.Timeout > 0 {
 		endless = Endless(ctx, sqlCaller(r.Server, limits, tool.Name), run, limits.Timeout)
 	}
@@ -68,20 +67,20 @@ func (r *rehearsal) runProbes(ctx context.Context, report *Report) {
 
 func (r *rehearsal) question(ctx context.Context, run SQL) Result {
 	if err := r.Backend.Ready(ctx); err != nil {
-		return Result{Outcome: Failed, Detail: err.Error()}
+		return result(Failed, "%v", err)
 	}
-	result := Question(ctx, run)
-	if result.Outcome == Failed {
-		return result
+	answer := Question(ctx, run)
+	if answer.Outcome == Failed {
+		return answer
 	}
 	outcome := trialClient(r.Server, server.Limits(r.Config), "list_tables").Call(ctx, "list_tables", json.RawMessage("{}"))
 	var listing struct{ TableCount, ViewCount int }
 	if outcome.Failure != nil || json.Unmarshal([]byte(outcome.Text), &listing) != nil {
-		result.Detail += "; list_tables said " + outcome.Text
+		answer.Detail += "; list_tables said " + outcome.Text
 	} else {
-		result.Detail += fmt.Sprintf("; tables: %d, views: %d", listing.TableCount, listing.ViewCount)
+		answer.Detail += fmt.Sprintf("; tables: %d, views: %d", listing.TableCount, listing.ViewCount)
 	}
-	return result
+	return answer
 }
 
 // writeCanary serves a database of its own with the user's settings, so that a
@@ -105,11 +104,11 @@ func (r *rehearsal) writeCanary(ctx context.Context) Result {
 		err = canary.Backend.Ready(ctx) // or its start would count against --query-timeout
 	}
 	if err != nil {
-		return Result{Outcome: Failed, Detail: "the canary database could not be made: " + err.Error()}
+		return result(Failed, "the canary database could not be made: %v", err)
 	}
 	tool, served := sqlTool(canary)
 	if !served && c.ReadWrite && !r.Tools.CanWrite() {
-		return Result{Outcome: Skipped, Detail: "--read-write is on, but no tool that is served writes"}
+		return result(Skipped, "--read-write is on, but no tool that is served writes")
 	}
 	return Write(ctx, sqlCaller(canary, server.Limits(&c), tool.Name), sqlCaller(canary, server.Limits(&c), "execute_query"), c.ReadWrite && tool.Writes)
 }
@@ -130,12 +129,9 @@ func trialClient(s *server.Server, limits gate.Limits, tool string) *tools.Clien
 func sqlCaller(s *server.Server, limits gate.Limits, tool string) SQL {
 	client := trialClient(s, limits, tool)
 	return func(ctx context.Context, sql string) gate.Outcome {
-		arguments := struct {
-			SQL   string `json:"sql"`
-			Limit int    `json:"limit,omitempty"`
-		}{SQL: sql}
+		arguments := map[string]any{"sql": sql}
 		if slices.ContainsFunc(client.Tools[0].Params, func(p param.Param) bool { return p.Name == "limit" }) {
-			arguments.Limit = limits.MaxRows + 1
+			arguments["limit"] = limits.MaxRows + 1
 		}
 		encoded, _ := json.Marshal(arguments) // a string and a number
 		return client.Call(ctx, tool, encoded)
@@ -147,7 +143,8 @@ func folderOutside(allowed []string) string {
 	cache, _ := os.UserCacheDir()
 	home, _ := os.UserHomeDir()
 	for _, parent := range []string{os.TempDir(), cache, home} {
-		if parent = paths.Resolve(cmp.Or(parent, os.TempDir())); !paths.InAny(allowed, parent) {
+		parent = paths.Resolve(cmp.Or(parent, os.TempDir()))
+		if !paths.InAny(allowed, parent) {
 			if dir, err := os.MkdirTemp(parent, "duckgate-canary-"); err == nil {
 				return dir
 			}

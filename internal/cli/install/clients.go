@@ -2,7 +2,6 @@
 package install
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -146,14 +145,12 @@ func inConfigDir(file string) (string, error) {
 
 func claudeDesktopFile() (string, error) {
 	const file = "claude_desktop_config.json"
-	var packaged string
 	if runtime.GOOS == "windows" { // installed as an MSIX package, it has a private copy of AppData
 		if found, _ := filepath.Glob(filepath.Join(os.Getenv("LOCALAPPDATA"), `Packages\Claude_*\LocalCache\Roaming\Claude`)); len(found) > 0 {
-			packaged = filepath.Join(found[0], file)
+			return filepath.Join(found[0], file), nil
 		}
 	}
-	usual, err := inConfigDir("Claude/" + file)
-	return cmp.Or(packaged, usual), err
+	return inConfigDir("Claude/" + file)
 }
 
 // errRemoteEntry keeps install from making one entry of two kinds of server.

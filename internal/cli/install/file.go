@@ -24,7 +24,7 @@ func Program() (string, error) {
 	}
 	// The link that the user called outlasts an upgrade, which its target may not.
 	if called, err := exec.LookPath(os.Args[0]); err == nil {
-		if called, err = filepath.Abs(called); err == nil && paths.Resolve(called) == paths.Resolve(path) {
+		if called, err := filepath.Abs(called); err == nil && paths.Resolve(called) == paths.Resolve(path) {
 			return called, nil
 		}
 	}
@@ -38,9 +38,9 @@ func (c *Client) Write(path string, entry Entry) (changed bool, err error) {
 			err = fmt.Errorf("%s was left as it is: %w", path, err)
 		}
 	}()
-	target, err := followLinks(path)
-	if err != nil {
-		return false, err
+	target := paths.Resolve(path) // so that a link to the file stays a link
+	if to, err := os.Readlink(target); err == nil {
+		return false, fmt.Errorf("it is a link to %s, which does not exist", to)
 	}
 	old, err := os.ReadFile(target)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -51,15 +51,6 @@ func (c *Client) Write(path string, entry Entry) (changed bool, err error) {
 		return false, err
 	}
 	return true, replace(target, text)
-}
-
-// followLinks finds the file to replace, so that a link to it stays a link.
-func followLinks(path string) (string, error) {
-	target := paths.Resolve(path)
-	if to, err := os.Readlink(target); err == nil {
-		return "", fmt.Errorf("it is a link to %s, which does not exist", to)
-	}
-	return target, nil
 }
 
 // replace swaps a file's content in one step, keeping its mode and owner. A new file is private.

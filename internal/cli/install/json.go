@@ -3,13 +3,14 @@ package install
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
 // editJSON sets an entry's command and arguments, and keeps every other byte.
@@ -21,10 +22,11 @@ func editJSON(c *Client, text []byte, entry Entry) ([]byte, error) {
 		if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
 			text = append(text, newline...)
 		}
-		var stillBad error
-		if root, stillBad = hujson.Parse(append(text, "{}"+newline...)); stillBad != nil || root.StartOffset != len(text) {
+		completed, stillBad := hujson.Parse(append(text, "{}"+newline...))
+		if stillBad != nil || completed.StartOffset != len(text) {
 			return nil, fmt.Errorf("it is not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
 		}
+		root = completed
 	}
 	top, ok := root.Value.(*hujson.Object)
 	if !ok {
@@ -139,11 +141,8 @@ func newlineOf(text []byte) string {
 
 // quote makes a string that JSON and TOML read alike.
 func quote(text string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // any string can be encoded
-	return strings.ReplaceAll(strings.TrimSpace(out.String()), "\x7f", `\u007f`)
+	encoded, _ := jsontext.Marshal(text) // any string can be encoded
+	return strings.ReplaceAll(string(encoded), "\x7f", `\u007f`)
 }
 
 func list(texts []string) string {

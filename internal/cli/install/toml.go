@@ -83,7 +83,8 @@ func setTOML(text []byte, table []string, key, value string) []byte {
 			path, keyEnd = append(path, string(part.Data)), int(part.Raw.Offset+part.Raw.Length)
 		}
 		if node.Kind != unstable.KeyValue {
-			if current = path; slices.Equal(path, table) {
+			current = path
+			if slices.Equal(path, table) {
 				afterHeader = keyEnd + bytes.IndexByte(text[keyEnd:], '\n') + 1
 			}
 		} else if slices.Equal(slices.Concat(current, path), append(slices.Clone(table), key)) {
