@@ -26,17 +26,16 @@ const (
 
 // ServeStdio serves one client until its input or the context ends.
 func ServeStdio(ctx context.Context, info Info, client *tools.Client, in io.Reader, out io.Writer) error {
-	conn := &lineConn{in: bufio.NewReaderSize(in, 64<<10), out: out, inFlight: map[jsonrpc.ID]*inFlight{}, closed: make(chan struct{})}
+	open, stop := context.WithCancel(ctx)
+	defer stop()
+	conn := &lineConn{in: bufio.NewReaderSize(in, 64<<10), out: out, inFlight: map[jsonrpc.ID]*inFlight{}, stop: stop}
 	theOnlyClient := func(ctx context.Context, _ sdk.Request) (context.Context, *tools.Client, func(), error) {
 		return ctx, client, func() {}, nil
 	}
 	if _, err := newServer(info, theOnlyClient).Connect(ctx, conn, nil); err != nil {
 		return err
 	}
-	select {
-	case <-conn.closed:
-	case <-ctx.Done():
-	}
+	<-open.Done()
 	return nil
 }
 
@@ -54,8 +53,8 @@ type lineConn struct {
 	mu       sync.Mutex
 	inFlight map[jsonrpc.ID]*inFlight
 
-	closing sync.Once
-	closed  chan struct{}
+	// stop makes ServeStdio return.
+	stop func()
 }
 
 // inFlight is a request that has not been answered.
@@ -76,7 +75,7 @@ func (c *lineConn) Connect(context.Context) (sdk.Connection, error) { return c, 
 func (c *lineConn) SessionID() string { return "" }
 
 func (c *lineConn) Close() error {
-	c.closing.Do(func() { close(c.closed) })
+	c.stop()
 	return nil
 }
 
@@ -91,7 +90,7 @@ func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) {
 			c.accept(line)
 		case err != nil:
 			c.drain()
-			_ = c.Close()
+			c.stop()
 			return nil, err
 		}
 	}
@@ -106,7 +105,8 @@ func (c *lineConn) readLine() (line []byte, tooLong bool, err error) {
 	for {
 		var part []byte
 		part, err = c.in.ReadSlice('\n')
-		if line = append(line, part...); len(line) > maxMessageBytes {
+		line = append(line, part...)
+		if len(line) > maxMessageBytes {
 			line, tooLong = append(line[:kept], line[len(line)-kept:]...), true
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
@@ -218,22 +218,19 @@ func (c *lineConn) settle(id jsonrpc.ID, reply []byte) []byte {
 	delete(c.inFlight, id)
 	switch {
 	case call == nil:
-		return reply
 	case call.batch != nil:
 		call.batch.replies = append(call.batch.replies, reply)
-		if call.batch.pending--; call.batch.pending == 0 {
-			return call.batch.join()
-		}
-		return nil
+		call.batch.pending--
+		return call.batch.join()
 	case call.cancelled:
 		return nil
-	default:
-		return reply
 	}
+	return reply
 }
 
+// join returns nothing until the last reply is in.
 func (b *batch) join() []byte {
-	if len(b.replies) == 0 {
+	if b.pending > 0 || len(b.replies) == 0 {
 		return nil
 	}
 	return append(append([]byte{'['}, bytes.Join(b.replies, []byte{','})...), ']')
@@ -252,7 +249,7 @@ func (c *lineConn) writeLocked(line []byte) error {
 	}
 	_, err := c.out.Write(append(line, '\n'))
 	if err != nil {
-		_ = c.Close()
+		c.stop()
 	}
 	return err
 }

@@ -47,7 +47,6 @@ func (a *Authenticator) Authenticate(ctx context.Context, bearer string) (*polic
 		return found, nil
 	case a.OAuth != nil:
 		return a.OAuth.verify(ctx, bearer)
-	default:
-		return nil, ErrInvalidToken
 	}
+	return nil, ErrInvalidToken
 }

@@ -102,7 +102,8 @@ func (k *keySet) fetchedSince(ctx context.Context, moment time.Time) (*fetch, er
 	defer cancel()
 	next.tried = time.Now()
 	keys, err := k.download(ctx)
-	if next.err = err; err == nil {
+	next.err = err
+	if err == nil {
 		next.keys, next.succeeded = keys, next.tried
 	} else {
 		slog.Error("fetching the OAuth issuer's keys failed", "issuer", k.issuer, "error", err)

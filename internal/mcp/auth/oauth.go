@@ -108,10 +108,8 @@ func (o *OAuth) identify(subject string, claims map[string]json.RawMessage) (*po
 
 // words reads a claim that issuers write as either a string or a list of them.
 func words(claim json.RawMessage) string {
-	if len(claim) > 0 && jsontext.IsString(claim) {
+	if jsontext.IsString(claim) {
 		return string(jsontext.Text(claim))
 	}
-	var list []string
-	_ = json.Unmarshal(claim, &list) // anything else holds no words
-	return strings.Join(list, " ")
+	return strings.Join(jsontext.Strings(claim), " ")
 }
