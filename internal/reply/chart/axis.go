@@ -182,13 +182,13 @@ func timeSteps(start time.Time, least float64) (at func(int) time.Time, label, d
 	return everyMonths(start.Year()/years*years, 12*years), "2006", ""
 }
 
-// xAxis covers the data's x with a margin on each side.
-func (d *data) xAxis(margin float64) axis {
+// xAxis covers the data's x with a margin on each side. It names no more than so many categories.
+func (d *data) xAxis(margin float64, named int) axis {
 	low, high := d.xRange()
 	switch {
 	case d.xKind == engine.Text:
 		a := axis{low: low - 0.5, high: high + 0.5}
-		for i := 0; i < len(d.categories); i += (len(d.categories) + 11) / 12 {
+		for i := 0; i < len(d.categories); i += (len(d.categories) + named - 1) / named {
 			a.ticks = append(a.ticks, tick{at: float64(i), label: d.categories[i]})
 		}
 		return a

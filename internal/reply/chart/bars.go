@@ -58,7 +58,8 @@ func (d *data) leastGap() float64 {
 		}
 	}
 	slices.Sort(xs)
-	if xs = slices.Compact(xs); len(xs) == 1 {
+	xs = slices.Compact(xs)
+	if len(xs) == 1 {
 		if d.xKind == engine.Date {
 			return day
 		}
@@ -78,13 +79,7 @@ func drawBars(d *data, title string) *canvas {
 	}
 	gap := d.leastGap()
 	d.thin()
-	places, values := d.xAxis(gap/2), numberAxis(min(d.Min, 0), max(d.Max, 0), d.wholeValues, true)
-	if d.xKind == engine.Text {
-		places.ticks = nil
-		for i, label := range d.categories {
-			places.ticks = append(places.ticks, tick{at: float64(i), label: label})
-		}
-	}
+	places, values := d.xAxis(gap/2, maxCategories), numberAxis(min(d.Min, 0), max(d.Max, 0), d.wholeValues, true)
 	thickness := gap * barShare / float64(len(d.series))
 	if len(d.series) > 1 && thickness < (places.high-places.low)/slots {
 		d.note("The bars are thinner than a pixel, so later series hide earlier ones; a line chart shows all.")
@@ -97,10 +92,8 @@ func drawBars(d *data, title string) *canvas {
 	if sideways {
 		c = newCanvas(d, title, max(defaultHeight/2, 220+len(d.categories)*max(lineHeight, 10*len(d.series))))
 		places.low, places.high = places.high, places.low
-		c.legend(d)
 		c.axes(&values, &places, d.valueName(), d.xName())
 	} else {
-		c.legend(d)
 		c.axes(&places, &values, d.xName(), d.valueName())
 	}
 	labelled := len(d.series) == 1 && (sideways || len(d.series[0].points) <= 12 && d.xKind == engine.Text)

@@ -53,7 +53,7 @@ const left, centre, right align = 0, 0.5, 1
 // canvas is a picture with a title, a legend and notes. top and bottom bound what they leave free.
 type canvas struct {
 	*charts.Painter
-	summary     *Summary
+	data        *data
 	top, bottom int
 	standIns    map[string]string
 }
@@ -63,7 +63,7 @@ func newCanvas(d *data, title string, height int) *canvas {
 	height += len(d.Notes) * lineHeight
 	c := &canvas{
 		Painter: charts.NewPainter(charts.PainterOptions{OutputFormat: charts.ChartOutputPNG, Width: width, Height: height, Font: charts.GetFont(font)}),
-		summary: &d.Summary, top: edge + 2*lineHeight, bottom: height - edge/2 - len(d.Notes)*lineHeight, standIns: map[string]string{},
+		data:    d, top: edge + 2*lineHeight, bottom: height - edge/2 - len(d.Notes)*lineHeight, standIns: map[string]string{},
 	}
 	c.rectangle(0, 0, width, height, charts.ColorWhite)
 	title = cmp.Or(title, strings.Join(d.Y, ", ")+" by "+d.X)
@@ -72,13 +72,6 @@ func newCanvas(d *data, title string, height int) *canvas {
 		c.write(note, edge, c.bottom+i*lineHeight+lineHeight/2, left, faintInk)
 	}
 	return c
-}
-
-func (c *canvas) finish() ([]byte, error) {
-	if len(c.summary.Labels) > 0 {
-		c.summary.note("The font cannot draw some text, so the picture has numbers in its place; see labels.")
-	}
-	return c.Bytes()
 }
 
 func (c *canvas) rectangle(x1, y1, x2, y2 int, color charts.Color) {
@@ -104,7 +97,7 @@ func (c *canvas) fit(text string, room int, size float64) string {
 		return c.standIn(text)
 	}
 	for keep := min(len(letters), longest); ; keep-- {
-		shown := string(letters[:min(keep, len(letters))])
+		shown := string(letters)
 		if keep < len(letters) {
 			shown = string(letters[:keep-keep/3]) + "…" + string(letters[len(letters)-keep/3:])
 		}
@@ -115,12 +108,9 @@ func (c *canvas) fit(text string, room int, size float64) string {
 }
 
 func (c *canvas) standIn(text string) string {
-	if c.summary.Labels == nil {
-		c.summary.Labels = map[string]string{}
-	}
 	if c.standIns[text] == "" {
 		c.standIns[text] = "[" + strconv.Itoa(len(c.standIns)+1) + "]"
-		c.summary.Labels[c.standIns[text]] = reply.Shorten(text, labelChars)
+		c.data.Labels[c.standIns[text]] = reply.Shorten(text, labelChars)
 	}
 	return c.standIns[text]
 }
@@ -132,12 +122,12 @@ func (c *canvas) key(label string, x, y int, color charts.Color) {
 }
 
 // legend names the series, unless the y axis says it all.
-func (c *canvas) legend(d *data) {
-	if len(d.series) == 1 && d.SeriesBy == "" {
+func (c *canvas) legend() {
+	if len(c.data.series) == 1 && c.data.SeriesBy == "" {
 		return
 	}
 	x := edge
-	for i, s := range d.series {
+	for i, s := range c.data.series {
 		label := c.fit(s.name, 280, textSize)
 		size := c.measure(label, textSize) + 40
 		if x+size > width {
@@ -149,9 +139,10 @@ func (c *canvas) legend(d *data) {
 	c.top += lineHeight * 3 / 2
 }
 
-// axes fits two axes into the free space and draws them.
+// axes draws the legend, and two axes fitted into the space that is left.
 func (c *canvas) axes(x, y *axis, xName, yName string) {
 	const yLabelRoom = 300
+	c.legend()
 	c.write(c.fit(yName, width/2, textSize), edge, c.top, left, faintInk)
 	labelWidth := 0
 	for i := range y.ticks {
@@ -186,7 +177,8 @@ func (c *canvas) xTicks(x *axis, base int) {
 	for i, t := range x.ticks {
 		at := x.pixel(t.at)
 		c.rectangle(at, base, at+1, base+5, faintInk)
-		if detail = cmp.Or(t.detail, detail); i%stride == 0 {
+		detail = cmp.Or(t.detail, detail)
+		if i%stride == 0 {
 			c.write(c.fit(t.label, min(labelRoom, 2*at, 2*(width-at)), textSize), at, base+16, centre, ink)
 			c.write(detail, at, base+32, centre, faintInk)
 			detail = ""

@@ -86,7 +86,10 @@ func Draw(table *engine.Table, spec Spec) (png []byte, summary *Summary, err err
 			return nil, nil, err
 		}
 	}
-	png, err = c.finish()
+	if len(d.Labels) > 0 {
+		d.note("The font cannot draw some text, so the picture has numbers in its place; see labels.")
+	}
+	png, err = c.Bytes()
 	return png, &d.Summary, err
 }
 
@@ -173,9 +176,10 @@ func assignRoles(table *engine.Table, spec Spec) (roles, error) {
 	}
 	r := roles{chartType: spec.Type, y: ys, split: -1}
 	if xs == nil {
-		if xs = c.candidatesForX(ys, spec.Type); xs == nil {
-			return r, refuse("No column is left for x.").WithHint("Select one beside the values, or ask for a histogram. %s", c)
-		}
+		xs = c.candidatesForX(ys, spec.Type)
+	}
+	if xs == nil {
+		return r, refuse("No column is left for x.").WithHint("Select one beside the values, or ask for a histogram. %s", c)
 	}
 	r.x = xs[0]
 	if r.y == nil {

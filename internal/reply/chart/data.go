@@ -76,6 +76,7 @@ func different(xs []float64) int { return len(slices.Compact(slices.Sorted(slice
 func load(table *engine.Table, r roles) (*data, error) {
 	x := table.Columns[r.x]
 	d := &data{Summary: Summary{Type: r.chartType, X: x.Name, RowsRead: table.RowCount}, xKind: x.Type.Kind(), wholeValues: true}
+	d.Labels = map[string]string{}
 	for _, at := range r.y {
 		d.Y = append(d.Y, table.Columns[at].Name)
 	}
@@ -200,14 +201,16 @@ func (d *data) collect(table *engine.Table, ys []int, xs []float64, groups []int
 	d.Min, d.Max = math.Inf(1), math.Inf(-1)
 	at, unplaced, gaps := -1, 0, 0
 	for row := range table.Rows(0) {
-		if at++; math.IsNaN(xs[at]) {
+		at++
+		if math.IsNaN(xs[at]) {
 			unplaced++
 			continue
 		}
 		for i, column := range ys {
 			p := point{xs[at], number(row[column])}
 			s := &d.series[groups[at]*len(ys)+i]
-			if s.points = append(s.points, p); p.isGap() {
+			s.points = append(s.points, p)
+			if p.isGap() {
 				gaps++
 				continue
 			}

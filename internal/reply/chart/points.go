@@ -12,6 +12,8 @@ const (
 	slots = 900
 	// markedPoints is the most points of a line that each get a dot.
 	markedPoints = 60
+	// namedCategories is the most categories that get a label under points.
+	namedCategories = 12
 	// maxDots is the most points that a scatter plot draws one by one.
 	maxDots = 5000
 	// cellSize is the side, in pixels, of the squares that stand for more.
@@ -73,9 +75,8 @@ func (d *data) thin() {
 // plot starts a picture whose axes cover the points.
 func (d *data) plot(title string) (c *canvas, x, y axis) {
 	low, high := d.xRange()
-	x, y = d.xAxis((high-low)/100), numberAxis(d.Min, d.Max, d.wholeValues, true)
+	x, y = d.xAxis((high-low)/100, namedCategories), numberAxis(d.Min, d.Max, d.wholeValues, true)
 	c = newCanvas(d, title, defaultHeight)
-	c.legend(d)
 	c.axes(&x, &y, d.xName(), d.valueName())
 	return c, x, y
 }
@@ -94,7 +95,8 @@ func drawLine(d *data, title string) *canvas {
 			for j := 1; j < len(run); j++ {
 				c.LineStroke(run[j-1:j+1], palette[i], 2)
 			}
-			if run = slices.Compact(run); len(s.points) <= markedPoints {
+			run = slices.Compact(run)
+			if len(s.points) <= markedPoints {
 				c.Dots(run, palette[i], charts.ColorTransparent, 0, 3)
 			} else if len(run) == 1 {
 				c.Dots(run, palette[i], charts.ColorTransparent, 0, 2)
