@@ -67,14 +67,16 @@ func (w *Workbook) Append(batch *engine.Table) error {
 		return engine.Errorf(engine.ValueError, "The result has more rows than an Excel sheet holds: 1,048,576 with the header. No file was written.").
 			WithHint("Filter or aggregate it. %s", otherFormats)
 	}
-	if w.bytes += int64(len(batch.Data) + batch.RowCount*len(w.columns)*cellMarkup); w.bytes > maxSheetBytes {
+	w.bytes += int64(len(batch.Data) + batch.RowCount*len(w.columns)*cellMarkup)
+	if w.bytes > maxSheetBytes {
 		return engine.Errorf(engine.ValueError, "The sheet would be larger than 2 GiB before compression. No file was written.").
 			WithHint("Select fewer rows or columns. %s", otherFormats)
 	}
 	values := make([]any, len(w.columns))
 	for row := range batch.Rows(0) {
 		for i, value := range row {
-			if values[i] = nil; jsontext.IsNull(value) {
+			if jsontext.IsNull(value) {
+				values[i] = nil
 				continue
 			}
 			c, err := w.cell(w.kinds[i], string(jsontext.Text(value)))
