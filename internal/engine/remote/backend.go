@@ -35,40 +35,43 @@ type Driver interface {
 
 // Engine is an engine.Backend for a remote database. It connects only when a call needs it.
 type Engine struct {
-	// SQL is the remote's dialect.
-	SQL    *engine.Dialect
 	Helper *Helper
 	// Secrets are masked in whatever the remote says of a failure.
 	Secrets   []string
 	NewDriver func(engine.Owner) Driver
 
-	mu sync.Mutex
-	// calls holds the means to stop each running call. None starts once stopping is set.
-	calls      map[context.Context]context.CancelFunc
-	running    sync.WaitGroup
-	stopping   bool
-	closing    bool
-	background sync.WaitGroup
+	dialect  *engine.Dialect
+	stopping context.Context
+	stop     context.CancelFunc
+	// Work in progress holds one of these for reading. Close locks them for good,
+	// which waits for that work and keeps more from starting.
+	calls, background sync.RWMutex
+	closed            sync.Once
 	// changes counts the requests that may have changed a catalog, or a caller's place in it.
 	changes atomic.Uint64
 }
 
+// NewEngine returns an engine whose NewDriver is yet to be set.
+func NewEngine(dialect *engine.Dialect, helper *Helper, secrets ...string) *Engine {
+	stopping, stop := context.WithCancel(context.Background())
+	return &Engine{Helper: helper, Secrets: secrets, dialect: dialect, stopping: stopping, stop: stop}
+}
+
 // Later does work that outlives a call, such as cancelling its query. Close waits for it.
 func (e *Engine) Later(work func(context.Context)) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.closing {
+	if !e.background.TryRLock() {
 		return
 	}
-	e.background.Go(func() {
+	go func() {
+		defer e.background.RUnlock()
 		ctx, cancel := context.WithTimeout(context.Background(), laterTime)
 		defer cancel()
 		work(ctx)
-	})
+	}()
 }
 
 // Dialect implements engine.Backend.
-func (e *Engine) Dialect() *engine.Dialect { return e.SQL }
+func (e *Engine) Dialect() *engine.Dialect { return e.dialect }
 
 // Ready implements engine.Backend. It does not ask the remote: one that is down now may answer the first call.
 func (*Engine) Ready(context.Context) error { return nil }
@@ -83,25 +86,14 @@ func (e *Engine) NewSession(owner engine.Owner) engine.Session {
 
 // run lets Close stop a call, whose query would otherwise outlive the server, and masks the secrets in its failure.
 func (e *Engine) run(ctx context.Context, call func(context.Context) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	e.mu.Lock()
-	if e.stopping {
-		e.mu.Unlock()
+	if !e.calls.TryRLock() {
 		return errStopping
 	}
-	if e.calls == nil {
-		e.calls = map[context.Context]context.CancelFunc{}
-	}
-	e.calls[ctx] = cancel
-	e.running.Add(1)
-	e.mu.Unlock()
-	defer func() {
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		delete(e.calls, ctx)
-		e.running.Done()
-	}()
+	defer e.calls.RUnlock()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	forget := context.AfterFunc(e.stopping, cancel)
+	defer forget()
 	err := call(ctx)
 	if err == nil || ctx.Err() != nil {
 		return err
@@ -113,16 +105,10 @@ func (e *Engine) run(ctx context.Context, call func(context.Context) error) erro
 
 // Close implements engine.Backend. It ends the running queries.
 func (e *Engine) Close() {
-	e.mu.Lock()
-	e.stopping = true
-	for _, cancel := range e.calls {
-		cancel()
-	}
-	e.mu.Unlock()
-	e.running.Wait()
-	e.mu.Lock()
-	e.closing = true
-	e.mu.Unlock()
-	e.background.Wait()
-	e.Helper.close()
+	e.closed.Do(func() {
+		e.stop()
+		e.calls.Lock()
+		e.background.Lock()
+		e.Helper.close()
+	})
 }

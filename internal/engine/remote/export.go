@@ -46,7 +46,8 @@ func (s *spool) add(appendCell func(out []byte, column int) []byte) error {
 	}
 	s.line = append(s.line, "}\n"...)
 	s.longest = max(s.longest, len(s.line))
-	if s.size += int64(len(s.line)); s.size > s.maxSize {
+	s.size += int64(len(s.line))
+	if s.size > s.maxSize {
 		return engine.Errorf(engine.OutOfMemoryException, "The rows to export take more than %s on disk.", humanize.Bytes(uint64(s.maxSize))).
 			WithHint("Export fewer, or raise --max-temp-size.")
 	}
@@ -86,7 +87,8 @@ func (h *Helper) export(ctx context.Context, s *spool, export engine.Export) (en
 func (t *Type) localType(asText bool) string {
 	parts := make([]string, len(t.Fields))
 	for i, field := range t.Fields {
-		if parts[i] = field.Type.localType(asText); t.Shape == Struct {
+		parts[i] = field.Type.localType(asText)
+		if t.Shape == Struct {
 			parts[i] = sqltext.Name(field.Name) + " " + parts[i]
 		}
 	}

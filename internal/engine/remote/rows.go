@@ -54,6 +54,9 @@ func ReadTable(ctx context.Context, budget engine.Budget, produce Producer) (eng
 
 // Rows takes in one result.
 type Rows struct {
+	// Columns is nil until Start.
+	Columns []Field
+
 	budget engine.Budget
 	finish bool
 	spool  *spool
@@ -90,6 +93,7 @@ func (r *Rows) Limit() int {
 
 // Start names the columns.
 func (r *Rows) Start(columns []Field) {
+	r.Columns = columns
 	for _, column := range columns {
 		r.table.Columns = append(r.table.Columns, engine.Column{Name: column.Name, Type: engine.Type(column.Type.Name)})
 	}
@@ -97,9 +101,6 @@ func (r *Rows) Start(columns []Field) {
 		r.spool.columns = columns
 	}
 }
-
-// Started reports whether the columns have been named.
-func (r *Rows) Started() bool { return r.table.Columns != nil }
 
 // Add takes a row, given the means to append each of its cells as JSON.
 func (r *Rows) Add(appendCell func(out []byte, column int) []byte) error {

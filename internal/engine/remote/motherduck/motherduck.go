@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/dialect"
@@ -38,7 +39,7 @@ func Open(options Options, helper *remote.Helper) (*remote.Engine, error) {
 	}
 	sql := *dialect.DuckDB
 	sql.Local = false
-	e := &remote.Engine{SQL: &sql, Helper: helper, Secrets: []string{options.Token}}
+	e := remote.NewEngine(&sql, helper, options.Token)
 	c := &client{Options: options, host: host, port: port, engine: e}
 	e.NewDriver = func(owner engine.Owner) remote.Driver { return &session{client: c, transient: owner.Transient} }
 	return e, nil
@@ -52,9 +53,9 @@ type place struct{ statements []string }
 type session struct {
 	*client
 	transient bool
+	place     atomic.Pointer[place]
 
 	mu     sync.Mutex
-	place  *place
 	idle   *conn
 	closed bool
 }
@@ -99,20 +100,17 @@ func (s *session) Run(ctx context.Context, query engine.Query, out *remote.Outpu
 	if moves && s.transient {
 		engine.Tell(ctx, remote.TransientNotice)
 	} else if moves {
-		s.mu.Lock()
-		s.place = c.place
-		s.mu.Unlock()
+		s.place.Store(c.place)
 	}
 	return nil
 }
 
 func (c *conn) runSteps(ctx context.Context, steps []plan.Step, query engine.Query, writes bool, out *remote.Output) error {
-	// Cutting a result off ends the connection, so only the very last thing in a call may be.
-	needsConnection := out.Changed
 	for i, step := range steps {
 		var err error
 		last := !slices.ContainsFunc(steps[i+1:], func(later plan.Step) bool { return later.Kind != plan.Rollback })
-		finish := needsConnection || i < len(steps)-1
+		// Cutting a result off ends the connection, so only the very last thing in a call may be.
+		finish := out.Changed || i < len(steps)-1
 		switch step.Kind {
 		case plan.Rollback:
 			if err = c.exec(ctx, "ROLLBACK"); err == nil {
@@ -144,7 +142,7 @@ func (c *conn) notePlace(ctx context.Context) error {
 // begin returns a connection in the caller's place, with a transaction open.
 func (s *session) begin(ctx context.Context, writes bool) (*conn, error) {
 	s.mu.Lock()
-	c, place := s.idle, s.place
+	c, place := s.idle, s.place.Load()
 	s.idle = nil
 	s.mu.Unlock()
 	if c != nil {
@@ -158,11 +156,10 @@ func (s *session) begin(ctx context.Context, writes bool) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.place = place; place != nil {
+	c.place = place
+	if place != nil {
 		if err = c.exec(ctx, place.statements...); err != nil && c.usable() {
-			s.mu.Lock()
-			s.place = nil
-			s.mu.Unlock()
+			s.place.Store(nil)
 			engine.Tell(ctx, "The caller's USE and time zone could not be brought back, and are forgotten.")
 		}
 	}
@@ -179,7 +176,7 @@ func (s *session) begin(ctx context.Context, writes bool) (*conn, error) {
 func (s *session) giveBack(c *conn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.idle == nil && !s.closed && c.usable() && c.place == s.place {
+	if s.idle == nil && !s.closed && c.usable() && c.place == s.place.Load() {
 		s.idle = c
 	} else {
 		c.close()
@@ -190,7 +187,8 @@ func (s *session) giveBack(c *conn) {
 func (s *session) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed = true; s.idle != nil {
+	s.closed = true
+	if s.idle != nil {
 		s.idle.close()
 		s.idle = nil
 	}

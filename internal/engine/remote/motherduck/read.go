@@ -45,8 +45,9 @@ func (c *conn) query(step plan.Step, params []engine.Param, columnsOnly bool) re
 		var enough error
 		seen := 0
 		_, err = c.stream(ctx, sql, values, func([]pgproto3.FieldDescription) {}, func(cells [][]byte) error {
-			err := add(rows, columns, cells)
-			if seen++; seen == limit {
+			err := add(rows, cells)
+			seen++
+			if seen == limit {
 				enough, err = err, nil
 			}
 			return err
@@ -58,19 +59,18 @@ func (c *conn) query(step plan.Step, params []engine.Param, columnsOnly bool) re
 // report reads the result of a statement that cannot be a subquery.
 func (c *conn) report(step plan.Step, params []engine.Param) remote.Producer {
 	return func(ctx context.Context, rows *remote.Rows) error {
-		var columns []remote.Field
 		tag, err := c.stream(ctx, step.SQL, valuesOf(step, params), func(fields []pgproto3.FieldDescription) {
+			var columns []remote.Field
 			for _, field := range fields {
 				columns = append(columns, remote.Field{Name: string(field.Name), Type: parseType(cmp.Or(typeNames[field.DataTypeOID], "VARCHAR"))})
 			}
 			rows.Start(columns)
-		}, func(cells [][]byte) error { return add(rows, columns, cells) })
+		}, func(cells [][]byte) error { return add(rows, cells) })
 		// PostgreSQL's protocol puts the number of rows changed at the end of a tag.
 		count := tag[strings.LastIndexByte(tag, ' ')+1:]
-		if _, notNumber := strconv.Atoi(count); err == nil && columns == nil && notNumber == nil {
-			columns = []remote.Field{{Name: "Count", Type: parseType("BIGINT")}}
-			rows.Start(columns)
-			return add(rows, columns, [][]byte{[]byte(count)})
+		if _, notNumber := strconv.Atoi(count); err == nil && rows.Columns == nil && notNumber == nil {
+			rows.Start([]remote.Field{{Name: "Count", Type: parseType("BIGINT")}})
+			return add(rows, [][]byte{[]byte(count)})
 		}
 		return err
 	}
@@ -79,12 +79,12 @@ func (c *conn) report(step plan.Step, params []engine.Param) remote.Producer {
 // typeNames names the PostgreSQL types that are not shown as text.
 var typeNames = map[uint32]string{16: "BOOLEAN", 20: "BIGINT", 21: "SMALLINT", 23: "INTEGER", 700: "FLOAT", 701: "DOUBLE", 1082: "DATE", 1114: "TIMESTAMP", 1700: "DECIMAL"}
 
-func add(rows *remote.Rows, columns []remote.Field, cells [][]byte) error {
-	if len(cells) != len(columns) || len(cells) == 0 {
-		return engine.Errorf(engine.IOException, "MotherDuck sent a row of %d values for %d columns.", len(cells), len(columns))
+func add(rows *remote.Rows, cells [][]byte) error {
+	if len(cells) != len(rows.Columns) || len(cells) == 0 {
+		return engine.Errorf(engine.IOException, "MotherDuck sent a row of %d values for %d columns.", len(cells), len(rows.Columns))
 	}
 	return rows.Add(func(out []byte, i int) []byte {
-		switch t := columns[i].Type; {
+		switch t := rows.Columns[i].Type; {
 		case cells[i] == nil:
 			return append(out, "null"...)
 		case t.Shape == remote.Scalar:

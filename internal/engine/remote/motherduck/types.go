@@ -30,7 +30,8 @@ func parseType(name string) *remote.Type {
 		return t
 	}
 	base, inside, _ := strings.Cut(name, "(")
-	if t.Shape = shapes[base]; t.Shape != remote.Scalar && len(inside) > 1 {
+	t.Shape = shapes[base]
+	if t.Shape != remote.Scalar && len(inside) > 1 {
 		for _, part := range sqltext.Split(inside[:len(inside)-1], ',') {
 			part = strings.TrimSpace(part)
 			words := sqltext.Split(part, ' ')

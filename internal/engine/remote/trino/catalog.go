@@ -7,9 +7,10 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/remote"
@@ -42,7 +43,7 @@ type part struct {
 
 // Catalog implements remote.Driver.
 func (s *session) Catalog(ctx context.Context, withColumns bool) (*engine.Catalog, error) {
-	header := s.currentHeader()
+	header := *s.header.Load()
 	catalog, schema := header.Get(catalogHeader), header.Get(schemaHeader)
 	catalogs, err := remote.ReadTable(ctx, engine.Whole, s.query("SELECT catalog_name, connector_name FROM system.metadata.catalogs ORDER BY 1", header))
 	if err != nil {
@@ -51,19 +52,16 @@ func (s *session) Catalog(ctx context.Context, withColumns bool) (*engine.Catalo
 	place := engine.Place{Database: catalog, Schema: schema}
 	found := &engine.Catalog{Current: place, SearchPath: []engine.Place{place}}
 	found.AddDatabases(&catalogs)
+	if !slices.ContainsFunc(found.Databases, func(d engine.Database) bool { return d.Name == catalog }) {
+		return nil, engine.Errorf(engine.CatalogException, "Trino has no catalog %q that this user can see.", catalog).WithHint("SHOW CATALOGS lists them, and USE catalog.schema picks one.")
+	}
 
 	own := append(partsOf(catalog, schema, "=", withColumns), schemasOf(catalog))
 	parts := slices.Concat(own, partsOf(catalog, schema, "<>", withColumns))
-	exists := false
 	for _, database := range found.Databases {
-		name := database.Name
-		exists = exists || name == catalog
-		if name != catalog && name != "system" {
+		if name := database.Name; name != catalog && name != "system" {
 			parts = append(append(parts, schemasOf(name)), partsOf(name, "", "<>", withColumns)...)
 		}
-	}
-	if !exists {
-		return nil, engine.Errorf(engine.CatalogException, "Trino has no catalog %q that this user can see.", catalog).WithHint("SHOW CATALOGS lists them, and USE catalog.schema picks one.")
 	}
 	s.readParts(ctx, header, parts, len(own))
 	if ctx.Err() != nil {
@@ -100,18 +98,17 @@ func (s *session) readParts(ctx context.Context, header http.Header, parts []par
 	}
 	briefly, cancel := context.WithTimeout(ctx, catalogTime)
 	defer cancel()
-	var running sync.WaitGroup
 	var size atomic.Int64
-	slots := make(chan struct{}, partsAtOnce)
+	var running errgroup.Group
+	running.SetLimit(partsAtOnce)
 	for i := range parts {
-		slots <- struct{}{}
-		running.Go(func() {
-			defer func() { <-slots }()
+		running.Go(func() error {
 			p, ctx := &parts[i], ctx
 			if i >= own {
 				ctx = briefly
 			}
-			if p.err = ctx.Err(); p.err == nil {
+			p.err = ctx.Err()
+			if p.err == nil {
 				p.table, p.err = remote.ReadTable(ctx, partBudget, s.query(p.sql, header))
 			}
 			switch {
@@ -120,9 +117,10 @@ func (s *session) readParts(ctx context.Context, header http.Header, parts []par
 			case p.err == nil && (p.table.More || size.Add(int64(len(p.table.Data))) > catalogBytes):
 				p.table, p.err = engine.Table{}, errors.New("too many")
 			}
+			return nil
 		})
 	}
-	running.Wait()
+	_ = running.Wait() // each part keeps its own error
 }
 
 func schemasOf(catalog string) part {
@@ -162,4 +160,22 @@ ON c.schema_name = t.table_schema AND c.table_name = t.table_name WHERE %s`,
 		})
 	}
 	return parts
+}
+
+// dialect has no Sample: on a cluster even a count may scan the whole table.
+var dialect = &engine.Dialect{Name: "Trino", Commonest: commonest}
+
+// commonest counts exactly up to three times n distinct values.
+func commonest(column engine.Column, n, chars int) string {
+	name := sqltext.Name(column.Name)
+	counts := fmt.Sprintf("approx_most_frequent(%d, CAST(%s AS BIGINT), %d)", n, name, 3*n)
+	switch {
+	case column.Type == "JSON":
+		return "NULL"
+	case column.Type == "BOOLEAN":
+		counts = "histogram(" + name + ")"
+	case chars > 0:
+		counts = fmt.Sprintf("approx_most_frequent(%d, substr(CAST(%s AS VARCHAR), 1, %d), %d)", n, name, chars, 3*n)
+	}
+	return "transform(array_sort(map_entries(" + counts + "), (a, b) -> CAST(sign(b[2] - a[2]) AS INTEGER)), entry -> entry[1])"
 }

@@ -56,7 +56,8 @@ func (c *client) send(ctx context.Context, method, uri, body string, header http
 	if err != nil {
 		return nil, err
 	}
-	if target.Scheme, target.Host, target.User = "http", c.Host, nil; c.TLS {
+	target.Scheme, target.Host, target.User = "http", c.Host, nil
+	if c.TLS {
 		target.Scheme = "https"
 	}
 	request, err := http.NewRequestWithContext(ctx, method, target.String(), strings.NewReader(body))
@@ -141,14 +142,14 @@ func (c *client) statusError(response *http.Response, body string) error {
 // run takes a statement to its end, and returns the headers of all its pages.
 // If anything cuts that short, it ends the query on the cluster. rows may be nil.
 func (c *client) run(ctx context.Context, sql string, header http.Header, rows *remote.Rows) (http.Header, error) {
-	result, told := result{rows: rows}, http.Header{}
+	told := http.Header{}
 	method, next := http.MethodPost, "/v1/statement"
 	for next != "" {
 		page, pageHeader, err := c.fetch(ctx, method, next, sql, header)
 		if err == nil {
 			maps.Copy(told, pageHeader)
 			method, sql = http.MethodGet, ""
-			next, err = result.take(page)
+			next, err = take(page, rows)
 		}
 		if err != nil {
 			if method == http.MethodGet && next != "" {
@@ -167,29 +168,24 @@ func (c *client) cancel(ctx context.Context, next string, header http.Header) {
 	}
 }
 
-// result is a statement's pages on their way into rows.
-type result struct {
-	rows    *remote.Rows
-	columns []remote.Field
-}
-
-// take reads a page, and returns where the next one is.
-func (r *result) take(page string) (next string, err error) {
+// take reads a page into rows, and returns where the next one is.
+func take(page string, rows *remote.Rows) (next string, err error) {
 	members := gjson.Parse(page).Map()
 	next = members["nextUri"].Str
 	if failure := members["error"]; failure.IsObject() {
 		return next, queryError(failure)
 	}
-	if r.rows == nil {
+	if rows == nil {
 		return next, nil
 	}
-	if r.columns == nil && members["columns"].IsArray() {
+	if rows.Columns == nil && members["columns"].IsArray() {
+		var columns []remote.Field
 		for _, column := range members["columns"].Array() {
-			r.columns = append(r.columns, remote.Field{Name: column.Get("name").Str, Type: typeOf(column.Get("typeSignature"))})
+			columns = append(columns, remote.Field{Name: column.Get("name").Str, Type: typeOf(column.Get("typeSignature"))})
 		}
-		r.rows.Start(r.columns)
+		rows.Start(columns)
 	}
-	if members["data"].Type == gjson.Null || len(r.columns) == 0 {
+	if members["data"].Type == gjson.Null || len(rows.Columns) == 0 {
 		return next, nil
 	}
 	var cells []gjson.Result
@@ -199,10 +195,10 @@ func (r *result) take(page string) (next string, err error) {
 			cells = append(cells, cell)
 			return true
 		})
-		if len(cells) != len(r.columns) {
-			err = engine.Errorf(engine.IOException, "Trino sent a row of %d values for %d columns.", len(cells), len(r.columns))
+		if len(cells) != len(rows.Columns) {
+			err = engine.Errorf(engine.IOException, "Trino sent a row of %d values for %d columns.", len(cells), len(rows.Columns))
 		} else {
-			err = r.rows.Add(func(out []byte, i int) []byte { return r.columns[i].Type.Append(out, cells[i]) })
+			err = rows.Add(func(out []byte, i int) []byte { return rows.Columns[i].Type.Append(out, cells[i]) })
 		}
 		return err == nil
 	})

@@ -76,10 +76,11 @@ func (s *statement) classify(at int) (kind effect, what string, err error) {
 	case "show", "describe", "desc":
 		return reports, what, nil
 	case "explain":
-		if kind, what, err = s.classify(s.explained(at + 1)); kind == changes {
-			return kind, what, err
+		kind, what, err = s.classify(s.explained(at + 1))
+		if kind != changes {
+			kind = reports
 		}
-		return reports, what, err
+		return kind, what, err
 	case "use":
 		return moves, what, nil
 	case "set":
@@ -89,7 +90,8 @@ func (s *statement) classify(at int) (kind effect, what string, err error) {
 	case "insert", "update", "delete", "merge", "truncate", "comment", "analyze", "refresh":
 		return changes, what, nil
 	case "create", "drop", "alter":
-		if at++; s.word(at) == "or" {
+		at++
+		if s.word(at) == "or" {
 			at += 2
 		}
 		what += " " + strings.ToUpper(s.word(at))

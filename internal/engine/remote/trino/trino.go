@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/remote"
@@ -27,7 +28,7 @@ func Open(options Options, helper *remote.Helper) (*remote.Engine, error) {
 	if (options.Password != "" || options.Token != "") && !options.TLS {
 		return nil, engine.Errorf(engine.ValueError, "A Trino password or token is only sent over TLS: end the source in ?tls=true, or unset it.")
 	}
-	e := &remote.Engine{SQL: dialect, Helper: helper, Secrets: []string{options.Password, options.Token}}
+	e := remote.NewEngine(dialect, helper, options.Password, options.Token)
 	if options.Password != "" { // as it travels, which a gateway may repeat
 		e.Secrets = append(e.Secrets, base64.StdEncoding.EncodeToString([]byte(options.User+":"+options.Password)))
 	}
@@ -44,7 +45,9 @@ func Open(options Options, helper *remote.Helper) (*remote.Engine, error) {
 				header.Set(key, value)
 			}
 		}
-		return &session{client: c, transient: owner.Transient, header: header}
+		s := &session{client: c, transient: owner.Transient}
+		s.header.Store(&header)
+		return s
 	}
 	return e, nil
 }
@@ -60,19 +63,13 @@ const (
 type session struct {
 	*client
 	transient bool
+	// header is replaced, never changed.
+	header atomic.Pointer[http.Header]
 
 	mu sync.Mutex
-	// header is replaced, never changed.
-	header http.Header
 	// spare is a read-only transaction that no statement has used, begun early to save a query the wait.
 	spare  string
 	closed bool
-}
-
-func (s *session) currentHeader() http.Header {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.header
 }
 
 // Validate implements remote.Driver.
@@ -94,7 +91,7 @@ func (s *session) Run(ctx context.Context, query engine.Query, out *remote.Outpu
 	if err != nil {
 		return err
 	}
-	header := s.currentHeader()
+	header := *s.header.Load()
 	for i, statement := range script {
 		sql := statement.text("", "", query.Params)
 		if out.ColumnsOnly {
@@ -115,16 +112,12 @@ func (s *session) Run(ctx context.Context, query engine.Query, out *remote.Outpu
 			return err
 		}
 	}
-	if !slices.ContainsFunc(script, func(s statement) bool { return s.kind == moves }) {
-		return nil
-	}
-	if s.transient {
+	moved := slices.ContainsFunc(script, func(s statement) bool { return s.kind == moves })
+	if moved && s.transient {
 		engine.Tell(ctx, remote.TransientNotice)
-		return nil
+	} else if moved {
+		s.header.Store(&header)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.header = header
 	return nil
 }
 
@@ -168,7 +161,7 @@ func (s *session) read(ctx context.Context, sql string, header http.Header, rows
 	s.mu.Unlock()
 	if id != "" {
 		told, err := s.readIn(ctx, id, sql, header, rows)
-		if failure, ok := errors.AsType[*engine.Error](err); !ok || failure.Type != unknownTransaction || (rows != nil && rows.Started()) {
+		if failure, ok := errors.AsType[*engine.Error](err); !ok || failure.Type != unknownTransaction || (rows != nil && rows.Columns != nil) {
 			return told, err
 		}
 	}
@@ -231,7 +224,7 @@ func (s *session) rollback(ctx context.Context, id string, header http.Header) {
 func (s *session) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	id, header := s.spare, s.header
+	id, header := s.spare, *s.header.Load()
 	s.spare, s.closed = "", true
 	s.engine.Later(func(ctx context.Context) { s.rollback(ctx, id, header) })
 }

@@ -1,6 +1,7 @@
 package trino
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"slices"
@@ -58,7 +59,8 @@ func typeOf(signature gjson.Result) *remote.Type {
 			arguments = append(arguments, addField(&t, value))
 		}
 	}
-	if t.Name = base; len(arguments) > 0 {
+	t.Name = base
+	if len(arguments) > 0 {
 		first, rest, _ := strings.Cut(base, " ")
 		separator := ","
 		if t.Shape != remote.Scalar {
@@ -87,7 +89,8 @@ func addField(t *remote.Type, value gjson.Result) string {
 		t.Shape = remote.Tuple
 	}
 	field := remote.Field{Name: name, Type: typeOf(value)}
-	if t.Fields = append(t.Fields, field); name == "" {
+	t.Fields = append(t.Fields, field)
+	if name == "" {
 		return field.Type.Name
 	}
 	return sqltext.NameIfNeeded(name) + " " + field.Type.Name
@@ -157,7 +160,7 @@ func offsetAt(clock, name string) string {
 			offsets = append(offsets, shortOffset(instant.Format("-07:00:00")))
 		}
 	}
-	switch offsets = slices.Compact(offsets); len(offsets) {
+	switch offsets := slices.Compact(offsets); len(offsets) {
 	case 0:
 		return " " + name
 	case 1:
@@ -179,7 +182,7 @@ func appendDays(out []byte, text string) []byte {
 	sign, text := cutSign(text)
 	days, clock, _ := strings.Cut(text, " ")
 	spelled := count(sign, days, "day")
-	if clock = trimFraction(clock); clock != zeroTime {
+	if clock := trimFraction(clock); clock != zeroTime {
 		spelled += sign + clock
 	}
 	return appendInterval(out, spelled)
@@ -188,10 +191,7 @@ func appendDays(out []byte, text string) []byte {
 const zeroTime = "00:00:00"
 
 func appendInterval(out []byte, spelled string) []byte {
-	if spelled == "" {
-		spelled = zeroTime
-	}
-	return remote.Text(out, strings.TrimSpace(spelled))
+	return remote.Text(out, cmp.Or(strings.TrimSpace(spelled), zeroTime))
 }
 
 func cutSign(text string) (sign, rest string) {
