@@ -139,7 +139,8 @@ func (c *Cursors) drop(element *list.Element) {
 	c.order.Remove(element)
 	delete(c.byID, k.id)
 	c.bytes -= k.size
-	if c.held[k.owner] -= k.size; c.held[k.owner] == 0 {
+	c.held[k.owner] -= k.size
+	if c.held[k.owner] == 0 {
 		delete(c.held, k.owner)
 	}
 }

@@ -40,8 +40,8 @@ type Page struct {
 
 // Render fits as much of the page as it can into the budget.
 func (p Page) Render() (Reply, error) {
-	fitted, ok := p.fitWithEarlier()
-	if !ok {
+	fitted := p.fitWithEarlier()
+	if !fitted.fits {
 		return Reply{}, engine.Errorf(engine.ValueError, "The result does not fit in %d characters (--max-chars).", p.Budget.MaxChars)
 	}
 	return Reply{Text: string(fitted.text), Rows: fitted.rows, HasCursor: fitted.hasCursor}, nil
@@ -65,24 +65,26 @@ type attempt struct {
 }
 
 // fit gives up, in order: the ends of long values, rows, the preview's size, columns.
-func (p Page) fit() (attempt, bool) {
+func (p Page) fit() attempt {
 	c := cut{chars: p.Budget.Chars, rows: min(p.Budget.Rows, p.Table.RowCount-p.From), columns: len(p.Table.Columns)}
 	if a := p.fitCells(c); a.fits {
-		return a, true
+		return a
 	}
 	c.chars, c.rows = p.Budget.MaxChars, min(c.rows, 1)
 	if a := p.fitCells(c); a.fits {
-		return a, true
+		return a
 	}
 	if c.columns == 1 {
-		return attempt{}, false
+		return attempt{}
 	}
 	c.cellChars = MinCellChars
 	c.columns = sort.Search(c.columns, func(n int) bool {
 		return !p.attempt(cut{c.chars, c.rows, n + 1, c.cellChars}).fits
 	})
-	a := p.attempt(c)
-	return a, a.fits && c.columns > 0
+	if c.columns == 0 {
+		return attempt{}
+	}
+	return p.attempt(c)
 }
 
 func (p Page) fitCells(c cut) attempt {

@@ -57,7 +57,8 @@ func (c CSV) start(out []byte, columns []engine.Column) ([]byte, rowWriter) {
 	}
 	return append(out, '\n'), func(out []byte, _ int, cells [][]byte) []byte {
 		for i, cell := range cells {
-			if out = comma(out, i); !jsontext.IsNull(cell) {
+			out = comma(out, i)
+			if !jsontext.IsNull(cell) {
 				out = appendField(out, jsontext.Text(cell), defuse[i])
 			}
 		}
@@ -110,7 +111,8 @@ func (Markdown) start(out []byte, columns []engine.Column) ([]byte, rowWriter) {
 	out = append(out, "|\n"+strings.Repeat("|---", len(columns))+"|\n"...)
 	return out, func(out []byte, _ int, cells [][]byte) []byte {
 		for _, cell := range cells {
-			if out = append(out, '|'); jsontext.IsNull(cell) {
+			out = append(out, '|')
+			if jsontext.IsNull(cell) {
 				out = append(out, "*NULL*"...)
 			} else {
 				out = appendMarkdown(out, jsontext.Text(cell))

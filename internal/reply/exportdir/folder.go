@@ -131,32 +131,11 @@ func (t Target) Publish(staged string) (int64, error) {
 	if err != nil {
 		return 0, ioError(err)
 	}
-	return info.Size(), t.place(func(partial string) error {
-		if os.Rename(staged, partial) == nil {
-			return nil
-		}
-		in, err := os.Open(staged) // on another file system
-		if err != nil {
-			return err
-		}
-		defer func() { _ = in.Close() }()
-		return writeFile(partial, func(out io.Writer) error {
-			_, err := io.Copy(out, in)
-			return err
-		})
-	})
+	return info.Size(), t.place(staged)
 }
 
-func writeFile(path string, write func(io.Writer) error) error {
-	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	return errors.Join(write(out), out.Close())
-}
-
-// place has a hidden file made in the folder, and then gives it the target's name.
-func (t Target) place(produce func(partial string) error) error {
+// place moves a file into the folder under a hidden name, and then gives it the target's.
+func (t Target) place(staged string) error {
 	root, err := os.OpenRoot(t.folder.Dir)
 	if err != nil {
 		return ioError(err)
@@ -164,26 +143,45 @@ func (t Target) place(produce func(partial string) error) error {
 	defer func() { _ = root.Close() }()
 	partial := paths.HiddenName()
 	defer func() { _ = root.Remove(partial) }() // gone already if it was renamed
-	if err := produce(filepath.Join(t.folder.Dir, partial)); err != nil {
+	if err := move(staged, filepath.Join(t.folder.Dir, partial)); err != nil {
 		return ioError(err)
 	}
 	if err := t.check(root); err != nil {
 		return err
 	}
-	if err = root.MkdirAll(filepath.Dir(t.relative), 0o777); err != nil {
+	if err := root.MkdirAll(filepath.Dir(t.relative), 0o777); err != nil {
 		return ioError(err)
 	}
 	if t.overwrite {
-		err = root.Rename(partial, t.relative)
-	} else if err = paths.PlaceNew(root, partial, t.relative); errors.Is(err, fs.ErrExist) {
+		return ioError(root.Rename(partial, t.relative))
+	}
+	err = paths.PlaceNew(root, partial, t.relative)
+	if errors.Is(err, fs.ErrExist) {
 		return t.exists()
 	}
 	return ioError(err)
 }
 
-func ioError(err error) error {
-	if _, known := errors.AsType[*engine.Error](err); known || err == nil {
+func move(from, to string) error {
+	if os.Rename(from, to) == nil {
+		return nil
+	}
+	in, err := os.Open(from) // on another file system
+	if err != nil {
 		return err
+	}
+	defer func() { _ = in.Close() }()
+	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Close())
+}
+
+func ioError(err error) error {
+	if err == nil {
+		return nil
 	}
 	return engine.Errorf(engine.IOException, "The file could not be written: %v", err)
 }
