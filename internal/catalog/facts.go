@@ -70,7 +70,13 @@ func (s *Snapshot) ValuesOf(call Querier, table *Table, index int) FewValues {
 	if known || rows == engine.UnknownRows {
 		return values
 	}
-	values = fewValuesOf(call, table, rows, *column, glanceTime)
+	from, sampled := table.SQL(), rows > 2*sampleRows
+	if sampled {
+		from = sampleOf(call, table, rows)
+	}
+	p := profiler{call: call, columns: []engine.Column{*column}, stepTime: glanceTime, profile: Profile{Columns: make([]ColumnProfile, 1)}}
+	_, _ = p.look(from, false, true) // a failure leaves the values unknown
+	values = FewValues{p.profile.Columns[0].Values, sampled}
 	s.facts.mu.Lock()
 	defer s.facts.mu.Unlock()
 	s.facts.values[column] = values

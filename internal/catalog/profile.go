@@ -124,17 +124,6 @@ func sampleOf(call Querier, table *Table, rows int64) string {
 	return call.Dialect().Sample(table.SQL(), 100*sampleRows/float64(rows))
 }
 
-// fewValuesOf looks at one column of a table of about so many rows, in one query.
-func fewValuesOf(call Querier, table *Table, rows int64, column engine.Column, limit time.Duration) FewValues {
-	p := profiler{call: call, columns: []engine.Column{column}, stepTime: limit, profile: Profile{Columns: make([]ColumnProfile, 1)}}
-	from, sampled := table.SQL(), rows > 2*sampleRows
-	if sampled {
-		from = sampleOf(call, table, rows)
-	}
-	_, _ = p.look(from, false, true) // a failure leaves the values unknown
-	return FewValues{p.profile.Columns[0].Values, sampled}
-}
-
 // countRows returns the exact size of each table.
 func countRows(call Querier, tables []*Table, limit time.Duration) ([]int64, error) {
 	selects := make([]string, len(tables))

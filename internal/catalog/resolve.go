@@ -51,10 +51,9 @@ func (s *Snapshot) FindTable(call Querier, name, database, schema string) (*Tabl
 	if slices.Contains(parts, "") {
 		return nil, notListed
 	}
-	table = &Table{Place: engine.Place{Database: parts[0], Schema: parts[1]}, Name: parts[2], Rows: engine.UnknownRows}
-	var err error
-	if table.Columns, err = call.Describe("SELECT * FROM " + table.SQL()); err == nil {
-		return table, nil
+	columns, err := call.Describe("SELECT * FROM " + sqltext.Name(parts...))
+	if err == nil {
+		return &Table{Place: engine.Place{Database: parts[0], Schema: parts[1]}, Name: parts[2], Rows: engine.UnknownRows, Columns: columns}, nil
 	}
 	if kind := engine.AsError(err).Type; kind == engine.CatalogException || kind == engine.BinderException {
 		return nil, notListed

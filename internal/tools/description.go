@@ -2,7 +2,6 @@ package tools
 
 import (
 	"encoding/json"
-	"iter"
 	"strconv"
 	"strings"
 
@@ -78,7 +77,7 @@ func (d *description) entries(columns []engine.Column, room int) (entries []desc
 		described[i] = d.column(i, column)
 	}
 	next := describedTable{Table: head.Table, Continued: true}
-	for part := range split(described, sizeOf, room-sizeOf(head), room-sizeOf(next)) {
+	for _, part := range split(described, sizeOf, room-sizeOf(head), room-sizeOf(next)) {
 		head.Columns = part
 		entries, head = append(entries, head), next
 	}
@@ -130,20 +129,14 @@ func sizeOf[T any](value T) int { return len(reply.Encode(value)) }
 
 // split cuts a long list into parts that each fit in an item of a listing. The
 // first part, which has less room, may be empty. Any other holds at least one element.
-func split[T any](list []T, size func(T) int, firstRoom, laterRoom int) iter.Seq[[]T] {
-	return func(yield func([]T) bool) {
-		for room, least := firstRoom, 0; least == 0 || len(list) > 0; room, least = laterRoom, 1 {
-			count := 0
-			for ; count < len(list); count++ {
-				room -= size(list[count]) + len(",")
-				if room < 0 && count >= least {
-					break
-				}
-			}
-			if !yield(list[:count]) {
-				return
-			}
-			list = list[count:]
+func split[T any](list []T, size func(T) int, room, laterRoom int) (parts [][]T) {
+	start := 0
+	for i, element := range list {
+		needed := size(element) + len(",")
+		if needed > room {
+			parts, start, room = append(parts, list[start:i]), i, laterRoom
 		}
+		room -= needed
 	}
+	return append(parts, list[start:])
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/duckgate/duckgate/internal/config"
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/param"
 	"github.com/duckgate/duckgate/internal/reply"
@@ -38,13 +39,8 @@ func exportTool(o Options) Tool {
 }
 
 func exportInline(call *Call) (reply.Content, error) {
-	var layout reply.Layout
-	switch format := cmp.Or(call.Args.String("format"), "csv"); format {
-	case "csv":
-		layout = reply.CSV{Defuse: !call.Args.Bool("exact")}
-	case "json", "jsonl", "markdown":
-		layout = reply.LayoutOf(format)
-	default:
+	format := cmp.Or(call.Args.String("format"), "csv")
+	if !slices.Contains(config.Formats, format) {
 		return nil, engine.Errorf(engine.ValueError, "%s is not text, so it needs an output file.", format)
 	}
 	limit := call.Limits().MaxRows
@@ -52,7 +48,9 @@ func exportInline(call *Call) (reply.Content, error) {
 	if err != nil {
 		return nil, err
 	}
-	if csv, _ := layout.(reply.CSV); csv.Defuse {
+	layout := reply.LayoutOf(format)
+	if format == "csv" && !call.Args.Bool("exact") {
+		layout = reply.CSV{Defuse: true}
 		if cells := reply.CountFormulas(results.Last()); cells > 0 {
 			call.Tell("escapedCells: %d. %s", cells, defusedNotice)
 		}

@@ -50,16 +50,11 @@ func overview(call *Call, snapshot *catalog.Snapshot) reply.Content {
 	room, total := call.Limits().ItemChars(), 0
 	size := func(m reply.Member) int { return len(m.Name) + len(`"":`) + len(m.Value) }
 	for _, s := range schemas {
-		tables := s.Tables
-		counts = append(counts, listedSchema{Database: s.Database, Schema: s.Schema, TableCount: len(tables)})
-		s.Tables = reply.Members{}
-		head := sizeOf(s)
-		for s.Tables = range split(tables, size, room-head, room-head) {
-			entries = append(entries, s)
-		}
-		total += head
-		for _, table := range tables {
-			total += size(table) + len(",")
+		total += sizeOf(s) + len(",")
+		counts = append(counts, listedSchema{Database: s.Database, Schema: s.Schema, TableCount: len(s.Tables)})
+		left := room - sizeOf(listedSchema{Database: s.Database, Schema: s.Schema, Tables: reply.Members{}})
+		for _, part := range split(s.Tables, size, left, left) {
+			entries = append(entries, listedSchema{Database: s.Database, Schema: s.Schema, Tables: part})
 		}
 	}
 	if total > room && len(schemas) > 1 { // the first page should still show every schema

@@ -8,32 +8,67 @@ import (
 	"github.com/duckgate/duckgate/internal/reply"
 )
 
-// sqlParams declares SQL that goes by a second name in another server's tool.
-func sqlParams(alias string) []param.Param {
-	return []param.Param{{Name: "sql", Type: param.String}, {Name: alias, Type: param.String, Description: "The same as sql."}}
-}
-
-// givenSQL returns the SQL, under whichever of its two names it came.
-func (c *Call) givenSQL(params []param.Param, alias string) (string, error) {
-	sql, other := c.Args.String("sql"), c.Args.String(alias)
-	if given := cmp.Or(sql, other); given != "" && (other == "" || other == given) {
-		return given, nil
+func executeQuery(o Options) Tool {
+	tool := Tool{
+		Name:        "execute_query",
+		Description: "Run " + o.Dialect.Name + " SQL. Read-only.",
+		Params:      []param.Param{sqlParam, limitParam, formatParam},
+		Writes:      o.ReadWrite || o.WritableMemory || o.Export != nil,
+		Run:         func(call *Call) (reply.Content, error) { return call.runSQL(o, call.Args.String("sql"), true) },
 	}
-	return "", param.Refuse(params, `Give the SQL once, as "sql" or as %q.`, alias)
+	switch {
+	case o.ReadWrite:
+		tool.Description = "Run " + o.Dialect.Name + " SQL, writes included. " + o.writeRule()
+		tool.Params = append(tool.Params, dryRunParam)
+	case o.WritableMemory:
+		tool.Description = "Run DuckDB SQL on an in-memory database."
+	case o.Dialect.Local:
+		tool.Description = "Run " + o.Dialect.Name + " SQL. Read-only; temp tables last between calls."
+	}
+	return tool
 }
 
-// runWithWrites runs a caller's SQL with all the rights that the server gives.
-func (c *Call) runWithWrites(o Options, sql string) (reply.Content, error) {
-	return c.runSQL(o, engine.Query{SQL: sql, Access: o.access(), CopyOut: o.Export != nil, DryRun: c.Args.Bool("dry_run")})
+// query never writes, so that a client can approve it once, unless it is the
+// only way to write to a read-write server.
+func query(o Options, writes bool) Tool {
+	tool := Tool{Name: "query", Description: "Run read-only " + o.Dialect.Name + " SQL.", Writes: writes}
+	if writes {
+		tool.Description = "Run " + o.Dialect.Name + " SQL, writes included."
+	}
+	return takingSQL(o, tool, "query", limitParam, formatParam)
 }
 
-// runSQL runs a caller's SQL and replies in the format and size that it asked for.
-func (c *Call) runSQL(o Options, query engine.Query) (reply.Content, error) {
+// execute is served only by name, for those who come from the duckdb_mcp extension.
+func execute(o Options) Tool {
+	tool := Tool{Name: "execute", Description: "Run " + o.Dialect.Name + " SQL that changes data or tables. " + o.writeRule(), Writes: true}
+	return takingSQL(o, tool, "statement", dryRunParam)
+}
+
+// takingSQL completes a tool whose SQL goes by a second name in another server.
+func takingSQL(o Options, tool Tool, alias string, more ...param.Param) Tool {
+	tool.Params = append([]param.Param{{Name: "sql", Type: param.String}, {Name: alias, Type: param.String, Description: "The same as sql."}}, more...)
+	tool.Run = func(call *Call) (reply.Content, error) {
+		other := call.Args.String(alias)
+		sql := cmp.Or(call.Args.String("sql"), other)
+		if sql == "" || (other != "" && other != sql) {
+			return nil, param.Refuse(tool.Params, `Give the SQL once, as "sql" or as %q.`, alias)
+		}
+		return call.runSQL(o, sql, tool.Writes)
+	}
+	return tool
+}
+
+// runSQL runs a caller's SQL, with writes under all the rights that the server
+// gives, and replies in the format and size that it asked for.
+func (c *Call) runSQL(o Options, sql string, writes bool) (reply.Content, error) {
 	limit, layout := c.Args.Int("limit"), reply.LayoutOf(c.Args.String("format"))
-	query.Budget = c.Limits().Reading(limit)
+	query := engine.Query{SQL: sql, Access: engine.Scratch, Budget: c.Limits().Reading(limit)}
+	if writes {
+		query.Access, query.CopyOut, query.DryRun = o.access(), o.Export != nil, c.Args.Bool("dry_run")
+	}
 	results, err := c.Query(query)
 	if err != nil {
-		return nil, c.explain(query.SQL, err)
+		return nil, c.explain(sql, err)
 	}
 	defer engine.RemoveStaged(results.Files...)
 	for _, file := range results.Files {
@@ -53,4 +88,14 @@ func (c *Call) runSQL(o Options, query engine.Query) (reply.Content, error) {
 		}
 	}
 	return reply.Rows{Results: results, Layout: layout, Limit: limit}, nil
+}
+
+var fetchMore = Tool{
+	Name:        "fetch_more",
+	Description: "Get the next rows of a truncated reply, from the same execution.",
+	Params:      []param.Param{{Name: "cursor", Type: param.String, Required: true}, {Name: "limit", Type: param.Integer, Minimum: limitParam.Minimum}},
+	Light:       true,
+	Run: func(call *Call) (reply.Content, error) {
+		return reply.More{Cursor: call.Args.String("cursor"), Limit: call.Args.Int("limit")}, nil
+	},
 }
