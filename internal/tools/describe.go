@@ -68,7 +68,8 @@ func describeTables(call *Call, names []string) (reply.Content, error) {
 				return nil, err
 			}
 		}
-		if snapshot, tables, err = findTables(call, names); err != nil {
+		snapshot, tables, err = findTables(call, names)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -66,7 +66,8 @@ var listTables = Tool{
 		}
 		schema := call.Args.String("schema")
 		if schema != "" {
-			if schema, err = catalog.FindSchema(database, schema); err != nil {
+			schema, err = catalog.FindSchema(database, schema)
+			if err != nil {
 				return nil, err
 			}
 		}

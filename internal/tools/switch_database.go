@@ -33,7 +33,8 @@ func switchDatabase(o Options) Tool {
 			path = source.Shown(path)
 			// Staying put keeps the caller's state, and cannot meet the server's own lock.
 			if located != previous || located == source.Memory {
-				if dialect, err = call.Switch(func(who engine.Owner) (gate.Connection, error) { return o.Open(who, located, create) }); err != nil {
+				dialect, err = call.Switch(func(who engine.Owner) (gate.Connection, error) { return o.Open(who, located, create) })
+				if err != nil {
 					return nil, err
 				}
 			}

@@ -36,7 +36,8 @@ func (h *Helper) start() error {
 		return nil
 	}
 	var err error
-	if h.dir, err = scratch.New(); err != nil {
+	h.dir, err = scratch.New()
+	if err != nil {
 		return err
 	}
 	options := h.Options

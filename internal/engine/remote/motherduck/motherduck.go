@@ -113,7 +113,8 @@ func (c *conn) runSteps(ctx context.Context, steps []plan.Step, query engine.Que
 		finish := out.Changed || i < len(steps)-1
 		switch step.Kind {
 		case plan.Rollback:
-			if err = c.exec(ctx, "ROLLBACK"); err == nil {
+			err = c.exec(ctx, "ROLLBACK")
+			if err == nil {
 				err = c.begin(ctx, writes)
 			}
 		case plan.Query:
@@ -158,7 +159,8 @@ func (s *session) begin(ctx context.Context, writes bool) (*conn, error) {
 	}
 	c.place = place
 	if place != nil {
-		if err = c.exec(ctx, place.statements...); err != nil && c.usable() {
+		err = c.exec(ctx, place.statements...)
+		if err != nil && c.usable() {
 			s.place.Store(nil)
 			engine.Tell(ctx, "The caller's USE and time zone could not be brought back, and are forgotten.")
 		}

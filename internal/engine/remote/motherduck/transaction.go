@@ -36,7 +36,8 @@ func (c *conn) enforcesReadOnly(ctx context.Context) (bool, error) {
 	err := c.exec(ctx, "CREATE SCHEMA IF NOT EXISTS main")
 	if engine.ReasonOf(err) == engine.ReadOnlyDatabase {
 		var writable [][]string
-		if err = c.exec(ctx, "ROLLBACK", beginReadOnly); err == nil {
+		err = c.exec(ctx, "ROLLBACK", beginReadOnly)
+		if err == nil {
 			writable, err = c.texts(ctx, "SELECT database_name FROM system.main.duckdb_databases() WHERE NOT readonly AND NOT internal LIMIT 1", nil)
 		}
 		if err == nil && len(writable) == 0 {
