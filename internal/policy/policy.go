@@ -1,4 +1,4 @@
-// Package policy says who a caller is, and what it may do. Package auth finds that
+// Package policy says who a caller is, and what it may do. Package mcp/auth finds that
 // out from a token, and package tools serves no more than it allows.
 package policy
 

@@ -48,7 +48,7 @@ func overview(call *Call, snapshot *catalog.Snapshot) reply.Content {
 
 	var counts, entries []listedSchema
 	room, total := call.Limits().ItemChars(), 0
-	size := func(m reply.Member) int { return len(m.Name) + len(`"":`) + len(m.Value) }
+	size := func(m reply.Member) int { return len(jsontext.AppendString(nil, m.Name)) + len(":") + len(m.Value) }
 	for _, s := range schemas {
 		total += sizeOf(s) + len(",")
 		counts = append(counts, listedSchema{Database: s.Database, Schema: s.Schema, TableCount: len(s.Tables)})

@@ -58,14 +58,8 @@ func AppendBlob(out, blob []byte) []byte {
 
 // AppendStrings appends an array of strings.
 func AppendStrings(out []byte, texts []string) []byte {
-	out = append(out, '[')
-	for i, text := range texts {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = AppendString(out, text)
-	}
-	return append(out, ']')
+	array, _ := Marshal(append([]string{}, texts...)) // strings cannot fail
+	return append(out, array...)
 }
 
 // AppendInt appends a number, or a string of digits past MaxSafeInteger.

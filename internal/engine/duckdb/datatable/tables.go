@@ -1,5 +1,5 @@
 // Package datatable serves data files as tables. A file is imported into a
-// private database before the first statement that needs it runs, and its table
+// private database before any of a script that needs it runs, and its table
 // is dropped when the file changes.
 package datatable
 
