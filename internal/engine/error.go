@@ -140,6 +140,9 @@ func RefuseChange(what string, anotherCallCould bool) *Error {
 	return Refuse(what, "the server is read-only").Because(ReadOnlyServer)
 }
 
+// Stopping is the failure of a call that comes too late.
+func Stopping() *Error { return Errorf(InterruptException, "The server is stopping.") }
+
 // CheckCount refuses SQL with no statement and, if single is set, any but one query.
 func CheckCount(statements int, startsWithQuery, single bool) error {
 	switch {

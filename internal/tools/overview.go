@@ -8,6 +8,7 @@ import (
 	"github.com/duckgate/duckgate/internal/catalog"
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/reply"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
 type overviewList struct {

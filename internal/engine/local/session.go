@@ -30,25 +30,21 @@ type session struct {
 	temps sync.Map
 }
 
-// Query implements engine.Session.
 func (s *session) Query(ctx context.Context, query engine.Query) (*engine.Results, error) {
 	a, err := s.serve(ctx, query.SQL, request{Query: &query})
 	return a.Results, err
 }
 
-// Describe implements engine.Session.
 func (s *session) Describe(ctx context.Context, sql string) ([]engine.Column, error) {
 	a, err := s.serve(ctx, sql, request{Describe: &describeRequest{sql}})
 	return a.Columns, err
 }
 
-// Export implements engine.Session.
 func (s *session) Export(ctx context.Context, export engine.Export) (engine.File, error) {
 	a, err := s.serve(ctx, export.SQL, request{Export: &export})
 	return a.File, err
 }
 
-// Catalog implements engine.Session.
 func (s *session) Catalog(ctx context.Context, r engine.CatalogRequest) (*engine.Catalog, error) {
 	a, err := s.serve(ctx, "", request{Catalog: &r})
 	if err == nil {
@@ -151,7 +147,6 @@ func (s *session) tellOfLoss(ctx context.Context) {
 	}
 }
 
-// Close implements engine.Session.
 func (s *session) Close() {
 	if s.worker != nil {
 		s.worker.closeSession(s.id)

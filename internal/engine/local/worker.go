@@ -37,7 +37,7 @@ func (w *worker) process() (*process, error) {
 		w.options.Engine.Restarted = w.options.Engine.Restarted || isClosed(old.ready)
 	}
 	if w.closed {
-		return nil, engine.Errorf(engine.InterruptException, "The server is stopping.")
+		return nil, engine.Stopping()
 	}
 	p, err := startProcess(w.options)
 	if err != nil {

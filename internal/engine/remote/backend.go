@@ -70,7 +70,6 @@ func (e *Engine) Later(work func(context.Context)) {
 	}()
 }
 
-// Dialect implements engine.Backend.
 func (e *Engine) Dialect() *engine.Dialect { return e.dialect }
 
 // Ready implements engine.Backend. It does not ask the remote: one that is down now may answer the first call.
@@ -79,7 +78,6 @@ func (*Engine) Ready(context.Context) error { return nil }
 // Published implements engine.Backend.
 func (*Engine) Published(context.Context) ([]engine.Published, error) { return nil, nil }
 
-// NewSession implements engine.Backend.
 func (e *Engine) NewSession(owner engine.Owner) engine.Session {
 	return &session{engine: e, driver: e.NewDriver(owner)}
 }
@@ -87,7 +85,7 @@ func (e *Engine) NewSession(owner engine.Owner) engine.Session {
 // run lets Close stop a call, whose query would otherwise outlive the server, and masks the secrets in its failure.
 func (e *Engine) run(ctx context.Context, call func(context.Context) error) error {
 	if !e.calls.TryRLock() {
-		return errStopping
+		return engine.Stopping()
 	}
 	defer e.calls.RUnlock()
 	ctx, cancel := context.WithCancel(ctx)

@@ -2,16 +2,14 @@ package remote
 
 import (
 	"context"
-	"errors"
 	"sync"
 
+	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/plan"
 	"github.com/duckgate/duckgate/internal/engine/local"
 	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/sys/scratch"
 )
-
-var errStopping = errors.New("the server is stopping")
 
 // Helper is a confined local DuckDB with no data and no credentials. It writes
 // a remote's exports and checks DuckDB SQL, and starts when first needed.
@@ -30,7 +28,7 @@ func (h *Helper) start() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed {
-		return errStopping
+		return engine.Stopping()
 	}
 	if h.worker != nil {
 		return nil

@@ -37,25 +37,21 @@ func (s *session) run(ctx context.Context, query engine.Query, out *Output) erro
 	return err
 }
 
-// Query implements engine.Session.
 func (s *session) Query(ctx context.Context, query engine.Query) (*engine.Results, error) {
 	out := new(Output)
 	return &out.results, s.run(ctx, query, out)
 }
 
-// Describe implements engine.Session.
 func (s *session) Describe(ctx context.Context, sql string) ([]engine.Column, error) {
 	out := &Output{Single: true, ColumnsOnly: true}
 	err := s.run(ctx, engine.Query{SQL: sql}, out)
 	return out.results.Last().Columns, err
 }
 
-// Validate implements engine.Session.
 func (s *session) Validate(ctx context.Context, query engine.Query) error {
 	return s.driver.Validate(ctx, query)
 }
 
-// Export implements engine.Session.
 func (s *session) Export(ctx context.Context, export engine.Export) (engine.File, error) {
 	spool, err := s.engine.Helper.newSpool()
 	if err != nil {
@@ -68,7 +64,6 @@ func (s *session) Export(ctx context.Context, export engine.Export) (engine.File
 	return s.engine.Helper.export(ctx, spool, export)
 }
 
-// Catalog implements engine.Session.
 func (s *session) Catalog(ctx context.Context, request engine.CatalogRequest) (catalog *engine.Catalog, err error) {
 	changes := s.engine.changes.Load()
 	if r := s.catalog.Load(); r != nil && r.version == request.Known && r.changes == changes && time.Since(r.at) < catalogLife {
@@ -89,5 +84,4 @@ func (s *session) Catalog(ctx context.Context, request engine.CatalogRequest) (c
 	return catalog, nil
 }
 
-// Close implements engine.Session.
 func (s *session) Close() { s.driver.Close() }

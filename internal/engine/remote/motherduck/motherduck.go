@@ -60,18 +60,15 @@ type session struct {
 	closed bool
 }
 
-// Validate implements remote.Driver.
 func (s *session) Validate(ctx context.Context, query engine.Query) error {
 	_, err := s.engine.Helper.Plan(ctx, plan.Request{Query: query, ExactParams: true})
 	return err
 }
 
-// Catalog implements remote.Driver.
 func (s *session) Catalog(ctx context.Context, withColumns bool) (*engine.Catalog, error) {
 	return dialect.ReadCatalog(withColumns, func(query engine.Query) (*engine.Results, error) { return remote.Gather(ctx, s, query) })
 }
 
-// Run implements remote.Driver.
 func (s *session) Run(ctx context.Context, query engine.Query, out *remote.Output) error {
 	steps, err := s.engine.Helper.Plan(ctx, plan.Request{Query: query, Single: out.Single})
 	if err != nil {
@@ -185,7 +182,6 @@ func (s *session) giveBack(c *conn) {
 	}
 }
 
-// Close implements remote.Driver.
 func (s *session) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

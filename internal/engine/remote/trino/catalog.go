@@ -41,7 +41,6 @@ type part struct {
 	err   error
 }
 
-// Catalog implements remote.Driver.
 func (s *session) Catalog(ctx context.Context, withColumns bool) (*engine.Catalog, error) {
 	header := *s.header.Load()
 	catalog, schema := header.Get(catalogHeader), header.Get(schemaHeader)

@@ -72,7 +72,6 @@ type session struct {
 	closed bool
 }
 
-// Validate implements remote.Driver.
 func (s *session) Validate(_ context.Context, query engine.Query) error {
 	script, err := check(query, false, s.ReadWrite)
 	if err != nil {
@@ -85,7 +84,6 @@ func (s *session) Validate(_ context.Context, query engine.Query) error {
 	return engine.MatchParams(query.Params, used)
 }
 
-// Run implements remote.Driver.
 func (s *session) Run(ctx context.Context, query engine.Query, out *remote.Output) error {
 	script, err := check(query, out.Single, s.ReadWrite)
 	if err != nil {
@@ -220,7 +218,6 @@ func (s *session) rollback(ctx context.Context, id string, header http.Header) {
 	_, _ = s.run(ctx, "ROLLBACK", within(id, header), nil) // failing that, Trino expires it
 }
 
-// Close implements remote.Driver.
 func (s *session) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
