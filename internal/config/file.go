@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/duckgate/duckgate/internal/param"
+
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
@@ -97,3 +99,110 @@ func (s *Setting) shape(layer Layer) shape {
 }
 
 var kindTypes = map[Kind][]string{Text: {"string", "number"}, Switch: {"boolean"}, Number: {"integer"}, List: {"array", "string"}}
+
+// Tool is a named tool, which the operator declared: fixed SQL with bound parameters.
+type Tool struct {
+	Name, Description, SQL string
+	Params                 []param.Param
+	// Claims maps the parameters that come from the caller's token to their claims.
+	Claims map[string]string
+	Format string
+	Writes bool
+	// Origin says where it was declared, for error messages.
+	Origin string
+}
+
+// Formats lists the formats that a reply's rows can have.
+var Formats = []string{"json", "jsonl", "csv", "markdown"}
+
+// toolShape is one entry of tools. Package tools judges what it says.
+func (c *Config) toolShape(tool *Tool) shape {
+	tool.Claims = map[string]string{}
+	name := textInto(&tool.Name, "What the model calls it.").then(func(r *reader, node ast.Node) error {
+		tool.Origin = r.at(node)
+		return nil
+	})
+	name.schema.Pattern = "^[A-Za-z0-9_-]{1,64}$"
+	return object(keys{
+		"name":        name,
+		"description": textInto(&tool.Description, "What it does, for the model."),
+		"sql":         textInto(&tool.SQL, "DuckDB SQL, with $name for each parameter."),
+		"format":      choiceInto(&tool.Format, "The format of its replies.", Formats),
+		"writes":      boolInto(&tool.Writes, "Whether it may write, on a server started with --read-write."),
+		"parameters": mapOf("Its parameters, by name.", paramShape, func(name string, p paramEntry) {
+			p.Name = name
+			tool.Params, tool.Claims[name] = append(tool.Params, p.Param), p.claim
+		}),
+	}, "name", "description", "sql").then(func(r *reader, node ast.Node) error {
+		if tool.Origin == "" {
+			return r.errorf(node, "a tool has no name")
+		}
+		for _, earlier := range c.Tools {
+			if earlier.Name == tool.Name {
+				return fmt.Errorf("%s: the tool %q is already declared at %s", tool.Origin, tool.Name, earlier.Origin)
+			}
+		}
+		return nil
+	})
+}
+
+// paramEntry is one entry of parameters.
+type paramEntry struct {
+	param.Param
+	claim string
+	// These are read once the type is known, whatever the order of the keys.
+	enum, fallback ast.Node
+}
+
+func paramShape(p *paramEntry) shape {
+	p.Required = true
+	scalar := choiceInto((*string)(&p.Items), "", param.ScalarTypes())
+	enum := later(&p.enum, &jsonschema.Schema{Description: "The only values allowed.", Type: "array"})
+	minimum := jsonInto(&p.Minimum, "The least value allowed.", "number")
+	maximum := jsonInto(&p.Maximum, "The greatest value allowed.", "number")
+	element := object(keys{"type": scalar, "enum": enum, "minimum": minimum, "maximum": maximum}, "type")
+	return object(keys{
+		"type":        choiceInto((*string)(&p.Type), "", append(param.ScalarTypes(), string(param.Array))),
+		"items":       scalarOrMapping("The type of an array's elements.", scalar, element),
+		"description": textInto(&p.Description, "What it means, for the model."),
+		"required":    boolInto(&p.Required, "True by default, unless there is a default. An omitted parameter is NULL."),
+		"default":     later(&p.fallback, &jsonschema.Schema{Description: "The value of an omitted parameter."}),
+		"enum":        enum,
+		"minimum":     minimum,
+		"maximum":     maximum,
+		"claim":       textInto(&p.claim, "The claim in the caller's token that gives the value. The model never sees the parameter."),
+	}, "type").then(p.readValues)
+}
+
+func (p *paramEntry) readValues(r *reader, _ ast.Node) (err error) {
+	asText := p.Type == param.String || p.Items == param.String
+	if p.fallback != nil {
+		p.Required = false
+		p.Default, err = r.json(p.fallback, asText)
+	}
+	if p.enum == nil || err != nil {
+		return err
+	}
+	return r.each(p.enum, func(item ast.Node) error {
+		choice, err := r.json(item, asText)
+		p.Enum = append(p.Enum, choice)
+		return err
+	})
+}
+
+func later(target *ast.Node, schema *jsonschema.Schema) shape {
+	return shape{schema, func(_ *reader, node ast.Node) error {
+		*target = node
+		return nil
+	}}
+}
+
+func scalarOrMapping(help string, scalar, mapping shape) shape {
+	schema := &jsonschema.Schema{Description: help, AnyOf: []*jsonschema.Schema{scalar.schema, mapping.schema}}
+	return shape{schema, func(r *reader, node ast.Node) error {
+		if _, ok := r.resolve(node).(ast.MapNode); ok {
+			return mapping.read(r, node)
+		}
+		return scalar.read(r, node)
+	}}
+}

@@ -1,8 +1,17 @@
 package remote
 
 import (
+	"bufio"
 	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
 	"sync"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/plan"
@@ -63,5 +72,99 @@ func (h *Helper) close() {
 	if h.worker != nil {
 		h.worker.Close()
 		_ = h.dir.Remove() // each export has removed its own rows
+	}
+}
+
+// spool holds all of a result on disk, a JSON object a row, for the helper to
+// write out. So an export is the same file whichever engine gave the rows.
+type spool struct {
+	columns []Field
+	file    *os.File
+	writer  *bufio.Writer
+	line    []byte
+	// size stays within maxSize, and longest is that of one row.
+	size, maxSize int64
+	longest       int
+}
+
+func (h *Helper) newSpool() (*spool, error) {
+	if err := h.start(); err != nil {
+		return nil, err
+	}
+	file, err := os.CreateTemp(h.dir.Path, "*.jsonl")
+	if err != nil {
+		return nil, err
+	}
+	return &spool{file: file, writer: bufio.NewWriterSize(file, 1<<16), maxSize: h.Options.Engine.MaxTempSize}, nil
+}
+
+func (s *spool) add(appendCell func(out []byte, column int) []byte) error {
+	s.line = s.line[:0]
+	separator := byte('{')
+	for i := range s.columns {
+		s.line = strconv.AppendInt(append(s.line, separator, '"'), int64(i), 10)
+		s.line, separator = appendCell(append(s.line, `":`...), i), ','
+	}
+	s.line = append(s.line, "}\n"...)
+	s.longest = max(s.longest, len(s.line))
+	s.size += int64(len(s.line))
+	if s.size > s.maxSize {
+		return engine.Errorf(engine.OutOfMemoryException, "The rows to export take more than %s on disk.", humanize.Bytes(uint64(s.maxSize))).
+			WithHint("Export fewer, or raise --max-temp-size.")
+	}
+	_, err := s.writer.Write(s.line)
+	return spoolError(err)
+}
+
+func spoolError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return engine.Errorf(engine.IOException, "The rows to export could not be kept: %v", err)
+}
+
+func (s *spool) remove() {
+	_ = s.file.Close() // it was flushed if it was used
+	_ = os.Remove(s.file.Name())
+}
+
+func (h *Helper) export(ctx context.Context, s *spool, export engine.Export) (engine.File, error) {
+	if err := s.writer.Flush(); err != nil {
+		return engine.File{}, spoolError(err)
+	}
+	var outputs, inputs []string
+	for i, column := range s.columns {
+		outputs = append(outputs, fmt.Sprintf(`CAST("%d" AS %s) AS %s`, i, column.Type.localType(false), sqltext.Name(column.Name)))
+		inputs = append(inputs, fmt.Sprintf(`"%d": %s`, i, sqltext.String(column.Type.localType(true))))
+	}
+	export.SQL = fmt.Sprintf("SELECT %s FROM read_json(%s, format = 'newline_delimited', records = true, hive_partitioning = false, maximum_object_size = %d, columns = {%s})",
+		strings.Join(outputs, ", "), sqltext.String(s.file.Name()), s.longest+1, strings.Join(inputs, ", "))
+	session := h.worker.NewSession(engine.Owner{})
+	defer session.Close()
+	return session.Export(ctx, export)
+}
+
+// localType is the DuckDB type for a reply's JSON, or with asText the same shape made of strings.
+func (t *Type) localType(asText bool) string {
+	parts := make([]string, len(t.Fields))
+	for i, field := range t.Fields {
+		parts[i] = field.Type.localType(asText)
+		if t.Shape == Struct {
+			parts[i] = sqltext.Name(field.Name) + " " + parts[i]
+		}
+	}
+	switch {
+	case t.Shape == List:
+		return parts[0] + "[]"
+	case t.Shape == Map:
+		return "MAP(" + strings.Join(parts, ", ") + ")"
+	case t.Shape == Struct && len(parts) > 0:
+		return "STRUCT(" + strings.Join(parts, ", ") + ")"
+	case t.Shape == Struct || t.Shape == Tuple:
+		return "JSON"
+	case t.Shape == Union || asText:
+		return "VARCHAR"
+	default:
+		return t.Local
 	}
 }

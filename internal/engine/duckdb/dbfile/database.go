@@ -5,6 +5,9 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"path/filepath"
+
+	"github.com/duckgate/duckgate/internal/sys/paths"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
@@ -150,4 +153,73 @@ func locked(path string, holder int) *engine.Error {
 	failure := engine.Errorf(engine.IOException, "The database file %s is locked by another process", path).Because(engine.Locked)
 	failure.LockHolder = holder
 	return failure.WithHint("Try again when that process has closed the file; no restart is needed.")
+}
+
+// storageVersion is the format of new files. Every DuckDB 1.x opens it, and
+// none opens the one that 2.0 would choose.
+const storageVersion = "v1.0.0"
+
+// Create makes an empty database. It builds the file under another name,
+// so that a crash cannot leave half of one.
+func Create(instance *capi.Instance, path string) error {
+	const name = "duckgate_new"
+	partial := filepath.Join(filepath.Dir(path), paths.HiddenName())
+	defer func() { _ = os.Remove(partial) }() // gone already if it was renamed
+	if err := instance.Attach(name, partial, []capi.Option{{Name: "storage_version", Value: storageVersion}}, false); err != nil {
+		return err
+	}
+	if err := instance.Detach(name); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	if err := paths.PlaceNew(root, filepath.Base(partial), filepath.Base(path)); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil // another server created it meanwhile
+}
+
+// A database file starts with three blocks: one that marks the format, and two
+// that take turns to record a checkpoint, each with a checksum and a counter.
+const (
+	headerBlock  = 4096
+	headerPrefix = 64
+)
+
+// fingerprint tells whether anything has been committed to a database. A commit
+// either grows a log or moves a checkpoint counter, so coarse file times cannot
+// hide one.
+type fingerprint struct {
+	files   []os.FileInfo // as DatabaseFiles lists them; nil where absent
+	headers [2][headerPrefix]byte
+}
+
+// takeFingerprint must be called with the file locked.
+func takeFingerprint(file *os.File, path string) fingerprint {
+	var f fingerprint
+	for _, name := range source.DatabaseFiles(path) {
+		info, _ := os.Stat(name)
+		f.files = append(f.files, info)
+	}
+	for i := range f.headers {
+		// A short read leaves zeros, which no real header equals.
+		_, _ = file.ReadAt(f.headers[i][:], int64(i+1)*headerBlock)
+	}
+	return f
+}
+
+func (f fingerprint) equal(other fingerprint) bool {
+	for i, a := range f.files {
+		b := other.files[i]
+		if (a == nil) != (b == nil) {
+			return false
+		}
+		if a != nil && (!os.SameFile(a, b) || a.Size() != b.Size() || !a.ModTime().Equal(b.ModTime())) {
+			return false
+		}
+	}
+	return f.headers == other.headers
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -140,4 +141,83 @@ func writeWorkbook(ctx context.Context, c *conn.Conn, query check.Statement, fil
 		engine.Tell(ctx, workbook.Notice())
 	}
 	return err
+}
+
+// defuser marks as text, and counts, the values that a spreadsheet would run.
+type defuser struct {
+	// columns is how many the query has. A flag follows them for each that holds text.
+	columns       int
+	flags, counts []string
+}
+
+// value returns what to write for a column. Looking at the first character alone settles nearly all rows.
+func (d *defuser) value(value string, sqlType engine.Type) string {
+	if !sqlType.HoldsText() {
+		return value
+	}
+	value += "::VARCHAR"
+	// Not IN, which DuckDB turns into a join that loses the order of the rows.
+	d.flags = append(d.flags, fmt.Sprintf(`CASE WHEN system.main.list_position([%[2]s], system.main.ascii(%[1]s)) > 0
+		THEN system.main.regexp_matches(%[1]s, %[3]s) AND NOT system.main.regexp_matches(%[1]s, %[4]s) ELSE false END`,
+		value, formula.Starts, sqltext.String(formula.Pattern), sqltext.String(formula.NumberPattern)))
+	flag := "#" + strconv.Itoa(d.columns+len(d.flags))
+	d.counts = append(d.counts, fmt.Sprintf("CASE WHEN %s THEN system.main.nextval('temp.%s') > 0 ELSE true END", flag, defusedCounter))
+	return fmt.Sprintf("CASE WHEN %s THEN system.main.concat(%s, %s) ELSE %[3]s END", flag, sqltext.String(formula.TextMark), value)
+}
+
+// from returns what those values are selected from. The counting is a filter that
+// keeps every row, because nextval() in a select list makes DuckDB use one thread.
+// DuckDB pushes no filter that can fail below a select list, so it sees each row once.
+func (d *defuser) from(subquery string) string {
+	if len(d.flags) == 0 {
+		return subquery
+	}
+	return fmt.Sprintf("(SELECT *, %s FROM %s) WHERE %s", strings.Join(d.flags, ", "), subquery, strings.Join(d.counts, " AND "))
+}
+
+// defusedCounter is a temporary sequence, gone when the export rolls back.
+const defusedCounter = "duckgate_defused"
+
+// parquetTypes replaces the types that DuckDB would round: 128-bit integers,
+// such as sums, to DOUBLE, and intervals to unsigned milliseconds.
+var parquetTypes = map[string]string{"HUGEINT": "DECIMAL(38, 0)", "UHUGEINT": "DECIMAL(38, 0)", "INTERVAL": "VARCHAR"}
+
+// recast casts a value so that some types, at any depth, become others.
+func recast(c *conn.Conn, value, sqlType string, replacements map[string]string) (string, error) {
+	tokens, err := c.Tokens(sqlType)
+	parts := make([]string, len(tokens))
+	changed := false
+	for i, token := range tokens {
+		parts[i] = token.Text
+		// A field's name is followed by its type; a type is not.
+		isType := i+1 == len(tokens) || slices.Contains([]string{",", ")", "["}, tokens[i+1].Text)
+		if other := replacements[token.Text]; isType && other != "" {
+			parts[i], changed = other, true
+		}
+	}
+	if !changed {
+		return value, err
+	}
+	return "CAST(" + value + " AS " + strings.Join(parts, " ") + ")", err
+}
+
+// jsonValue quotes NaN and the infinities, which DuckDB writes bare although
+// JSON has no such words. chr(1) marks them, as it cannot occur in JSON text.
+func jsonValue(c *conn.Conn, value, sqlType string) (_ string, err error) {
+	// A FLOAT goes by way of its text, or 0.1 becomes 0.10000000149011612.
+	for _, step := range []string{"VARCHAR", "DOUBLE"} {
+		if value, err = recast(c, value, sqlType, map[string]string{"FLOAT": step}); err != nil {
+			return "", err
+		}
+	}
+	quoted := `replace(replace(regexp_replace(to_json(` + value + `)::VARCHAR, '("(?:[^"\\]|\\.)*")|(-?Infinity|NaN)',
+		'\1' || chr(1) || '\2' || chr(1), 'g'), chr(1) || chr(1), ''), chr(1), '"')::JSON`
+	switch {
+	case sqlType == "DOUBLE" || sqlType == "FLOAT":
+		return fmt.Sprintf("CASE WHEN isfinite(%[1]s) THEN to_json(%[1]s) ELSE %[2]s END", value, quoted), nil
+	case strings.Contains(sqlType, "DOUBLE") || strings.Contains(sqlType, "FLOAT"):
+		return quoted, nil
+	default:
+		return value, nil
+	}
 }
