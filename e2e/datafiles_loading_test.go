@@ -63,6 +63,9 @@ func TestAScriptThatNeedsAnUnreadFileRunsOnce(t *testing.T) {
 	s = start(t, dir)
 	s.query(t, "CREATE TEMP SEQUENCE s").wantSuccess()
 	s.query(t, "SELECT count(*) FROM range(nextval('s')), sales").wantRows(`[[1]]`)
+	s = start(t, dir)
+	s.query(t, "CREATE TEMP SEQUENCE s; CREATE TEMP MACRO next() AS nextval('s')").wantSuccess()
+	s.query(t, "SELECT count(*) FROM range(next()), query('FROM sa' || 'les')").wantRows(`[[1]]`)
 
 	const log = "CREATE TABLE log (n INT)"
 	s = start(t, "--read-write", newDatabase(t, "one.duckdb", log), newDatabase(t, "two.duckdb", log), dir)
@@ -73,7 +76,7 @@ func TestAScriptThatNeedsAnUnreadFileRunsOnce(t *testing.T) {
 func TestAnUnreadFileIsFoundHoweverSQLReachesIt(t *testing.T) {
 	t.Parallel()
 	dir := folderOf(t, map[string]string{"sales.csv": "n\n5\n"})
-	const table = "CREATE TABLE sales (n INT); CREATE VIEW v AS FROM sales; CREATE MACRO m(k) AS TABLE FROM sales WHERE n = k; DROP TABLE sales"
+	const table = "CREATE TABLE sales (n INT); CREATE VIEW v AS FROM sales; CREATE MACRO m(k) AS TABLE FROM sales WHERE n = k; CREATE MACRO total() AS (SELECT max(n) FROM sales); DROP TABLE sales"
 	const after = "CREATE TEMP TABLE t AS SELECT 5 AS n; "
 	shop := newDatabase(t, "shop.duckdb", table)
 	for _, sql := range []string{
@@ -83,18 +86,18 @@ func TestAnUnreadFileIsFoundHoweverSQLReachesIt(t *testing.T) {
 		"SET VARIABLE name = 'sales'; FROM query_table(getvariable('name'))", "FROM read_csv(" + literal(dir) + " || '/sales.csv')",
 		after + "FROM t JOIN sales USING (n)", after + "SELECT t.n FROM t, data.main.\"Sales\"", after + "FROM t JOIN v USING (n)",
 		after + "SELECT t.n FROM t, m(5)", after + "FROM t WHERE n IN (SELECT n FROM (sales JOIN t USING (n)))",
+		after + "SELECT total() FROM t", after + "FROM t JOIN s: sales USING (n)", "SET VARIABLE name = 'sa' || 'les'; FROM query_table(getvariable('name'))",
 		after + "FROM query('FROM t JOIN sales USING (n)')", "CREATE TEMP TABLE sales (n INT); DROP TABLE sales; FROM sales",
 	} {
 		t.Run(sql, func(t *testing.T) { start(t, shop, dir).query(t, sql).wantRows(`[[5]]`) })
 	}
 	start(t, shop, dir).query(t, "PRAGMA table_info('sales')").wantRowCount(1)
 	start(t, dir, "--init-sql", "BEGIN; "+after+"CREATE TEMP TABLE u AS FROM t JOIN sales USING (n); COMMIT").query(t, "FROM u").wantRows(`[[5]]`)
-
-	s := start(t, shop, dir)
-	const hidden = "SET VARIABLE name = 'sa' || 'les'; FROM query_table(getvariable('name'))"
-	s.query(t, hidden).wantError("CatalogException", "sales.csv has not been read yet", `DESCRIBE "data"."main"."sales"`)
-	s.query(t, `DESCRIBE "data"."main"."sales"`).wantRowCount(1)
-	s.query(t, hidden).wantRows(`[[5]]`)
+	config := writeFile(t, filepath.Join(tempDir(t), "config.yaml"),
+		"tools: [{name: any, description: Any table., sql: FROM query_table($t), parameters: {t: {type: string}}}]")
+	start(t, dir, "--config", config).call(t, "any", object{"t": "sales"}).wantRows(`[[5]]`)
+	start(t, dir, "--allow-attach", "--allow-dir", filepath.Dir(shop)).query(t, "ATTACH "+literal(shop)+"; FROM shop.v").wantRows(`[[5]]`)
+	start(t, shop, dir).query(t, "USE shop; FROM v").wantError("CatalogException", "sales does not exist")
 }
 
 func TestAColumnNamedLikeAFileDoesNotFetchIt(t *testing.T) {
@@ -106,4 +109,17 @@ func TestAColumnNamedLikeAFileDoesNotFetchIt(t *testing.T) {
 	s.query(t, "SELECT orders FROM small").wantRows(`[[2]]`)
 	s.query(t, "CREATE TEMP TABLE t AS SELECT count(*) AS orders FROM small; SELECT 'orders', orders FROM t ORDER BY 1, orders").wantRows(`[["orders",1]]`)
 	r.wantDownloads(t, "p/small.csv")
+}
+
+func TestAFileMissedInMidCallIsFetchedButTheCallIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	r := fakeRemote(t)
+	r.put(t, "p/one.csv", "n\n1\n")
+	r.put(t, "p/two.csv", "n\n2\n")
+	s := r.start(t, r.URL("p/"))
+	s.query(t, "FROM query_table('o' || 'ne')").wantRows(`[[1]]`)
+	s.query(t, "CREATE TEMP SEQUENCE s").wantSuccess()
+	const script = "SELECT nextval('s'); SELECT n, currval('s') FROM query_table('t' || 'wo')"
+	s.query(t, script).wantError("IOException", "two.csv has not been downloaded yet", "can be sent again")
+	s.query(t, script).wantRows(`[[2,2]]`)
 }

@@ -52,7 +52,7 @@ const (
 	Locked
 	// Invalidated says that DuckDB wants a database attached afresh.
 	Invalidated
-	// NotFetched says that nothing has run, as the Files of a mirror must be downloaded first.
+	// NotFetched says that the Files of a mirror must be downloaded first.
 	NotFetched
 	// WorkerLost says that the worker ended under a call that may not have been the cause.
 	WorkerLost
@@ -76,6 +76,8 @@ type Error struct {
 	// LockHolder is a process's ID, or zero if it is unknown.
 	LockHolder int
 	Files      []string
+	// Started says that a statement had run before the Files were missed, so the call must not be sent again.
+	Started bool
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -3,6 +3,7 @@ package reply
 import (
 	"encoding/json"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
@@ -41,6 +42,8 @@ func List[Frame, Item any](frame Frame, items []Item) Listing {
 				return append(out, "null"...)
 			case reflect.String:
 				return jsontext.AppendString(out, value.String())
+			case reflect.Bool:
+				return strconv.AppendBool(out, value.Bool())
 			default:
 				return append(out, Encode(value.Interface())...)
 			}

@@ -12,7 +12,6 @@ import (
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/datatable"
-	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/sys/paths"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
@@ -38,52 +37,55 @@ type execution struct {
 	engine *Engine
 	conn   *conn.Conn
 	begin  conn.Control
+	// next comes before each statement, and started says that one has run.
+	next    func() error
+	started bool
 }
 
-// execute loads the tables that a script needs, and then runs each statement once.
+// execute runs each of a script's statements once, with the tables of data files that it needs.
 func (s *Session) execute(ctx context.Context, c *conn.Conn, script check.Script, t *task) error {
 	e := s.engine
 	x := &execution{task: t, engine: e, conn: c, begin: e.walls.BeginRead}
-	demand := &datatable.Demand{
-		Conn: c, Indirect: s.state().Any || e.mayHaveViews(), Moved: s.state().Settings || len(e.setup.Settings) > 0,
-		Lock: func() (func(), error) { return e.files.Release, e.acquire(ctx, t, false) },
+	use := datatable.Use{
+		Moved: s.state().Settings || script.Has(check.SessionState) || len(e.setup.Settings) > 0,
+		Lock:  func() (func(), error) { return e.files.Release, e.acquire(ctx, t, false) },
 	}
-	if !t.ofCatalog {
-		demand.Script = script
+	named := script
+	if t.ofCatalog {
+		named, use.Moved = nil, false
 	}
-	if err := e.data.Supply(ctx, demand); err != nil {
-		return err
+	err := e.data.Serve(ctx, c, named, use, func(next func() error) error {
+		x.next = next
+		return x.runScript(ctx, script)
+	})
+	if err != nil || t.DryRun {
+		engine.RemoveStaged(t.results.Files...)
+		t.results.Files = nil
 	}
+	if engine.ReasonOf(err) == engine.NotFetched {
+		engine.AsError(err).Started = x.started
+	}
+	if len(t.results.Tables) == 0 {
+		t.results.Keep(engine.Success())
+	}
+	return err
+}
+
+func (x *execution) runScript(ctx context.Context, script check.Script) error {
+	e := x.engine
 	if !script.OnlyReads() {
 		defer e.version.Add(1)
 	}
 	before, body, after := script.SplitAttachments()
+	x.started = len(before) > 0
 	err := e.changeAttachments(ctx, before)
 	if err == nil && len(body) > 0 {
-		err = x.runBody(ctx, body, demand)
+		err = x.runBody(ctx, body)
 	}
 	if err == nil {
 		err = e.changeAttachments(ctx, after)
 	}
-	if err != nil || t.DryRun {
-		engine.RemoveStaged(x.results.Files...)
-		x.results.Files = nil
-	}
-	if engine.ReasonOf(err) == engine.NotFetched && len(before) > 0 {
-		return engine.Errorf(engine.IOException, "%v", err) // the server must not send the ATTACH again
-	} else if err != nil {
-		return e.data.Explain(err)
-	}
-	if len(x.results.Tables) == 0 {
-		x.results.Keep(engine.Success())
-	}
-	demand.Notify(ctx)
-	return nil
-}
-
-// mayHaveViews reports whether there can be views or macros besides a caller's temporary ones.
-func (e *Engine) mayHaveViews() bool {
-	return e.options.InitSQL != "" || e.options.AllowAttach || slices.ContainsFunc(e.options.Sources, func(s source.Source) bool { return s.Data == "" })
+	return err
 }
 
 // acquire lets a look at the catalog pass a write that is waiting for long reads to end.
@@ -96,7 +98,7 @@ func (e *Engine) acquire(ctx context.Context, t *task, write bool) error {
 
 const optimisticWrite = "enable_optimistic_write"
 
-func (x *execution) runBody(ctx context.Context, script check.Script, demand *datatable.Demand) (err error) {
+func (x *execution) runBody(ctx context.Context, script check.Script) (err error) {
 	e := x.engine
 	writes := e.mayWrite(x.Access) && script.Has(check.Change, check.Sequence, check.Maintenance)
 	if err := e.acquire(ctx, x.task, writes && x.Access == engine.Write); err != nil {
@@ -121,27 +123,10 @@ func (x *execution) runBody(ctx context.Context, script check.Script, demand *da
 		}
 		defer func() { _ = x.conn.Exec("SET " + optimisticWrite + " = true") }() // only speed is at stake
 	}
-	if err := x.start(ctx, demand); err != nil {
+	if err := x.conn.Transact(x.begin); err != nil {
 		return err
 	}
 	return x.end(ctx, script, x.runAll(ctx, script))
-}
-
-// start begins a transaction that has every table of the demand. Another call may
-// have found a file changed, and dropped its table, since they were supplied.
-func (x *execution) start(ctx context.Context, demand *datatable.Demand) error {
-	demand.Lock = nil
-	for {
-		if err := x.conn.Transact(x.begin); err != nil || x.ofCatalog || demand.Holds() {
-			return err
-		}
-		if err := cmp.Or(x.conn.Transact(conn.Rollback), ctx.Err()); err != nil {
-			return err
-		}
-		if err := x.engine.data.Supply(ctx, demand); err != nil {
-			return err
-		}
-	}
 }
 
 // end commits a script that changed something and did not fail. Rolling back a
@@ -187,7 +172,7 @@ func (x *execution) runAll(ctx context.Context, script check.Script) error {
 }
 
 func (x *execution) run(ctx context.Context, statement check.Statement, last bool) error {
-	if err := x.engine.permitTargets(ctx, x.conn, statement, x.Access); err != nil {
+	if err := cmp.Or(x.next(), x.engine.permitTargets(ctx, x.conn, statement, x.Access)); err != nil {
 		return err
 	}
 	var err error
@@ -205,6 +190,7 @@ func (x *execution) run(ctx context.Context, statement check.Statement, last boo
 		table, err = x.conn.Read(ctx, statement.Statement, x.Params, x.results.BudgetFor(last, x.Budget), statement.Has(check.Change))
 	}
 	x.results.Keep(table)
+	x.started = x.started || err == nil
 	return err
 }
 

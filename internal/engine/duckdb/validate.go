@@ -29,7 +29,7 @@ func (s *Session) Validate(ctx context.Context, query engine.Query) error {
 }
 
 func (e *Engine) bindAll(ctx context.Context, c *conn.Conn, script check.Script, access engine.Access) error {
-	for i, statement := range script {
+	for _, statement := range script {
 		if err := e.permitTargets(ctx, c, statement, access); err != nil {
 			return err
 		}
@@ -37,7 +37,7 @@ func (e *Engine) bindAll(ctx context.Context, c *conn.Conn, script check.Script,
 			continue // these cannot be bound without running them
 		}
 		// Other failures may come only from the parameters having no values yet, or from a file that is not there yet.
-		if err := e.data.Trusted(ctx, c, script[i:i+1], func() error { return c.Bind(statement.Statement) }); err != nil {
+		if err := e.data.Trusted(ctx, c, statement, func() error { return c.Bind(statement.Statement) }); err != nil {
 			if slices.Contains([]string{engine.CatalogException, engine.BinderException, engine.PermissionError}, engine.AsError(err).Type) {
 				return err
 			}

@@ -49,6 +49,8 @@ func (t Table) MayBeCalled(name string) bool {
 // Report tells how a table was read.
 type Report struct {
 	Rows int64
+	// View is the query of a table that IsView.
+	View string
 	// Notes are sentences on how it was read, and Warnings on what could change an answer.
 	Notes, Warnings []string
 	// Columns holds a note for each column that needs one.

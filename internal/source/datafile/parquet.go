@@ -32,7 +32,8 @@ func (j *job) importParquet(ctx context.Context) error {
 		options += ", union_by_name = true"
 		j.report.note("One table of %d Parquet files.", len(j.table.Files))
 	}
-	return j.create(ctx, fmt.Sprintf("CREATE %s %s AS FROM read_parquet(%s, %s); SELECT count(*) FROM %[2]s", kind, j.Name, files, options))
+	j.report.View = fmt.Sprintf("FROM read_parquet(%s, %s)", files, options)
+	return j.create(ctx, fmt.Sprintf("CREATE %s %s AS %s; SELECT count(*) FROM %[2]s", kind, j.Name, j.report.View))
 }
 
 // partitionTypes types the key=value folders itself, as DuckDB would read zip=00501 as a number.

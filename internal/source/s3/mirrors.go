@@ -35,10 +35,9 @@ func (all Mirrors) failure(ctx context.Context, m *Mirror, err error) error {
 	return all.reword(explain(m.location.String(), err))
 }
 
-// Serve puts a call to the worker while the mirrors are current. The worker works
-// out what the call reads before it runs any of it. If that includes files that
-// are not here yet, it only names them, and is asked again once they are.
-// With glance, some small tables are fetched in any case.
+// Serve puts a call to the worker while the mirrors are current. If the call needs
+// files that are not here yet, the worker names them, and is asked again once they
+// are, unless it had begun to run the call. With glance, some small tables are fetched in any case.
 func (all Mirrors) Serve(ctx context.Context, glance bool, ask func() error) error {
 	var needed []string
 	for repeats := 0; ; {
@@ -59,6 +58,9 @@ func (all Mirrors) Serve(ctx context.Context, glance bool, ask func() error) err
 			if err := m.fetch(ctx, needed, nil); err != nil && (!errors.Is(err, errChanged) || repeats == attempts-1) {
 				return all.failure(ctx, m, err)
 			}
+		}
+		if failure := engine.AsError(err); failure.Started {
+			return failure.WithHint("It has been now. The call was rolled back, and can be sent again.")
 		}
 	}
 }

@@ -10,6 +10,7 @@ import "C"
 
 import (
 	"fmt"
+	"runtime/cgo"
 	"unsafe"
 
 	// The bindings link DuckDB and register its built-in extensions.
@@ -138,6 +139,9 @@ type Conn struct {
 	handle  C.dg_connection
 	factory C.dg_factory
 	varchar C.dg_type
+	// self is how DuckDB's callback finds the replacer. It is zero until there has been one.
+	self     cgo.Handle
+	replacer Replacer
 }
 
 // Connect opens a connection.
@@ -158,4 +162,7 @@ func (c *Conn) Interrupt() { C.duckdb_v2_connection_interrupt(c.handle, nil) }
 func (c *Conn) Close() {
 	C.duckdb_v2_logical_type_destroy(&c.varchar)
 	C.duckdb_v2_connection_destroy(&c.handle)
+	if c.self != 0 {
+		c.self.Delete()
+	}
 }

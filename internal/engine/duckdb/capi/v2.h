@@ -28,6 +28,9 @@ HANDLE(dg_chunk);
 HANDLE(dg_vector);
 HANDLE(dg_function);
 HANDLE(dg_signature);
+HANDLE(dg_scan);
+HANDLE(dg_scan_info);
+HANDLE(dg_name);
 
 #undef HANDLE
 
@@ -136,3 +139,20 @@ int duckdb_v2_scalar_function_set_bind_callback(dg_function, dg_callback, dg_err
 int duckdb_v2_scalar_function_set_exec_callback(dg_function, dg_callback, dg_error *);
 int duckdb_v2_scalar_function_destroy(dg_function *);
 int duckdb_v2_connection_register_scalar_function(dg_connection, dg_function, dg_error *);
+
+typedef struct {
+	uintptr_t data;
+	dg_callback destroy, equals;
+} dg_opaque;
+
+int duckdb_v2_replacement_scan_create(dg_factory, dg_scan *, dg_error *);
+int duckdb_v2_replacement_scan_set_callback(dg_scan, dg_callback, dg_error *);
+int duckdb_v2_replacement_scan_set_user_data(dg_scan, dg_opaque *, dg_error *);
+int duckdb_v2_replacement_scan_destroy(dg_scan *);
+int duckdb_v2_connection_register_replacement_scan(dg_connection, dg_scan, dg_error *);
+int duckdb_v2_replacement_scan_get_user_data(dg_scan_info, uintptr_t *, dg_error *);
+int duckdb_v2_replacement_scan_get_name(dg_scan_info, dg_name *owned, dg_error *);
+int duckdb_v2_replacement_scan_set_subquery(dg_scan_info, dg_text *sql, dg_error *);
+int duckdb_v2_qname_get_part_count(dg_name, uint64_t *, dg_error *);
+int duckdb_v2_qname_get_part(dg_name, uint64_t index, dg_text *, dg_error *);
+int duckdb_v2_qname_destroy(dg_name *);

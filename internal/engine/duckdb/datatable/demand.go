@@ -1,9 +1,9 @@
 package datatable
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -11,32 +11,30 @@ import (
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/dialect"
+	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/sys/paths"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
-// Demand is what one script needs of the data files.
+// demand is one script's use of the data files.
 //
-// DuckDB itself says which tables those are: binding a statement runs none of it,
-// and stops at the first table that does not exist. Where binding cannot tell,
-// as when a statement reads what an earlier one makes, the places that may name a table are tried one by one.
-type Demand struct {
-	Conn   *conn.Conn
-	Script check.Script
-	// Indirect says that there may be views or macros, which name tables that the script does not.
-	Indirect bool
-	// Moved says that the search path may put a data source ahead of another database.
-	Moved bool
-	// Lock, unless it is nil, acquires the database files for as long as binding takes.
-	Lock func() (unlock func(), err error)
-
+// The tables that the script names are loaded before its transaction begins. Any
+// other, such as one behind a view or a computed name, is loaded when DuckDB
+// binds a statement and asks for it. Neither way is a statement bound or run twice.
+type demand struct {
 	tables *Tables
+	conn   *conn.Conn
+	// searched lists the databases in which a bare name is looked for. Nil is every source.
+	searched []string
 	// words holds the script's names and strings, in lower case.
 	words map[string]bool
-	// dynamic says that it takes the names of tables from strings.
-	dynamic bool
 	// unlisted counts the files that its listing of tables will miss.
 	unlisted int
-	drops    int
+	// copies names the hidden database that holds each table which came too late for the transaction.
+	copies map[*table]string
+	// failure is why a table that DuckDB asked for could not be supplied.
+	failure error
 }
 
 // catalogWords appear in SQL that lists tables, and so misses none by name.
@@ -45,162 +43,190 @@ var catalogWords = []string{
 	"duckdb_tables", "duckdb_views", "duckdb_columns", "show_tables", "show_tables_expanded",
 }
 
-// dynamicWords appear in SQL that takes a table's name from a string.
-var dynamicWords = []string{"query", "query_table", "pragma", "call"}
+// inspectingWords appear in SQL that takes a table's name as a string, and looks it up without binding it.
+var inspectingWords = []string{"pragma", "pragma_table_info", "pragma_show", "pragma_storage_info"}
 
-// Supply loads the tables that a script needs, before any of it runs.
-func (d *Tables) Supply(ctx context.Context, m *Demand) error {
-	m.tables = d
-	if len(d.sources) == 0 {
-		return nil
-	}
-	m.readWords()
-	if m.says(catalogWords) {
-		m.unlisted = d.Glance(ctx)
-	}
-	tried := map[*table]bool{}
-	for {
-		missing, err := m.missing()
-		missing = slices.DeleteFunc(missing, func(t *table) bool { return tried[t] })
-		if err != nil || len(missing) == 0 {
-			return err
-		}
-		for _, t := range missing {
-			tried[t] = true
-			if err := d.load(ctx, t); err != nil {
-				return err
-			}
-		}
-	}
+// Use says how a script may find its tables.
+type Use struct {
+	// Moved says that the search path is, or may become, other than a fresh connection's.
+	Moved bool
+	// Lock acquires the database files. It is needed unless Moved is set.
+	Lock func() (unlock func(), err error)
 }
 
-// Trusted supplies the operator's SQL, for which the database files are acquired, and then does something with it.
-func (d *Tables) Trusted(ctx context.Context, c *conn.Conn, script check.Script, do func() error) error {
-	if err := d.Supply(ctx, &Demand{Conn: c, Script: script, Indirect: true, Moved: true}); err != nil {
+// Serve loads what a script names, and then has it run. Before each statement, run must call next.
+func (d *Tables) Serve(ctx context.Context, c *conn.Conn, script check.Script, use Use, run func(next func() error) error) error {
+	m := &demand{tables: d, conn: c, words: map[string]bool{}, copies: map[*table]string{}}
+	if len(d.sources) == 0 {
+		return run(func() error { return nil })
+	}
+	if err := m.loadNamed(ctx, script, use); err != nil {
 		return err
 	}
-	return d.Explain(do())
+	c.Replace(func(name []string) (query string) {
+		query, m.failure = m.replace(ctx, name)
+		return query
+	})
+	defer m.close()
+	err := run(func() error {
+		if !use.Moved {
+			return nil
+		}
+		return m.readSearchPath(ctx)
+	})
+	if err != nil {
+		return cmp.Or(m.failure, d.explain(err))
+	}
+	m.notify(ctx)
+	return nil
 }
 
-// Holds reports whether the tables that Supply found are all still there.
-func (m *Demand) Holds() bool {
-	m.tables.mu.Lock()
-	defer m.tables.mu.Unlock()
-	return m.drops == m.tables.drops
+func (m *demand) close() {
+	m.conn.Replace(nil)
+	for _, database := range m.copies {
+		_ = m.tables.instance.Detach(database) // only memory is at stake
+	}
 }
 
-func (m *Demand) readWords() {
-	m.words = map[string]bool{}
-	for _, statement := range m.Script {
-		tokens, _ := m.Conn.Tokens(statement.Text) // it has parsed
+func (m *demand) says(words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return m.words[word] })
+}
+
+func (m *demand) loadNamed(ctx context.Context, script check.Script, use Use) error {
+	var names [][]string
+	for _, statement := range script {
+		tokens, _ := m.conn.Tokens(statement.Text) // it has parsed
+		names = append(names, check.TableNames(tokens)...)
 		for _, token := range tokens {
 			m.words[sqltext.Fold(sqltext.Unquote(token.Text))] = true
 		}
 	}
-	m.dynamic = m.says(dynamicWords)
-	if m.dynamic {
-		for _, text := range slices.Collect(maps.Keys(m.words)) {
-			for word := range sqltext.Words(text) {
-				m.words[word] = true
+	if m.says(catalogWords) {
+		m.unlisted = m.tables.Glance(ctx)
+	}
+	if m.says(inspectingWords) {
+		for word := range m.words {
+			names = append(names, sqltext.SplitName(word))
+		}
+	}
+	seen := map[string]bool{}
+	for _, name := range names {
+		sql := sqltext.Name(name...)
+		if seen[sql] {
+			continue
+		}
+		seen[sql] = true
+		for i, t := range m.meant(name) {
+			if m.tables.isSettled(t) || (!use.Moved && (i > 0 || m.isTaken(sql, use))) {
+				continue
+			}
+			if err := m.tables.load(ctx, t); err != nil {
+				return err
 			}
 		}
-	}
-}
-
-func (m *Demand) says(words []string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return m.words[word] })
-}
-
-// mayName reports whether the script has a table's name. An unfetched workbook's sheets have none yet.
-func (m *Demand) mayName(t *table) bool { return m.words[t.Name] || t.Unfetched }
-
-// missing returns some unloaded tables that the script needs, or none if it needs none.
-func (m *Demand) missing() (found []*table, err error) {
-	m.tables.mu.Lock()
-	m.drops = m.tables.drops
-	m.tables.mu.Unlock()
-	if m.tables.find(func(t *table) bool { return !t.settled() && (m.Indirect || m.dynamic || m.mayName(t)) }) == nil {
-		return nil, nil
-	}
-	if m.Lock != nil {
-		unlock, err := m.Lock()
-		if err != nil {
-			return nil, err
-		}
-		defer unlock()
-	}
-	trustsBinding := !m.Moved
-	for _, statement := range m.Script {
-		bound := false
-		if canBind(statement) {
-			err := m.Conn.Bind(statement.Statement)
-			found = append(found, m.tables.absent(err)...)
-			// A plain query that cannot be bound now fails in the same way when it runs.
-			bound = err == nil || (statement.Type == capi.SelectStatement && len(statement.Parameters()) == 0)
-		}
-		if !bound || !trustsBinding {
-			found = append(found, m.referenced(statement)...)
-		}
-		trustsBinding = trustsBinding && !statement.ChangesNames()
-	}
-	return found, nil
-}
-
-// canBind reports whether binding a statement is sure to have no effect. It works out constants, nextval() among them.
-func canBind(statement check.Statement) bool {
-	return !slices.ContainsFunc(statement.Actions, func(a check.Action) bool {
-		return !slices.Contains([]check.Kind{check.Change, check.CreateTemp, check.Variable}, a.Kind)
-	})
-}
-
-// referenced returns the unloaded tables that a statement seems to name, itself or through a view or a macro.
-func (m *Demand) referenced(statement check.Statement) (found []*table) {
-	tokens, _ := m.Conn.Tokens(statement.Text)
-	seen, names := map[string]bool{}, map[string]bool{}
-	for _, reference := range check.References(statement.Text, tokens) {
-		names[reference.Name] = true
-		mayAdvance := statement.Has(check.Sequence) && strings.HasSuffix(reference.SQL, ")")
-		if !seen[reference.SQL] && !mayAdvance {
-			seen[reference.SQL] = true
-			found = append(found, m.tables.absent(m.Conn.Each("FROM "+reference.SQL, m.Conn.Bind))...)
-		}
-	}
-	return append(found, m.tables.find(func(t *table) bool { return !t.loaded && (names[t.Name] || (m.dynamic && m.words[t.Name])) })...)
-}
-
-// absent returns the unloaded tables whose absence is a failure. Unless a stand-in
-// gave the name, that is the file of every source, as DuckDB does not say which it looked for.
-func (d *Tables) absent(err error) []*table {
-	switch engine.ReasonOf(err) {
-	case engine.MissingTable:
-		name := sqltext.Fold(engine.AsError(err).Subject)
-		return d.find(func(t *table) bool {
-			return !t.loaded && (t.MayBeCalled(name) || (t.standsIn && name == d.absentName(t)))
-		})
-	case engine.FileDenied:
-		return d.find(func(t *table) bool { return t.Unfetched && slices.Contains(t.Files, engine.AsError(err).Subject) })
 	}
 	return nil
 }
 
-// Explain says why a data file's table was missing, if that is what failed.
-func (d *Tables) Explain(err error) error {
-	missing := d.absent(err)
-	if len(missing) == 0 {
-		return err
+// isTaken reports whether a name means something else than a data file, such as a database's table.
+func (m *demand) isTaken(name string, use Use) bool {
+	unlock, err := use.Lock()
+	if err != nil {
+		return true // the run will say why
+	}
+	defer unlock()
+	return m.conn.Each("FROM "+name, m.conn.Bind) == nil
+}
+
+// meant returns the tables that a dotted name may mean, in the order of the search path.
+func (m *demand) meant(name []string) (found []*table) {
+	last, qualifier := strings.TrimPrefix(sqltext.Fold(name[len(name)-1]), absentPrefix), name[:len(name)-1]
+	if n := len(qualifier); n > 0 && sqltext.SameName(qualifier[n-1], "main") {
+		qualifier = qualifier[:n-1]
+	}
+	d, databases := m.tables, m.searched
+	if len(qualifier) > 0 {
+		databases = []string{strings.Join(qualifier, ".")}
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	t := missing[0]
-	if t.Problem != nil {
-		return engine.Errorf(engine.IOException, "%s cannot be read: %v", t.Display, t.Problem)
+	place := func(f *folder) int {
+		return slices.IndexFunc(databases, func(name string) bool { return sqltext.SameName(name, f.database) })
 	}
-	return engine.Errorf(engine.CatalogException, "%s has not been read yet, and this SQL works out the name %s only as it runs.", t.Display, t.Name).
-		WithHint("Run DESCRIBE %s first.", t.sql(t.Name))
+	for _, f := range slices.SortedStableFunc(slices.Values(d.sources), func(a, b *folder) int { return place(a) - place(b) }) {
+		if t := f.called(last); t != nil && (databases == nil || place(f) >= 0) {
+			found = append(found, t)
+		}
+	}
+	return found
 }
 
-// Notify repeats, with each use of a table, what was left out of it, and says what a listing missed.
-func (m *Demand) Notify(ctx context.Context) {
+// readSearchPath must be called between statements, as the connection is busy while DuckDB asks for a table.
+func (m *demand) readSearchPath(ctx context.Context) error {
+	place, err := m.conn.Query(ctx, dialect.PlaceSQL, nil)
+	var catalog engine.Catalog
+	dialect.SetPlace(&catalog, &place)
+	m.searched = m.searched[:0]
+	for _, entry := range catalog.SearchPath {
+		m.searched = append(m.searched, entry.Database)
+	}
+	return err
+}
+
+// replace loads a table that DuckDB has missed. The transaction began too early
+// to see it, but can see a database that is attached now, so it reads a copy there.
+func (m *demand) replace(ctx context.Context, name []string) (query string, err error) {
+	for found := m.meant(name); len(found) > 0; found = m.meant(name) {
+		t, d := found[0], m.tables
+		if database := m.copies[t]; database != "" {
+			return "FROM " + sqltext.Name(database, "main", "t"), nil
+		}
+		if err := cmp.Or(d.load(ctx, t), ctx.Err()); err != nil {
+			return "", err
+		}
+		switch loaded, problem := d.outcome(t); {
+		case problem != nil:
+			return "", problem
+		case !loaded: // the file has changed again
+		case t.IsView():
+			return t.report.View, nil
+		default:
+			if err := m.copy(ctx, t); err != nil && engine.ReasonOf(err) != engine.MissingTable {
+				return "", err
+			}
+		}
+	}
+	return "", nil
+}
+
+func (m *demand) copy(ctx context.Context, t *table) error {
+	d, database := m.tables, paths.HiddenName()
+	if err := d.instance.Attach(database, source.Memory, []capi.Option{{Name: "hidden", Value: "true"}}, false); err != nil {
+		return err
+	}
+	m.copies[t] = database
+	return conn.With(d.instance, func(c *conn.Conn) error {
+		defer c.InterruptOn(ctx)()
+		return c.Exec("CREATE TABLE " + sqltext.Name(database, "main", "t") + " AS FROM " + t.sql(t.Name))
+	})
+}
+
+// explain gives the true cause where DuckDB missed a table, or a file, without asking for it.
+func (d *Tables) explain(err error) error {
+	subject := engine.AsError(err).Subject
+	for _, t := range d.find(func(t *table) bool { return !t.loaded }) {
+		switch _, problem := d.outcome(t); {
+		case engine.ReasonOf(err) == engine.MissingTable && t.Name == sqltext.Fold(subject) && problem != nil:
+			return problem
+		case engine.ReasonOf(err) == engine.FileDenied && t.Unfetched && slices.Contains(t.Files, subject):
+			return t.notFetched()
+		}
+	}
+	return err
+}
+
+// notify repeats, with each use of a table, what was left out of it, and says what a listing missed.
+func (m *demand) notify(ctx context.Context) {
 	var warnings []string
 	m.tables.mu.Lock()
 	for word := range m.words {
@@ -216,4 +242,14 @@ func (m *Demand) Notify(ctx context.Context) {
 	if m.unlisted > 0 {
 		engine.Tell(ctx, fmt.Sprintf("%d data files have not been read yet, so SQL does not list them; list_tables does.", m.unlisted))
 	}
+}
+
+// Trusted is Serve for one statement of the operator's, for which the database files are acquired.
+func (d *Tables) Trusted(ctx context.Context, c *conn.Conn, statement check.Statement, run func() error) error {
+	return d.Serve(ctx, c, check.Script{statement}, Use{Moved: true}, func(next func() error) error {
+		if err := next(); err != nil {
+			return err
+		}
+		return run()
+	})
 }

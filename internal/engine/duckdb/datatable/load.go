@@ -27,7 +27,7 @@ func (d *Tables) load(ctx context.Context, t *table) error {
 	}
 	if t.Unfetched {
 		d.mu.Unlock()
-		return &engine.Error{Type: engine.IOException, Message: t.Display + " has not been downloaded yet.", Reason: engine.NotFetched, Files: t.Files}
+		return t.notFetched()
 	}
 	if t.done == nil {
 		var importing context.Context
@@ -126,4 +126,24 @@ func (d *Tables) Glance(ctx context.Context) int {
 	}
 	d.glanceRanOut.Store(false)
 	return unfetched
+}
+
+func (t *table) notFetched() error {
+	return &engine.Error{Type: engine.IOException, Message: t.Display + " has not been downloaded yet.", Reason: engine.NotFetched, Files: t.Files}
+}
+
+func (d *Tables) isSettled(t *table) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return t.settled()
+}
+
+// outcome tells how a table's import has ended, if it has.
+func (d *Tables) outcome(t *table) (loaded bool, problem error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if t.Problem != nil {
+		return false, engine.Errorf(engine.IOException, "%s cannot be read: %v", t.Display, t.Problem)
+	}
+	return t.loaded, nil
 }

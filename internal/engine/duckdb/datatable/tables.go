@@ -1,5 +1,5 @@
 // Package datatable serves data files as tables. A file is imported into a
-// private database before any of a script that needs it runs, and its table
+// private database before the statement that first needs it runs, and its table
 // is dropped when the file changes.
 package datatable
 
@@ -39,8 +39,6 @@ type Tables struct {
 	mu sync.Mutex
 	// overdue is SQL that must succeed before any call may run: it drops the tables of files that have changed.
 	overdue string
-	// drops counts such changes, so that a call can tell whether the tables that it found are still there.
-	drops int
 }
 
 // folder is one source: a folder of data files, or a single one.
@@ -91,8 +89,7 @@ func (d *Tables) Attach(s source.Source, makeDefault bool) error {
 	scanner := datafile.NewScanner(s.Data, filehook.Open)
 	scanner.Mirror = s.URL != ""
 	d.sources = append(d.sources, &folder{database: s.Name, scanner: scanner})
-	// BEGIN then fixes which tables a call sees, whatever is dropped while it runs.
-	return conn.With(d.instance, func(c *conn.Conn) error { return c.Exec("SET GLOBAL immediate_transaction_mode = true") })
+	return nil
 }
 
 // Refresh notices new, changed and removed files.
@@ -112,7 +109,6 @@ func (d *Tables) Refresh() error {
 		return nil
 	}
 	defer d.changed()
-	d.drops++
 	err := conn.With(d.instance, func(c *conn.Conn) error { return c.Exec(d.overdue) })
 	if err == nil {
 		d.overdue = ""
@@ -145,7 +141,9 @@ func (d *Tables) replace(f *folder, found []datafile.Table) {
 		}
 		drops.WriteString(t.drop())
 	}
-	d.overdue += drops.String() + standIns.String()
+	if sql := drops.String() + standIns.String(); sql != "" {
+		d.overdue += "BEGIN;" + sql + "COMMIT;"
+	}
 }
 
 // drop returns the SQL that frees the table's name.
@@ -157,6 +155,16 @@ func (t *table) drop() string {
 		return "DROP VIEW IF EXISTS " + t.sql(t.Name) + ";"
 	}
 	return ""
+}
+
+// called returns the table of a name, or the unfetched workbook that may have a sheet so called.
+func (f *folder) called(name string) *table {
+	for stem := name; stem != ""; stem = stem[:max(strings.LastIndexByte(stem, '_'), 0)] {
+		if t := f.tables[stem]; t != nil && t.MayBeCalled(name) {
+			return t
+		}
+	}
+	return nil
 }
 
 // called returns the tables of a name, in all sources.
@@ -174,14 +182,12 @@ func (d *Tables) called(name string) (found []*table) {
 // read instead. The view is over a table that does not exist, so binding tells which file is meant.
 func (d *Tables) standIn(t *table) string {
 	t.standsIn = true
-	return fmt.Sprintf("BEGIN; CREATE TABLE %[1]s (unread BOOLEAN); CREATE OR REPLACE VIEW %[2]s AS FROM %[1]s; DROP TABLE %[1]s; COMMIT;",
-		t.sql(d.absentName(t)), t.sql(t.Name))
+	return fmt.Sprintf(`CREATE OR REPLACE TABLE %[1]s ("not read yet" BOOLEAN); CREATE OR REPLACE VIEW %[2]s AS FROM %[1]s; DROP TABLE %[1]s;`,
+		t.sql(absentPrefix+t.Name), t.sql(t.Name))
 }
 
-// absentName is what a table's stand-in reads from. No file's table has a space in its name.
-func (d *Tables) absentName(t *table) string {
-	return fmt.Sprintf("unread %d %s", slices.Index(d.sources, t.folder), t.Name)
-}
+// absentPrefix starts the name that a stand-in reads from. No file's table has a space in its name.
+const absentPrefix = "unread "
 
 // allow lets SQL read a table's files by their paths.
 func (d *Tables) allow(t *table) {

@@ -29,7 +29,9 @@ func sample(table string, percent float64) string {
 
 // Functions are qualified so that a caller's macros cannot stand in for them.
 const (
-	tablesSQL = `SELECT system.main.current_database(), system.main.current_schema(), system.main.current_setting('search_path');
+	// PlaceSQL asks where a connection is, for SetPlace.
+	PlaceSQL  = `SELECT system.main.current_database(), system.main.current_schema(), system.main.current_setting('search_path')`
+	tablesSQL = PlaceSQL + `;
 SELECT database_name, type FROM system.main.duckdb_databases() WHERE database_name <> 'system' ORDER BY ALL;
 SELECT database_name, schema_name FROM system.main.duckdb_schemas() WHERE database_name <> 'system' ORDER BY ALL;
 SELECT table_oid, database_name, schema_name, table_name, false, comment, estimated_size FROM system.main.duckdb_tables() WHERE NOT internal
@@ -44,7 +46,7 @@ WHERE constraint_type IN ('PRIMARY KEY', 'FOREIGN KEY') ORDER BY table_oid, cons
 func ReadCatalog(withColumns bool, run func(engine.Query) (*engine.Results, error)) (*engine.Catalog, error) {
 	catalog := new(engine.Catalog)
 	query := engine.Query{SQL: tablesSQL, Budget: engine.Whole}
-	takers := []func(*engine.Table){func(rows *engine.Table) { setPlace(catalog, rows) }, catalog.AddDatabases, catalog.AddSchemas, catalog.AddRelations}
+	takers := []func(*engine.Table){func(rows *engine.Table) { SetPlace(catalog, rows) }, catalog.AddDatabases, catalog.AddSchemas, catalog.AddRelations}
 	if withColumns {
 		query.SQL, takers = tablesSQL+columnsSQL, append(takers, catalog.AddColumns, catalog.AddKeys)
 	}
@@ -58,7 +60,8 @@ func ReadCatalog(withColumns bool, run func(engine.Query) (*engine.Results, erro
 	return catalog, nil
 }
 
-func setPlace(catalog *engine.Catalog, rows *engine.Table) {
+// SetPlace fills in the current schema and the search path.
+func SetPlace(catalog *engine.Catalog, rows *engine.Table) {
 	for _, row := range rows.Texts() {
 		catalog.Current = engine.Place{Database: row[0], Schema: row[1]}
 		for _, entry := range sqltext.Split(row[2], ',') {

@@ -67,23 +67,9 @@ func (r *Runner) Run(ctx context.Context, sql string) (Setup, error) {
 			return Setup{}, Failure(fmt.Sprintf("statement %d", i+1), err)
 		}
 	}
-	for at := 0; at < len(script); {
-		// A transaction sees only the tables that were loaded before it began.
-		unit := script[at : at+1]
-		if unit.Has(check.Begin) {
-			unit = script[at : at+1+max(slices.IndexFunc(script[at:], endsTransaction), 0)]
-		}
-		err := r.Data.Trusted(ctx, r.Conn, unit, func() error {
-			for _, statement := range unit {
-				if err := r.run(ctx, statement); err != nil {
-					return err
-				}
-				at++
-			}
-			return nil
-		})
-		if err != nil {
-			return Setup{}, Failure(fmt.Sprintf("statement %d", at+1), err)
+	for i, statement := range script {
+		if err := r.Data.Trusted(ctx, r.Conn, statement, func() error { return r.run(ctx, statement) }); err != nil {
+			return Setup{}, Failure(fmt.Sprintf("statement %d", i+1), err)
 		}
 	}
 	if r.Conn.Transact(conn.Rollback) == nil {
@@ -91,8 +77,6 @@ func (r *Runner) Run(ctx context.Context, sql string) (Setup, error) {
 	}
 	return r.setup, nil
 }
-
-func endsTransaction(s check.Statement) bool { return s.Has(check.Commit, check.Rollback) }
 
 func (r *Runner) run(ctx context.Context, statement check.Statement) error {
 	if published, err := r.setup.publish(ctx, r.Conn, statement); published || err != nil {
@@ -191,7 +175,7 @@ func (s *Setup) Repeat(ctx context.Context, c *conn.Conn, data *datatable.Tables
 	for _, sql := range s.statements {
 		script, err := check.Parse(c.Conn, sql)
 		if err == nil {
-			err = data.Trusted(ctx, c, script, func() error { return c.Drain(script[0].Statement) })
+			err = data.Trusted(ctx, c, script[0], func() error { return c.Drain(script[0].Statement) })
 			script.Close()
 		}
 		if engine.ReasonOf(err) == engine.NotFetched {
