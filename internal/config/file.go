@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ import (
 type reader struct {
 	path    string
 	anchors map[string]ast.Node
+	// err is the first mistake that was met.
+	err error
 }
 
 // readFile takes in what only the config file can declare, and returns its settings.
@@ -40,7 +43,7 @@ func (c *Config) readFile() (Layer, error) {
 		return doc.Body == nil || doc.Body.Type() == ast.DirectiveType || doc.Body.Type() == ast.CommentType
 	})
 	if len(bodies) > 1 {
-		return nil, r.errorf(bodies[1].Body, "a second YAML document")
+		r.fail(bodies[1].Body, "a second YAML document")
 	}
 	if len(bodies) == 0 {
 		return nil, nil
@@ -51,7 +54,8 @@ func (c *Config) readFile() (Layer, error) {
 		}
 	}
 	settings := Layer{}
-	return settings, c.shape(settings).read(r, bodies[0].Body)
+	c.shape(settings).read(r, bodies[0].Body)
+	return settings, r.err
 }
 
 // JSONSchema describes the config file to editors.
@@ -84,17 +88,15 @@ func (s *Setting) shape(layer Layer) shape {
 	if s.Name == builtinToolsSetting {
 		schema.Types = append(schema.Types, "boolean")
 	}
-	return shape{schema, func(r *reader, node ast.Node) error {
+	return shape{schema, func(r *reader, node ast.Node) {
 		layer[s.Name] = []Value{}
-		add := func(item ast.Node) error {
-			text, err := r.text(item)
-			layer[s.Name] = append(layer[s.Name], Value{Text: text, Origin: r.at(item) + ": " + s.Key(), Dir: filepath.Dir(r.path)})
-			return err
-		}
+		items := []ast.Node{node}
 		if s.Kind == List && r.resolve(node).Type() == ast.SequenceType {
-			return r.each(node, add)
+			items = r.list(node)
 		}
-		return add(node)
+		for _, item := range items {
+			layer[s.Name] = append(layer[s.Name], Value{Text: r.text(item), Origin: r.at(item) + ": " + s.Key(), Dir: filepath.Dir(r.path)})
+		}
 	}}
 }
 
@@ -118,10 +120,7 @@ var Formats = []string{"json", "jsonl", "csv", "markdown"}
 // toolShape is one entry of tools. Package tools judges what it says.
 func (c *Config) toolShape(tool *Tool) shape {
 	tool.Claims = map[string]string{}
-	name := textInto(&tool.Name, "What the model calls it.").then(func(r *reader, node ast.Node) error {
-		tool.Origin = r.at(node)
-		return nil
-	})
+	name := textInto(&tool.Name, "What the model calls it.").then(func(r *reader, node ast.Node) { tool.Origin = r.at(node) })
 	name.schema.Pattern = "^[A-Za-z0-9_-]{1,64}$"
 	return object(keys{
 		"name":        name,
@@ -133,16 +132,15 @@ func (c *Config) toolShape(tool *Tool) shape {
 			p.Name = name
 			tool.Params, tool.Claims[name] = append(tool.Params, p.Param), p.claim
 		}),
-	}, "name", "description", "sql").then(func(r *reader, node ast.Node) error {
+	}, "name", "description", "sql").then(func(r *reader, node ast.Node) {
 		if tool.Origin == "" {
-			return r.errorf(node, "a tool has no name")
+			r.fail(node, "a tool has no name")
 		}
 		for _, earlier := range c.Tools {
 			if earlier.Name == tool.Name {
-				return fmt.Errorf("%s: the tool %q is already declared at %s", tool.Origin, tool.Name, earlier.Origin)
+				r.err = cmp.Or(r.err, fmt.Errorf("%s: the tool %q is already declared at %s", tool.Origin, tool.Name, earlier.Origin))
 			}
 		}
-		return nil
 	})
 }
 
@@ -174,35 +172,29 @@ func paramShape(p *paramEntry) shape {
 	}, "type").then(p.readValues)
 }
 
-func (p *paramEntry) readValues(r *reader, _ ast.Node) (err error) {
+func (p *paramEntry) readValues(r *reader, _ ast.Node) {
 	asText := p.Type == param.String || p.Items == param.String
 	if p.fallback != nil {
-		p.Required = false
-		p.Default, err = r.json(p.fallback, asText)
+		p.Required, p.Default = false, r.json(p.fallback, asText)
 	}
-	if p.enum == nil || err != nil {
-		return err
+	if p.enum != nil {
+		for _, item := range r.list(p.enum) {
+			p.Enum = append(p.Enum, r.json(item, asText))
+		}
 	}
-	return r.each(p.enum, func(item ast.Node) error {
-		choice, err := r.json(item, asText)
-		p.Enum = append(p.Enum, choice)
-		return err
-	})
 }
 
 func later(target *ast.Node, schema *jsonschema.Schema) shape {
-	return shape{schema, func(_ *reader, node ast.Node) error {
-		*target = node
-		return nil
-	}}
+	return shape{schema, func(_ *reader, node ast.Node) { *target = node }}
 }
 
 func scalarOrMapping(help string, scalar, mapping shape) shape {
 	schema := &jsonschema.Schema{Description: help, AnyOf: []*jsonschema.Schema{scalar.schema, mapping.schema}}
-	return shape{schema, func(r *reader, node ast.Node) error {
+	return shape{schema, func(r *reader, node ast.Node) {
 		if _, ok := r.resolve(node).(ast.MapNode); ok {
-			return mapping.read(r, node)
+			mapping.read(r, node)
+		} else {
+			scalar.read(r, node)
 		}
-		return scalar.read(r, node)
 	}}
 }

@@ -177,12 +177,11 @@ func tokenShape(token *Token) shape {
 		"tools":      listInto(&token.Tools, "The tools that it may use; by default all that are served.", toolName),
 		"read_write": boolInto(&token.Write, "Whether it may write, on a server started with --read-write."),
 		"claims":     mapOf("Values for the parameters of named tools.", claim, func(name string, value json.RawMessage) { token.Claims[name] = value }),
-	}, "name", "token_env").then(func(r *reader, node ast.Node) error {
+	}, "name", "token_env").then(func(r *reader, node ast.Node) {
 		if token.Name == "" || token.Variable == "" {
-			return r.errorf(node, "a token needs a name and a token_env")
+			r.fail(node, "a token needs a name and a token_env")
 		}
 		token.ID, token.Origin = "token "+token.Name, r.at(node)
-		return nil
 	})
 }
 

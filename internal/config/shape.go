@@ -1,8 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -21,26 +23,21 @@ type shape struct {
 	read   readFunc
 }
 
-type readFunc func(*reader, ast.Node) error
+type readFunc func(*reader, ast.Node)
 
 // keys are those that a mapping may have.
 type keys map[string]shape
 
-// then adds a step that follows a successful read.
+// then adds a step that follows the read.
 func (s shape) then(step readFunc) shape {
-	return shape{s.schema, func(r *reader, node ast.Node) error {
-		if err := s.read(r, node); err != nil {
-			return err
-		}
-		return step(r, node)
+	return shape{s.schema, func(r *reader, node ast.Node) {
+		s.read(r, node)
+		step(r, node)
 	}}
 }
 
 func textInto(target *string, help string) shape {
-	return shape{&jsonschema.Schema{Description: help, Type: "string"}, func(r *reader, node ast.Node) (err error) {
-		*target, err = r.text(node)
-		return err
-	}}
+	return shape{&jsonschema.Schema{Description: help, Type: "string"}, func(r *reader, node ast.Node) { *target = r.text(node) }}
 }
 
 func choiceInto(target *string, help string, choices []string) shape {
@@ -52,49 +49,40 @@ func choiceInto(target *string, help string, choices []string) shape {
 }
 
 func boolInto(target *bool, help string) shape {
-	return shape{&jsonschema.Schema{Description: help, Type: "boolean"}, func(r *reader, node ast.Node) error {
-		text, err := r.text(node)
-		if err != nil {
-			return err
+	return shape{&jsonschema.Schema{Description: help, Type: "boolean"}, func(r *reader, node ast.Node) {
+		var err error
+		if *target, err = parseBool(Value{Text: r.text(node)}); err != nil {
+			r.fail(node, "%v", err)
 		}
-		if *target, err = parseBool(Value{Text: text}); err != nil {
-			return r.errorf(node, "%v", err)
-		}
-		return nil
 	}}
 }
 
 func jsonInto(target *json.RawMessage, help string, types ...string) shape {
-	return shape{&jsonschema.Schema{Description: help, Types: types}, func(r *reader, node ast.Node) (err error) {
-		*target, err = r.json(node, false)
-		return err
-	}}
+	return shape{&jsonschema.Schema{Description: help, Types: types}, func(r *reader, node ast.Node) { *target = r.json(node, false) }}
 }
 
 // listInto leaves the target nil only if its key is absent.
 func listInto[T any](target *[]T, help string, item func(*T) shape) shape {
 	schema := &jsonschema.Schema{Description: help, Type: "array", Items: item(new(T)).schema}
-	return shape{schema, func(r *reader, node ast.Node) error {
+	return shape{schema, func(r *reader, node ast.Node) {
 		*target = []T{}
-		return r.each(node, func(node ast.Node) error {
+		for _, node := range r.list(node) {
 			var value T
-			err := item(&value).read(r, node)
+			item(&value).read(r, node)
 			*target = append(*target, value)
-			return err
-		})
+		}
 	}}
 }
 
 // mapOf is a mapping whose keys are free. Its entries go to add in the file's order.
 func mapOf[T any](help string, item func(*T) shape, add func(key string, value T)) shape {
 	schema := &jsonschema.Schema{Description: help, Type: "object", AdditionalProperties: item(new(T)).schema}
-	return shape{schema, func(r *reader, node ast.Node) error {
-		return r.pairs(node, func(key string, _, node ast.Node) error {
+	return shape{schema, func(r *reader, node ast.Node) {
+		for key, node := range r.pairs(node) {
 			var value T
-			err := item(&value).read(r, node)
-			add(key, value)
-			return err
-		})
+			item(&value).read(r, node)
+			add(key.GetToken().Value, value)
+		}
 	}}
 }
 
@@ -105,16 +93,18 @@ func object(known keys, required ...string) shape {
 	for key, value := range known {
 		schema.Properties[key] = value.schema
 	}
-	return shape{schema, func(r *reader, node ast.Node) error {
-		return r.pairs(node, func(key string, keyNode, node ast.Node) error {
+	return shape{schema, func(r *reader, node ast.Node) {
+		for keyNode, node := range r.pairs(node) {
+			key := keyNode.GetToken().Value
 			if value, ok := known[key]; ok {
-				return value.read(r, node)
+				value.read(r, node)
+				continue
 			}
 			nearest := slices.MinFunc(slices.Sorted(maps.Keys(known)), func(a, b string) int {
 				return levenshtein.ComputeDistance(key, a) - levenshtein.ComputeDistance(key, b)
 			})
-			return r.errorf(keyNode, "unknown key %q; the nearest is %q", key, nearest)
-		})
+			r.fail(keyNode, "unknown key %q; the nearest is %q", key, nearest)
+		}
 	}}
 }
 
@@ -122,8 +112,8 @@ func (r *reader) at(node ast.Node) string {
 	return fmt.Sprintf("%s:%d", r.path, node.GetToken().Position.Line)
 }
 
-func (r *reader) errorf(node ast.Node, format string, args ...any) error {
-	return fmt.Errorf("%s: %s", r.at(node), fmt.Sprintf(format, args...))
+func (r *reader) fail(node ast.Node, format string, args ...any) {
+	r.err = cmp.Or(r.err, fmt.Errorf("%s: %s", r.at(node), fmt.Sprintf(format, args...)))
 }
 
 // resolve looks through an anchor or an alias.
@@ -139,74 +129,65 @@ func (r *reader) resolve(node ast.Node) ast.Node {
 	return node
 }
 
-// pairs visits a mapping's entries in order. An empty value is an empty mapping.
-func (r *reader) pairs(node ast.Node, visit func(key string, keyNode, value ast.Node) error) error {
-	node = r.resolve(node)
-	mapping, ok := node.(ast.MapNode)
-	if !ok {
-		if node.Type() == ast.NullType {
-			return nil
+// pairs yields a mapping's keys and values in order, up to the first mistake. An empty value is an empty mapping.
+func (r *reader) pairs(node ast.Node) iter.Seq2[ast.Node, ast.Node] {
+	return func(yield func(key, value ast.Node) bool) {
+		switch node := r.resolve(node).(type) {
+		case ast.MapNode:
+			for entries := node.MapRange(); r.err == nil && entries.Next(); {
+				if !yield(entries.Key(), entries.Value()) {
+					return
+				}
+			}
+		case *ast.NullNode:
+		default:
+			r.fail(node, "expected keys and values")
 		}
-		return r.errorf(node, "expected keys and values")
 	}
-	for entries := mapping.MapRange(); entries.Next(); {
-		if err := visit(entries.Key().GetToken().Value, entries.Key(), entries.Value()); err != nil {
-			return err
-		}
+}
+
+func (r *reader) list(node ast.Node) []ast.Node {
+	switch node := r.resolve(node).(type) {
+	case *ast.SequenceNode:
+		return node.Values
+	case *ast.NullNode:
+	default:
+		r.fail(node, "expected a list")
 	}
 	return nil
 }
 
-func (r *reader) each(node ast.Node, visit func(ast.Node) error) error {
-	node = r.resolve(node)
-	sequence, ok := node.(*ast.SequenceNode)
-	if !ok {
-		if node.Type() == ast.NullType {
-			return nil
-		}
-		return r.errorf(node, "expected a list")
-	}
-	for _, item := range sequence.Values {
-		if err := visit(item); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *reader) text(node ast.Node) (string, error) {
+func (r *reader) text(node ast.Node) string {
 	switch n := r.resolve(node).(type) {
 	case *ast.LiteralNode:
-		return n.Value.Value, nil
+		return n.Value.Value
 	case *ast.StringNode:
-		return n.Value, nil
+		return n.Value
 	case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode:
-		return n.GetToken().Value, nil
+		return n.GetToken().Value
 	case *ast.NullNode:
-		return "", r.errorf(node, "a value is missing")
+		r.fail(node, "a value is missing")
 	default:
-		return "", r.errorf(node, "expected a single value; put text in quotes if it holds a colon or starts with a bracket")
+		r.fail(node, "expected a single value; put text in quotes if it holds a colon or starts with a bracket")
 	}
+	return ""
 }
 
 // json reads a value or a flat list of them. With asText, or quotes, a value is a string.
-func (r *reader) json(node ast.Node, asText bool) (json.RawMessage, error) {
-	one := func(item ast.Node) (string, error) {
-		text, err := r.text(item)
+func (r *reader) json(node ast.Node, asText bool) json.RawMessage {
+	one := func(item ast.Node) json.RawMessage {
+		text := r.text(item)
 		if asText || r.resolve(item).Type() == ast.StringType || !json.Valid([]byte(text)) {
-			text = string(jsontext.AppendString(nil, text))
+			return jsontext.AppendString(nil, text)
 		}
-		return text, err
+		return json.RawMessage(text)
 	}
 	if r.resolve(node).Type() != ast.SequenceType {
-		text, err := one(node)
-		return json.RawMessage(text), err
+		return one(node)
 	}
 	var items []string
-	err := r.each(node, func(item ast.Node) error {
-		text, err := one(item)
-		items = append(items, text)
-		return err
-	})
-	return json.RawMessage("[" + strings.Join(items, ",") + "]"), err
+	for _, item := range r.list(node) {
+		items = append(items, string(one(item)))
+	}
+	return json.RawMessage("[" + strings.Join(items, ",") + "]")
 }

@@ -93,7 +93,8 @@ type ForeignKey struct {
 
 // DataFile tells of the file, sheet or partitioned folder behind a table.
 type DataFile struct {
-	Path string
+	// Path is what replies call it, and Source the same with the absolute path.
+	Path, Source string
 	// Read says that it has been read. Problem says why it cannot be.
 	Read    bool
 	Problem string

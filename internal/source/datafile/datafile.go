@@ -18,10 +18,10 @@ import (
 // Table is a file, a sheet or a folder of Parquet parts that is served as a table.
 type Table struct {
 	Name string
-	// Files are absolute paths, and Display is what replies call them.
-	Files   []string
-	Display string
-	Bytes   int64
+	// Files are absolute paths. Display is what replies call them, and Source the same in full.
+	Files           []string
+	Display, Source string
+	Bytes           int64
 	// Signature changes whenever the files do.
 	Signature string
 	// Problem says why the table cannot be read.

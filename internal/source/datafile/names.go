@@ -37,14 +37,15 @@ func tablesOf(root string, files []*file, deltaTables []string) []Table {
 			continue
 		}
 		t := Table{Files: []string{f.path}, Bytes: f.info.Size(), Signature: version, Problem: f.problem, Unfetched: f.unfetched, format: f.format, folder: folder}
-		t.Display = displayPath(root, cmp.Or(folder, f.path))
+		t.Source = cmp.Or(folder, f.path)
+		t.Display = displayPath(root, t.Source)
 		stem := t.Display
 		if IsDataFile(stem) {
 			stem = strings.TrimSuffix(stem, extension(stem))
 		}
 		t.Name = cmp.Or(plainName(stem), "data")
 		if folder != "" {
-			folders[folder], t.Display = len(tables), t.Display+"/"
+			folders[folder], t.Display, t.Source = len(tables), t.Display+"/", t.Source+"/"
 		}
 		if f.format == parquetFormat && slices.ContainsFunc(deltaTables, func(dir string) bool { return paths.In(dir, f.path) }) {
 			t.Problem = errDelta
@@ -57,7 +58,7 @@ func tablesOf(root string, files []*file, deltaTables []string) []Table {
 			one.sheet, one.Signature = sheet, version+sheet.part
 			if len(f.sheets) > 1 {
 				one.Name += "_" + cmp.Or(plainName(sheet.name), "sheet")
-				one.Display += ", sheet " + sheet.name
+				one.Display, one.Source = t.Display+", sheet "+sheet.name, t.Source+", sheet "+sheet.name
 			}
 			tables = append(tables, one)
 		}

@@ -97,33 +97,10 @@ func (all Mirrors) ShowURLs(catalog *engine.Catalog) {
 	for _, m := range all {
 		for _, table := range catalog.Relations {
 			if file := table.File; file != nil && table.Database == m.database {
-				file.Path, file.Problem = m.urlOf(file.Path), m.withURLs(file.Problem)
+				file.Path, file.Problem = filepath.ToSlash(m.withURLs(file.Source)), m.withURLs(file.Problem)
 			}
 		}
 	}
-}
-
-// urlOf takes a path as replies show those of local data files.
-func (m *Mirror) urlOf(shown string) string {
-	url, base := m.location.String(), filepath.Base(m.path)
-	if !m.location.IsPrefix() {
-		return url + strings.TrimPrefix(shown, base)
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if shown == base+"/" && !m.hasFolder(base) { // the prefix is itself one table
-		return url
-	}
-	return url + shown
-}
-
-func (m *Mirror) hasFolder(name string) bool {
-	for _, e := range m.entries {
-		if strings.HasPrefix(e.key, m.location.Key+name+"/") {
-			return true
-		}
-	}
-	return false
 }
 
 func (m *Mirror) withURLs(text string) string {

@@ -241,7 +241,7 @@ func (d *Tables) Describe(catalog *engine.Catalog) {
 
 // describe takes the columns from what DuckDB listed, which is nil if the table was loaded only since.
 func (t *table) describe(place engine.Place, listed *engine.Relation) *engine.Relation {
-	file := &engine.DataFile{Path: t.Display, Read: t.loaded, Notes: t.report.Notes, Warnings: t.report.Warnings}
+	file := &engine.DataFile{Path: t.Display, Source: t.Source, Read: t.loaded, Notes: t.report.Notes, Warnings: t.report.Warnings}
 	r := &engine.Relation{Place: place, Name: t.Name, Rows: engine.UnknownRows, File: file}
 	if t.Problem != nil {
 		file.Problem = t.Problem.Error()
