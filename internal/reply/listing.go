@@ -71,6 +71,7 @@ func newListing[Frame any](frame Frame, whole bool) Listing {
 	return Listing{layout: listLayout{before, after, whole}, items: new(engine.Table)}
 }
 
+// Render implements Content.
 func (l Listing) Render(w Writer) (Reply, error) {
 	budget := w.Budget(0)
 	if l.FirstPage > 0 {
@@ -107,6 +108,7 @@ type Member struct {
 	Value json.RawMessage
 }
 
+// MarshalJSON implements json.Marshaler.
 func (members Members) MarshalJSON() ([]byte, error) {
 	out := []byte{'{'}
 	for i, member := range members {

@@ -42,6 +42,7 @@ type Rows struct {
 	Limit int
 }
 
+// Render implements Content.
 func (r Rows) Render(w Writer) (Reply, error) {
 	return w.Cursors.First(w.Owner, Page{
 		Table: r.Last(), Layout: r.Layout, Budget: w.Budget(r.Limit), Notice: w.Notice, Earlier: r.Tables[:len(r.Tables)-1], Omitted: r.Omitted,
@@ -54,6 +55,7 @@ type More struct {
 	Limit  int
 }
 
+// Render implements Content.
 func (m More) Render(w Writer) (Reply, error) {
 	return w.Cursors.Next(w.Owner, m.Cursor, w.Budget(m.Limit))
 }
@@ -66,6 +68,7 @@ type Object[T any] struct {
 	PNG  []byte
 }
 
+// Render implements Content.
 func (o Object[T]) Render(w Writer) (Reply, error) {
 	text := appendMembers([]byte(strings.TrimSuffix(success, ",")), o.Value)
 	text = append(appendMembers(text, notes{Notice: w.Notice}), '}')

@@ -31,11 +31,13 @@ type Session struct {
 	scratch Scratch
 }
 
+// Query implements engine.Session.
 func (s *Session) Query(ctx context.Context, query engine.Query) (*engine.Results, error) {
 	t := &task{Query: query}
 	return &t.results, s.run(ctx, t)
 }
 
+// Describe implements engine.Session.
 func (s *Session) Describe(ctx context.Context, sql string) (columns []engine.Column, err error) {
 	err = s.run(ctx, &task{Query: engine.Query{SQL: sql}, single: true, instead: func(x *execution, query check.Statement) (err error) {
 		columns, err = export.Columns(ctx, x.conn, query)
@@ -44,6 +46,7 @@ func (s *Session) Describe(ctx context.Context, sql string) (columns []engine.Co
 	return columns, err
 }
 
+// Export implements engine.Session.
 func (s *Session) Export(ctx context.Context, options engine.Export) (engine.File, error) {
 	t := &task{Query: engine.Query{SQL: options.SQL}, single: true, instead: func(x *execution, query check.Statement) error {
 		return export.Write(ctx, x.conn, query, options, x.stage("", options.Compression))
@@ -54,6 +57,7 @@ func (s *Session) Export(ctx context.Context, options engine.Export) (engine.Fil
 	return t.results.Files[0], nil
 }
 
+// Catalog implements engine.Session.
 func (s *Session) Catalog(ctx context.Context, request engine.CatalogRequest) (*engine.Catalog, error) {
 	e, t := s.engine, &task{ofCatalog: true}
 	if err := e.data.Refresh(); err != nil {
@@ -161,6 +165,7 @@ func (s *Session) runBeside(ctx context.Context, t *task) (done bool, err error)
 	return done, err
 }
 
+// Close implements engine.Session.
 func (s *Session) Close() {
 	s.turn <- struct{}{}
 	defer func() { <-s.turn }()

@@ -68,6 +68,7 @@ func Start(options Options) (*Backend, error) {
 // Dialect implements engine.Backend.
 func (*Backend) Dialect() *engine.Dialect { return dialect.DuckDB }
 
+// Ready implements engine.Backend.
 func (b *Backend) Ready(ctx context.Context) error {
 	if err := b.mirrors.Update(ctx); err != nil {
 		return err
@@ -76,6 +77,7 @@ func (b *Backend) Ready(ctx context.Context) error {
 	return err
 }
 
+// Published implements engine.Backend.
 func (b *Backend) Published(ctx context.Context) ([]engine.Published, error) {
 	if b.initNeedsS3 {
 		if err := b.mirrors.Update(ctx); err != nil {
@@ -89,6 +91,7 @@ func (b *Backend) Published(ctx context.Context) ([]engine.Published, error) {
 	return hello.Published, nil
 }
 
+// NewSession implements engine.Backend.
 func (b *Backend) NewSession(owner engine.Owner) engine.Session {
 	return &session{backend: b, owner: owner}
 }
@@ -101,6 +104,7 @@ func (b *Backend) Plan(ctx context.Context, r plan.Request) ([]plan.Step, error)
 	return a.Steps, err
 }
 
+// Close implements engine.Backend.
 func (b *Backend) Close() {
 	b.pool.close()
 	for _, mirror := range b.mirrors {

@@ -70,6 +70,7 @@ func (e *Engine) Later(work func(context.Context)) {
 	}()
 }
 
+// Dialect implements engine.Backend.
 func (e *Engine) Dialect() *engine.Dialect { return e.dialect }
 
 // Ready implements engine.Backend. It does not ask the remote: one that is down now may answer the first call.
@@ -78,6 +79,7 @@ func (*Engine) Ready(context.Context) error { return nil }
 // Published implements engine.Backend.
 func (*Engine) Published(context.Context) ([]engine.Published, error) { return nil, nil }
 
+// NewSession implements engine.Backend.
 func (e *Engine) NewSession(owner engine.Owner) engine.Session {
 	return &session{engine: e, driver: e.NewDriver(owner)}
 }
