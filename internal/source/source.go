@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +15,6 @@ import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/source/datafile"
 	"github.com/duckgate/duckgate/internal/source/demo"
-	"github.com/duckgate/duckgate/internal/sys/paths"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
@@ -41,14 +38,6 @@ type Source struct {
 // IsEmptyMemory reports whether the source is an in-memory database that starts empty.
 func (s Source) IsEmptyMemory() bool {
 	return s.Path == "" && s.Data == "" && s.Fill == "" && s.URL == ""
-}
-
-// MayServe reports whether a path is a data file of this source that is not
-// hidden and not reached through a link.
-func (s Source) MayServe(path string) bool {
-	relative, err := filepath.Rel(s.Data, path)
-	hidden := relative != "." && strings.Contains("/"+filepath.ToSlash(relative), "/.")
-	return s.Data != "" && err == nil && paths.In(s.Data, path) && !hidden && datafile.IsDataFile(filepath.Base(path)) && paths.Resolve(path) == path
 }
 
 // Absolute expands a leading ~ and resolves a relative path against dir, or
@@ -106,15 +95,12 @@ func Resolve(located []string, withDemo, create bool) ([]Source, error) {
 			if strings.HasSuffix(path, "/") || datafile.IsDataFile(filepath.Base(path)) {
 				next.Name = dataName(next.Name)
 			}
-		case IsData(path):
-			if _, err := os.Stat(path); err != nil {
-				return nil, engine.Errorf(engine.FileNotFoundError, "Data file does not exist: %s.", path)
-			}
-			next.Name, next.Data = dataName(next.Name), paths.Resolve(path)
 		case path != Memory:
-			var err error
-			if next.Path, next.Create, err = resolveFile(path, create); err != nil {
+			if err := next.find(path, create); err != nil {
 				return nil, err
+			}
+			if next.Data != "" {
+				next.Name = dataName(next.Name)
 			}
 		}
 		if !slices.ContainsFunc(sources, func(s Source) bool { return s.Path == next.Path && s.Data == next.Data && s.URL == next.URL }) {
@@ -127,38 +113,12 @@ func Resolve(located []string, withDemo, create bool) ([]Source, error) {
 	return sources, nil
 }
 
-// IsData reports whether a located source is a local data file or folder.
-func IsData(path string) bool {
-	info, err := os.Stat(path)
-	return path != Memory && !IsS3(path) && ((err == nil && info.IsDir()) || datafile.IsDataFile(filepath.Base(path)))
-}
-
 // dataName makes the name of a file or folder one that SQL needs no quotes for.
 // Unlike in a table's name, a combining mark counts as a separator.
 func dataName(name string) string {
 	return cmp.Or(strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	}), "_"), "data")
-}
-
-func resolveFile(path string, create bool) (resolved string, missing bool, err error) {
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist) && create:
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return "", false, engine.Errorf(engine.IOException, "Cannot create %s: %v", path, err)
-		}
-		dir, err := filepath.EvalSymlinks(filepath.Dir(path))
-		return filepath.Join(dir, filepath.Base(path)), true, err
-	case errors.Is(err, fs.ErrNotExist):
-		return "", false, engine.Errorf(engine.FileNotFoundError, "Database file does not exist: %s.", path).WithHint("--read-write creates a missing file.")
-	case err != nil:
-		return "", false, engine.Errorf(engine.IOException, "%v", err)
-	case !info.Mode().IsRegular():
-		return "", false, engine.Errorf(engine.ValueError, "%s is not a file.", path)
-	}
-	resolved, err = filepath.EvalSymlinks(path)
-	return resolved, false, err
 }
 
 func withFreeName(next Source, taken []Source) Source {
@@ -195,34 +155,4 @@ func NameOf(path string) string {
 		name += "_db"
 	}
 	return name
-}
-
-var logSuffixes = []string{".wal", ".wal.checkpoint", ".wal.recovery"}
-
-// LooksLikeLog reports whether DuckDB could take a file for some database's log.
-func LooksLikeLog(path string) bool {
-	stem, _, _ := strings.Cut(strings.ToLower(path), "?")
-	return slices.ContainsFunc(logSuffixes, func(suffix string) bool { return strings.HasSuffix(stem, suffix) })
-}
-
-// DatabaseFiles lists a database file and the logs that DuckDB keeps for it.
-func DatabaseFiles(path string) []string {
-	// DuckDB takes "?" for the start of URL parameters, even in a local path.
-	at := strings.IndexByte(path, '?')
-	if at < 0 || at < len(filepath.VolumeName(path)) {
-		at = len(path)
-	}
-	files := []string{path}
-	for _, suffix := range logSuffixes {
-		files = append(files, path[:at]+suffix+path[at:])
-	}
-	return files
-}
-
-// HasHeader reports whether a file starts like a DuckDB database.
-func HasHeader(file io.ReaderAt) bool {
-	const magic, offset = "DUCK", 8
-	var found [len(magic)]byte
-	_, err := file.ReadAt(found[:], offset)
-	return err == nil && string(found[:]) == magic
 }

@@ -1,0 +1,92 @@
+package source
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/source/datafile"
+	"github.com/duckgate/duckgate/internal/sys/paths"
+)
+
+// find points a source at a local file or folder.
+func (s *Source) find(path string, create bool) (err error) {
+	if !IsData(path) {
+		s.Path, s.Create, err = resolveFile(path, create)
+		return err
+	}
+	if _, err := os.Stat(path); err != nil {
+		return engine.Errorf(engine.FileNotFoundError, "Data file does not exist: %s.", path)
+	}
+	s.Data = paths.Resolve(path)
+	return nil
+}
+
+// IsData reports whether a located source is a local data file or folder.
+func IsData(path string) bool {
+	info, err := os.Stat(path)
+	return path != Memory && !IsS3(path) && ((err == nil && info.IsDir()) || datafile.IsDataFile(filepath.Base(path)))
+}
+
+func resolveFile(path string, create bool) (resolved string, missing bool, err error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && create:
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return "", false, engine.Errorf(engine.IOException, "Cannot create %s: %v", path, err)
+		}
+		dir, err := filepath.EvalSymlinks(filepath.Dir(path))
+		return filepath.Join(dir, filepath.Base(path)), true, err
+	case errors.Is(err, fs.ErrNotExist):
+		return "", false, engine.Errorf(engine.FileNotFoundError, "Database file does not exist: %s.", path).WithHint("--read-write creates a missing file.")
+	case err != nil:
+		return "", false, engine.Errorf(engine.IOException, "%v", err)
+	case !info.Mode().IsRegular():
+		return "", false, engine.Errorf(engine.ValueError, "%s is not a file.", path)
+	}
+	resolved, err = filepath.EvalSymlinks(path)
+	return resolved, false, err
+}
+
+// MayServe reports whether a path is a data file of this source that is not
+// hidden and not reached through a link.
+func (s Source) MayServe(path string) bool {
+	relative, err := filepath.Rel(s.Data, path)
+	hidden := relative != "." && strings.Contains("/"+filepath.ToSlash(relative), "/.")
+	return s.Data != "" && err == nil && paths.In(s.Data, path) && !hidden && datafile.IsDataFile(filepath.Base(path)) && paths.Resolve(path) == path
+}
+
+// HasHeader reports whether a file starts like a DuckDB database.
+func HasHeader(file io.ReaderAt) bool {
+	const magic, offset = "DUCK", 8
+	var found [len(magic)]byte
+	_, err := file.ReadAt(found[:], offset)
+	return err == nil && string(found[:]) == magic
+}
+
+var logSuffixes = []string{".wal", ".wal.checkpoint", ".wal.recovery"}
+
+// LooksLikeLog reports whether DuckDB could take a file for some database's log.
+func LooksLikeLog(path string) bool {
+	stem, _, _ := strings.Cut(strings.ToLower(path), "?")
+	return slices.ContainsFunc(logSuffixes, func(suffix string) bool { return strings.HasSuffix(stem, suffix) })
+}
+
+// DatabaseFiles lists a database file and the logs that DuckDB keeps for it.
+func DatabaseFiles(path string) []string {
+	// DuckDB takes "?" for the start of URL parameters, even in a local path.
+	at := strings.IndexByte(path, '?')
+	if at < 0 || at < len(filepath.VolumeName(path)) {
+		at = len(path)
+	}
+	files := []string{path}
+	for _, suffix := range logSuffixes {
+		files = append(files, path[:at]+suffix+path[at:])
+	}
+	return files
+}
