@@ -57,10 +57,11 @@ func TestNamedTools(t *testing.T) {
 	s.call(t, "orders_of", object{"kind": "' OR true; DROP TABLE orders --"}).wantRows(`[]`)
 	for word, arguments := range map[string]object{
 		"required": {}, "string": {"kind": 1}, "at most 50": {"kind": "a", "most": 51}, "integer": {"kind": "a", "most": 1.5},
-		"number": {"kind": "a", "least": "1"}, `"sql"`: {"kind": "a", "sql": "SELECT 1"},
+		"number": {"kind": "a", "least": "one"},
 	} {
 		s.call(t, "orders_of", arguments).wantError("ValueError", word)
 	}
+	wantContains(t, s.call(t, "orders_of", object{"kind": "a", "sql": "SELECT 1"}).wantRows(`[[1],[3]]`).Notice, `"sql"`)
 	s.call(t, "add_order", object{"kind": "a"}).wantError("PermissionError", "--read-write")
 
 	wantAbsent(t, toJSON(t, s.tools(t)["mine"].InputSchema), "tenant")

@@ -211,7 +211,7 @@ func TestWrongArguments(t *testing.T) {
 		{"fetch_more", `{}`, `"cursor"`},
 		{"list_columns", `{}`, `"table"`},
 		{"list_tables", `{"schema":["main"]}`, `"schema"`},
-		{"list_databases", `{"all":true}`, `"all"`},
+		{"execute_query", `{"sql":"SELECT 1","all":true}`, `"all"`}, // it can write to :memory:
 	} {
 		t.Run(c.tool+" "+c.arguments, func(t *testing.T) {
 			s.exchange(t, "tools/call", callParams(c.tool, json.RawMessage(c.arguments))).reply(t).wantError("ValueError", c.says)

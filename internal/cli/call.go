@@ -17,7 +17,6 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/duckgate/duckgate/internal/param"
 	"github.com/duckgate/duckgate/internal/server"
 	"github.com/duckgate/duckgate/internal/tools"
 )
@@ -51,18 +50,16 @@ func callCommand(settings settingFlags) *cli.Command {
 }
 
 func call(ctx context.Context, client *tools.Client, name string, pairs []string, imagePath string) error {
-	arguments := map[string]json.RawMessage{}
-	// An unknown tool gets its error from the call, as a reply like any other.
-	if tool, err := client.Find(name); err == nil {
-		for _, pair := range pairs {
-			key, text, found := strings.Cut(pair, "=")
-			if !found {
-				return fmt.Errorf("%q is not of the form name=value (a source is given with --db-path)", pair)
-			}
-			arguments[key] = param.FromText(tool.Params, key, text)
+	arguments := map[string]string{} // each tool reads text as its parameter's type
+	for _, pair := range pairs {
+		key, text, found := strings.Cut(pair, "=")
+		if found {
+			arguments[key] = text
+		} else if slices.Contains(client.Names(), name) { // an unknown tool gets its error from the call
+			return fmt.Errorf("%q is not of the form name=value (a source is given with --db-path)", pair)
 		}
 	}
-	encoded, err := json.Marshal(arguments)
+	encoded, err := jsontext.Marshal(arguments)
 	if err != nil {
 		return err
 	}
@@ -106,6 +103,7 @@ type rowsReply struct {
 	Columns []string
 	Rows    [][]json.RawMessage
 	Warning string
+	Notice  string
 	Earlier []rowsReply
 }
 
@@ -170,6 +168,9 @@ func (r rowsReply) table() string {
 	}
 	if r.Warning != "" {
 		fmt.Fprintf(&out, "(%d rows, cut short; limit=N asks for more)\n", len(r.Rows))
+	}
+	if r.Notice != "" {
+		fmt.Fprintln(&out, printable(r.Notice))
 	}
 	return out.String()
 }

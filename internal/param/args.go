@@ -31,33 +31,73 @@ func (a Args) Int(name string) int {
 // Bool returns a boolean argument.
 func (a Args) Bool(name string) bool { return string(a[name]) == "true" }
 
+// Reader reads the arguments of one tool's calls. It takes values as they were meant and
+// passes over what a client adds, but never where that could turn a trial into a write.
+type Reader struct {
+	Params []Param
+	// Claimed names the parameters that only the caller's token can fill.
+	Claimed []string
+	// Writes says that a call can change something that lasts.
+	Writes bool
+}
+
 // Read checks a call's arguments, a JSON object, and fills in the defaults.
-func Read(params []Param, arguments json.RawMessage) (Args, error) {
-	args := Args{}
+// The notices say what it ignored or guessed.
+func (r Reader) Read(arguments json.RawMessage) (args Args, notices []string, err error) {
+	args = Args{}
 	if len(arguments) > 0 && !jsontext.IsNull(arguments) && json.Unmarshal(arguments, &args) != nil {
-		return nil, Refuse(params, "The arguments must be a JSON object.")
+		return nil, nil, Refuse(r.Params, "The arguments must be a JSON object.")
 	}
 	// Some clients send null for an argument that the model left out.
 	maps.DeleteFunc(args, func(_ string, value json.RawMessage) bool { return jsontext.IsNull(value) })
-	for name := range args {
-		if !slices.ContainsFunc(params, func(p Param) bool { return p.Name == name }) {
-			return nil, Refuse(params, "Unknown argument %.100q.", name)
-		}
+	extras, err := r.dropExtras(args)
+	if err != nil {
+		return nil, nil, err
 	}
-	for _, p := range params {
-		value, given := args[p.Name]
+	if len(extras) > 0 {
+		notices = append(notices, ignoredNotice(extras))
+	}
+	for _, p := range r.Params {
+		given := args[p.Name]
 		switch {
-		case given:
+		case given != nil && !p.isLeftBlank(given, r.Writes):
+			value, split := p.asMeant(given)
 			if err := p.Check(value); err != nil {
-				return nil, Refuse(params, "The argument %q %v; got %.100s.", p.Name, err, value)
+				return nil, nil, Refuse(r.Params, "The argument %q %v; got %.100s.", p.Name, err, given)
 			}
+			if split && p.isFreeText() {
+				if r.Writes {
+					return nil, nil, Refuse(r.Params, "The argument %q must be an array, since %.100s could be one value or several.", p.Name, given)
+				}
+				notices = append(notices, fmt.Sprintf("%q was split at its commas; send an array to keep one in a value.", p.Name))
+			}
+			args[p.Name] = value
 		case p.Default != nil:
 			args[p.Name] = p.Default
 		case p.Required:
-			return nil, Refuse(params, "The argument %q is required.", p.Name)
+			return nil, nil, Refuse(r.Params, "The argument %q is required.", p.Name)
+		default:
+			delete(args, p.Name)
 		}
 	}
-	return args, nil
+	return args, notices, nil
+}
+
+// dropExtras removes the arguments that the tool does not take, and returns their names.
+func (r Reader) dropExtras(args Args) (names []string, err error) {
+	for name := range args {
+		if !slices.ContainsFunc(r.Params, func(p Param) bool { return p.Name == name }) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		if err := r.checkExtra(name, args); err != nil {
+			return nil, err
+		}
+		delete(args, name)
+	}
+	return names, nil
 }
 
 // Refuse rejects a call's arguments, and lists those that the tool takes.
@@ -73,30 +113,4 @@ func Refuse(params []Param, format string, args ...any) error {
 		takes = []string{"no arguments"}
 	}
 	return engine.Errorf(engine.ValueError, format, args...).WithHint("This tool takes %s.", strings.Join(takes, ", "))
-}
-
-// FromText turns an argument typed on a command line into JSON. An array is
-// JSON or a comma-separated list. Text that is not of the parameter's type
-// becomes a string, which validation then rejects.
-func FromText(params []Param, name, text string) json.RawMessage {
-	var p Param
-	if at := slices.IndexFunc(params, func(p Param) bool { return p.Name == name }); at >= 0 {
-		p = params[at]
-	}
-	if p.Type != Array || strings.HasPrefix(text, "[") {
-		return fromText(p.Type, text)
-	}
-	var items []json.RawMessage
-	for item := range strings.SplitSeq(text, ",") {
-		items = append(items, fromText(p.Items, item))
-	}
-	array, _ := json.Marshal(items) // each item is valid JSON
-	return array
-}
-
-func fromText(wanted Type, text string) json.RawMessage {
-	if slices.Contains([]Type{Integer, Number, Boolean, Array}, wanted) && json.Valid([]byte(text)) {
-		return json.RawMessage(text)
-	}
-	return jsontext.AppendString(nil, text)
 }

@@ -62,7 +62,7 @@ func Choices(names ...string) []json.RawMessage {
 	return values
 }
 
-// Check returns what is wrong with a value, worded to follow the parameter's name.
+// Check returns what is wrong with a value, worded to follow the parameter's name. It converts nothing.
 func (p *Param) Check(value json.RawMessage) error {
 	if p.Type != Array {
 		return p.checkScalar(value)

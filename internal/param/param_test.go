@@ -79,10 +79,10 @@ func TestRead(t *testing.T) {
 		`{"s":"","n":1e30}`:  " 2147483647",
 		`null`:               `The argument "s" is required.`,
 		`[]`:                 "The arguments must be a JSON object.",
-		`{"s":"a","S":1}`:    `Unknown argument "S".`,
+		`{"s":"a","S":1}`:    `Unknown argument "S". Did you mean "s"?`,
 		`{"s":1}`:            `The argument "s" must be a string; got 1.`,
 	} {
-		args, err := param.Read(params, raw(arguments))
+		args, _, err := param.Reader{Params: params}.Read(raw(arguments))
 		got := fmt.Sprintf("%s %d", args.String("s"), args.Int("n"))
 		if err != nil {
 			got = err.Error()
@@ -92,15 +92,6 @@ func TestRead(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("%s: got %q, want %q", arguments, got, want)
-		}
-	}
-}
-
-func TestFromText(t *testing.T) {
-	for pair, want := range map[string]string{"s=1": `"1"`, "n=1": `1`, "n=one": `"one"`, "list=1,x": `[1,"x"]`, "list=[1,2]": `[1,2]`, "unknown=1": `"1"`} {
-		name, text, _ := strings.Cut(pair, "=")
-		if got := param.FromText(params, name, text); string(got) != want {
-			t.Errorf("%s: got %s, want %s", pair, got, want)
 		}
 	}
 }

@@ -42,13 +42,17 @@ func (c *Client) Refuse(ctx context.Context, name string, arguments json.RawMess
 func (c *Client) Call(ctx context.Context, name string, arguments json.RawMessage) gate.Outcome {
 	job := gate.Job{Tool: name, Arguments: arguments}
 	var args param.Args
+	var notices []string
 	tool, err := c.Find(name)
 	if err == nil {
 		job.Light = tool.Light
-		args, err = param.Read(tool.Params, arguments)
+		args, notices, err = param.Reader{Params: tool.Params, Claimed: tool.claimed, Writes: tool.Writes}.Read(arguments)
 	}
 	job.Refusal = err
 	return c.caller.Do(ctx, job, func(call *gate.Call) (reply.Content, error) {
+		for _, notice := range notices {
+			call.Tell("%s", notice)
+		}
 		content, err := tool.Run(&Call{Call: call, Args: args, Cache: c.catalog, Claims: c.claims})
 		if failure, ok := errors.AsType[*engine.Error](err); ok && failure.Hint == "" {
 			failure.Hint = c.options.hint(failure.Reason, call.Dialect())

@@ -72,9 +72,17 @@ func (n *Named) query(o Options) engine.Query {
 
 // Tool returns the tool to serve. Its claim parameters are not shown to the model.
 func (n *Named) Tool(o Options) Tool {
-	shown := slices.DeleteFunc(slices.Clone(n.Params), func(p param.Param) bool { return n.Claims[p.Name] != "" })
+	var shown []param.Param
+	var claimed []string
+	for _, p := range n.Params {
+		if n.Claims[p.Name] == "" {
+			shown = append(shown, p)
+		} else {
+			claimed = append(claimed, p.Name)
+		}
+	}
 	return Tool{
-		Name: n.Name, Description: n.Description, Params: shown, Writes: n.Writes && o.ReadWrite, named: true,
+		Name: n.Name, Description: n.Description, Params: shown, Writes: n.Writes && o.ReadWrite, named: true, claimed: claimed,
 		Run: func(call *Call) (reply.Content, error) {
 			if n.Writes && !o.ReadWrite {
 				return nil, engine.Errorf(engine.PermissionError, "This tool writes, and the server is read-only.").

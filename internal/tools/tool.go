@@ -27,6 +27,8 @@ type Tool struct {
 	Run   func(*Call) (reply.Content, error)
 
 	named bool
+	// claimed names the parameters that come from the caller's token, which are not in Params.
+	claimed []string
 }
 
 // Call is what a handler works with.
