@@ -62,7 +62,8 @@ func TestInstallForEachClient(t *testing.T) {
 		"claude-code":    {".claude.json", ".mcp.json", "mcpServers"},
 		"claude-desktop": {configDir + "/Claude/claude_desktop_config.json", "", "mcpServers"},
 		"cursor":         {".cursor/mcp.json", ".cursor/mcp.json", "mcpServers"},
-		"vscode":         {configDir + "/Code/User/mcp.json", ".vscode/mcp.json", "servers"},
+		"vscode":         {".copilot/mcp-config.json", ".mcp.json", "mcpServers"},
+		"vscode-legacy":  {configDir + "/Code/User/mcp.json", ".vscode/mcp.json", "servers"},
 		"codex":          {".codex/config.toml", ".codex/config.toml", "mcp_servers"},
 		"gemini":         {".gemini/settings.json", ".gemini/settings.json", "mcpServers"},
 	} {
@@ -226,7 +227,7 @@ func TestInstallRefusesAndChangesNothing(t *testing.T) {
 func TestInstallNamesSecretsWithoutWritingThem(t *testing.T) {
 	t.Parallel()
 	for client, want := range map[string]string{
-		"claude-code": `"${MOTHERDUCK_TOKEN:-}"`, "vscode": `"${env:MOTHERDUCK_TOKEN}"`,
+		"claude-code": `"${MOTHERDUCK_TOKEN:-}"`, "vscode": `"${MOTHERDUCK_TOKEN:-}"`, "vscode-legacy": `"${env:MOTHERDUCK_TOKEN}"`,
 		"codex": `env_vars = ["MOTHERDUCK_TOKEN", "DUCKGATE_TRINO_PASSWORD"]`, "claude-desktop": "passes on no variables",
 	} {
 		result := newDesk(t).install(t, []string{client, "--print", "md:shop", "--trino-password", "hush-hush"}, "MOTHERDUCK_TOKEN=hush-hush")

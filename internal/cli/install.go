@@ -50,7 +50,7 @@ func installCommand(settings settingFlags) *cli.Command {
 			if err != nil {
 				return err
 			}
-			text, err := client.Render("", entry)
+			text, _, err := client.Render("", entry)
 			if err != nil {
 				return err
 			}
@@ -59,23 +59,43 @@ func installCommand(settings settingFlags) *cli.Command {
 				_, err = fmt.Print(text)
 				return err
 			}
-			changed, err := client.Write(path, entry)
-			if err != nil {
+			if former := client.Former(cmd.String("scope"), entry.Name); former != nil {
+				if err := writeEntry(former, cmd.String("scope"), entry); err != nil {
+					return err
+				}
+			}
+			if err := writeEntry(client, cmd.String("scope"), entry); err != nil {
 				return err
 			}
-			done := "is already in"
-			if changed {
-				done = "is now in"
-			}
-			_, err = fmt.Printf("%q %s %s\n  %s\n%s\n", entry.Name, done, path, printable(strings.Join(append([]string{entry.Command}, entry.Args...), " ")), client.Next)
+			_, err = fmt.Printf("  %s\n%s\n", printable(strings.Join(append([]string{entry.Command}, entry.Args...), " ")), client.Next)
 			return err
 		},
 	}
 }
 
+func writeEntry(client *install.Client, scope string, entry install.Entry) error {
+	path, err := client.File(scope)
+	if err != nil {
+		return err
+	}
+	changed, removed, err := client.Write(path, entry)
+	if err != nil {
+		return err
+	}
+	if len(removed) > 0 { // names only, as a value can hold a credential
+		fmt.Printf("Removed %s from the entry, so that it has only the settings given here.\n", strings.Join(removed, ", "))
+	}
+	done := "is already in"
+	if changed {
+		done = "is now in"
+	}
+	_, err = fmt.Printf("%q %s %s\n", entry.Name, done, path)
+	return err
+}
+
 // newEntry validates the set-up, and tells on stderr what the entry leaves out.
 func newEntry(ctx context.Context, settings settingFlags, cmd *cli.Command, client *install.Client) (entry install.Entry, err error) {
-	entry.Name = cmd.String("name")
+	entry.Name, entry.Stale = cmd.String("name"), config.IsSettingVariable
 	if entry.Command, err = install.Program(); err != nil {
 		return entry, err
 	}
@@ -96,12 +116,9 @@ func newEntry(ctx context.Context, settings settingFlags, cmd *cli.Command, clie
 			entry.Variables = append(entry.Variables, credential.Variable)
 		}
 	}
-	if slices.ContainsFunc(c.Sources, source.IsS3) {
-		for _, pair := range slices.Sorted(slices.Values(os.Environ())) {
-			if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "AWS_") {
-				entry.Variables = append(entry.Variables, name)
-			}
-		}
+	usesS3 := c.AllowSwitch || slices.ContainsFunc(c.Sources, source.IsS3)
+	if usesS3 || len(c.Extensions) > 0 || slices.ContainsFunc(c.Sources, source.IsRemote) {
+		entry.KeepNetworkVariables(client, os.Environ(), usesS3)
 	}
 	if err := check.Validate(ctx, c); err != nil {
 		return entry, err

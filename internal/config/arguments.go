@@ -25,6 +25,13 @@ var secretPlaceholders = []string{"TOKEN", "PASSWORD"}
 // IsSecret says that the setting's value is a credential.
 func (s *Setting) IsSecret() bool { return slices.Contains(secretPlaceholders, s.Placeholder) }
 
+// IsSettingVariable says that a variable gives a setting other than a credential. Windows ignores its case.
+func IsSettingVariable(name string) bool {
+	return slices.ContainsFunc(Settings, func(s Setting) bool {
+		return !s.IsSecret() && slices.ContainsFunc(s.Variables(), func(variable string) bool { return strings.EqualFold(variable, name) })
+	})
+}
+
 // opposites are the switches that, as flags, overrule another's variable.
 var opposites = map[string]string{
 	"read-write": "read-only", "read-only": "read-write",

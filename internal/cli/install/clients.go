@@ -23,6 +23,10 @@ type Entry struct {
 	Args          []string
 	// Variables are passed on from the client's environment. Only their names are written.
 	Variables []string
+	// Values are variables that are written out, for a client that passes none on. None is a secret.
+	Values map[string]string
+	// Stale tells which of an older entry's variables would add to the set-up in Args.
+	Stale func(variable string) bool
 }
 
 // Client is an MCP client, and what its config file is like.
@@ -34,15 +38,19 @@ type Client struct {
 	userFile func() (string, error)
 	// projectFile is empty for a client that has no projects.
 	projectFile string
-	edit        func(c *Client, text []byte, entry Entry) ([]byte, error)
+	edit        func(c *Client, text []byte, entry Entry) (edited []byte, removed []string, err error)
 	// servers is the key that holds the entries.
 	servers string
 	// typed says that an entry names its transport.
 	typed bool
+	// listsTools says that an entry must say which tools are enabled.
+	listsTools bool
 	// reference is the format of a variable's name in an entry's env, if the client fills that in.
 	reference string
 	// expands matches what the client would replace in an argument.
 	expands string
+	// former names a client whose files this one reads too.
+	former string
 }
 
 var clients = []Client{
@@ -61,7 +69,12 @@ var clients = []Client{
 		edit: editJSON, servers: "mcpServers", typed: true, reference: "${env:%s}", expands: `\$\{`,
 	},
 	{
-		Name: "vscode", Next: `In VS Code, run "MCP: List Servers" and start it.`,
+		Name: "vscode", Next: "Start a new Copilot session in VS Code. For an older VS Code, install vscode-legacy.",
+		userFile: under("COPILOT_HOME", ".copilot", "mcp-config.json"), projectFile: ".mcp.json",
+		edit: editJSON, servers: "mcpServers", typed: true, listsTools: true, reference: "${%s:-}", expands: `\$[{\w]`, former: "vscode-legacy",
+	},
+	{
+		Name: "vscode-legacy", Next: `In VS Code, run "MCP: List Servers" and start it.`,
 		userFile: func() (string, error) { return inConfigDir("Code/User/mcp.json") }, projectFile: ".vscode/mcp.json",
 		edit: editJSON, servers: "servers", typed: true, reference: "${env:%s}", expands: `\$\{`,
 	},
@@ -107,28 +120,43 @@ func (c *Client) File(scope string) (string, error) {
 	return filepath.Abs(c.projectFile)
 }
 
+// Former returns the client in whose file VS Code still finds an entry of this name, or nil.
+// Left as it is, that entry would be served with its old rights.
+func (c *Client) Former(scope, name string) *Client {
+	former, err := Find(c.former)
+	if err != nil {
+		return nil
+	}
+	path, _ := former.File(scope)
+	text, _ := os.ReadFile(path) // what cannot be read serves nothing
+	if !hasJSONEntry(text, former.servers, name) {
+		return nil
+	}
+	return former
+}
+
 // PassesVariables says whether an entry can name variables of the client's environment.
 func (c *Client) PassesVariables() bool { return c.Name != "claude-desktop" }
 
-// Render returns a config file's text with the entry in it.
-func (c *Client) Render(old string, entry Entry) (string, error) {
+// Render returns a config file's text with the entry in it, and names what it took out of an older one.
+func (c *Client) Render(old string, entry Entry) (text string, removed []string, err error) {
 	if valid, _ := regexp.MatchString(`^[\w-]+$`, entry.Name); !valid {
-		return "", fmt.Errorf("--name: %q is not made of letters, digits, _ and -", entry.Name)
+		return "", nil, fmt.Errorf("--name: %q is not made of letters, digits, _ and -", entry.Name)
 	}
 	for _, arg := range append([]string{entry.Command}, entry.Args...) {
 		if !utf8.ValidString(arg) {
-			return "", fmt.Errorf("%q is not UTF-8, so a config file cannot hold it", arg)
+			return "", nil, fmt.Errorf("%q is not UTF-8, so a config file cannot hold it", arg)
 		}
 		if expanded, _ := regexp.MatchString(c.expands, arg); expanded && c.expands != "" {
-			return "", fmt.Errorf("%s would take the $ in %q for a variable; give that value in a --config file", c.Name, arg)
+			return "", nil, fmt.Errorf("%s would take the $ in %q for a variable; give that value in a --config file", c.Name, arg)
 		}
 	}
 	if !utf8.ValidString(old) {
-		return "", errors.New("it is not UTF-8 text")
+		return "", nil, errors.New("it is not UTF-8 text")
 	}
 	body := strings.TrimPrefix(old, "\uFEFF")
-	edited, err := c.edit(c, []byte(body), entry)
-	return strings.TrimSuffix(old, body) + string(edited), err
+	edited, removed, err := c.edit(c, []byte(body), entry)
+	return strings.TrimSuffix(old, body) + string(edited), removed, err
 }
 
 // under finds a file in the folder that a variable names, or else in one in the user's home.
@@ -180,7 +208,7 @@ func Program() (string, error) {
 }
 
 // Write puts the entry in a config file, and reports whether that changed it.
-func (c *Client) Write(path string, entry Entry) (changed bool, err error) {
+func (c *Client) Write(path string, entry Entry) (changed bool, removed []string, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("%s was left as it is: %w", path, err)
@@ -188,17 +216,17 @@ func (c *Client) Write(path string, entry Entry) (changed bool, err error) {
 	}()
 	target := paths.Resolve(path) // so that a link to the file stays a link
 	if to, err := os.Readlink(target); err == nil {
-		return false, fmt.Errorf("it is a link to %s, which does not exist", to)
+		return false, nil, fmt.Errorf("it is a link to %s, which does not exist", to)
 	}
 	old, err := os.ReadFile(target)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return false, err
+		return false, nil, err
 	}
-	text, err := c.Render(string(old), entry)
+	text, removed, err := c.Render(string(old), entry)
 	if err != nil || text == string(old) {
-		return false, err
+		return false, nil, err
 	}
-	return true, replace(target, text)
+	return true, removed, replace(target, text)
 }
 
 // replace swaps a file's content in one step, keeping its mode and owner. A new file is private.

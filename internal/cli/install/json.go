@@ -3,8 +3,10 @@ package install
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,8 +15,8 @@ import (
 	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
-// editJSON sets an entry's command and arguments, and keeps every other byte.
-func editJSON(c *Client, text []byte, entry Entry) ([]byte, error) {
+// editJSON sets an entry's command, arguments and variables, and keeps every other byte.
+func editJSON(c *Client, text []byte, entry Entry) (edited []byte, removed []string, err error) {
 	newline := newlineOf(text)
 	root, err := hujson.Parse(text)
 	if err != nil {
@@ -24,13 +26,13 @@ func editJSON(c *Client, text []byte, entry Entry) ([]byte, error) {
 		}
 		completed, stillBad := hujson.Parse(append(text, "{}"+newline...))
 		if stillBad != nil || completed.StartOffset != len(text) {
-			return nil, fmt.Errorf("it is not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
+			return nil, nil, fmt.Errorf("it is not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
 		}
 		root = completed
 	}
 	top, ok := root.Value.(*hujson.Object)
 	if !ok {
-		return nil, errors.New("it does not hold a JSON object")
+		return nil, nil, errors.New("it does not hold a JSON object")
 	}
 	file := object{Object: top, margin: newline, step: "  "}
 	if len(top.Members) > 0 {
@@ -38,32 +40,61 @@ func editJSON(c *Client, text []byte, entry Entry) ([]byte, error) {
 	}
 	servers, err := file.child(c.servers)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	server, err := servers.child(entry.Name)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if server.find("url") != nil || server.find("httpUrl") != nil {
-		return nil, errRemoteEntry
+		return nil, nil, errRemoteEntry
 	}
 	if c.typed {
 		server.set("type", quote("stdio"))
 	}
 	server.set("command", quote(entry.Command))
 	server.set("args", list(entry.Args))
-	if len(entry.Variables) > 0 && c.PassesVariables() {
-		env, err := server.child("env")
-		if err != nil {
-			return nil, err
-		}
-		for _, name := range entry.Variables {
-			if env.find(name) == nil {
-				env.set(name, quote(fmt.Sprintf(c.reference, name)))
-			}
+	if c.listsTools && server.find("tools") == nil {
+		server.set("tools", `["*"]`)
+	}
+	removed, err = setVariables(c, server, entry)
+	return root.Pack(), removed, err
+}
+
+func setVariables(c *Client, server object, entry Entry) (removed []string, err error) {
+	// What that file sets cannot be known here.
+	removed = server.remove(func(key string) bool { return key == "envFile" })
+	var references []string
+	if c.PassesVariables() {
+		references = entry.Variables
+	}
+	if old := server.find("env"); len(references)+len(entry.Values) == 0 && (old == nil || old.Value.Kind() != '{') {
+		return removed, nil
+	}
+	env, err := server.child("env")
+	if err != nil {
+		return nil, err
+	}
+	removed = append(removed, env.remove(entry.Stale)...)
+	for _, name := range references {
+		if env.find(name) == nil {
+			env.set(name, quote(fmt.Sprintf(c.reference, name)))
 		}
 	}
-	return root.Pack(), nil
+	for _, name := range slices.Sorted(maps.Keys(entry.Values)) {
+		env.set(name, quote(entry.Values[name]))
+	}
+	return removed, nil
+}
+
+func hasJSONEntry(text []byte, servers, name string) bool {
+	var file map[string]json.RawMessage
+	var entries map[string]struct{ Command string }
+	text, err := hujson.Standardize(bytes.TrimPrefix(text, []byte("\uFEFF")))
+	if err == nil && json.Unmarshal(text, &file) == nil {
+		_ = json.Unmarshal(file[servers], &entries) // another entry's mistake does not hide this one
+	}
+	return entries[name].Command != ""
 }
 
 // object is a JSON object, with the layout for new members.
@@ -93,6 +124,39 @@ func (o object) add(name string, value hujson.ValueTrimmed) {
 		member.Value.AfterExtra = hujson.Extra{} // the trailing comma
 	}
 	o.Members, o.AfterExtra = append(o.Members, member), hujson.Extra(o.margin)
+}
+
+// remove takes out the members whose names match, but not the comments around them.
+func (o object) remove(matches func(name string) bool) (names []string) {
+	trailingComma := len(o.Members) > 0 && o.Members[len(o.Members)-1].Value.AfterExtra != nil
+	var kept []hujson.ObjectMember
+	var comments hujson.Extra
+	for _, member := range o.Members {
+		if key, _ := member.Name.Value.(hujson.Literal); matches(key.String()) {
+			names = append(names, key.String())
+			comments = joinExtra(joinExtra(comments, member.Name.BeforeExtra), member.Value.AfterExtra)
+			continue
+		}
+		member.Name.BeforeExtra, comments = joinExtra(comments, member.Name.BeforeExtra), nil
+		kept = append(kept, member)
+	}
+	o.Members, o.AfterExtra = kept, joinExtra(comments, o.AfterExtra)
+	// Space after the last value would be written with a comma, which strict JSON forbids.
+	if n := len(kept); n > 0 && !trailingComma {
+		o.AfterExtra, kept[n-1].Value.AfterExtra = slices.Concat(kept[n-1].Value.AfterExtra, o.AfterExtra), nil
+	}
+	return names
+}
+
+// joinExtra joins the space and comments on the two sides of something removed, leaving no empty line.
+func joinExtra(before, after hujson.Extra) hujson.Extra {
+	if len(bytes.TrimSpace(before)) == 0 {
+		return after
+	}
+	if bytes.HasPrefix(after, []byte(newlineOf(after))) {
+		before = bytes.TrimRight(before, " \t\r\n")
+	}
+	return slices.Concat(before, after)
 }
 
 // child returns a member that is an object, and makes it if it is missing or null.

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -15,6 +17,24 @@ type tomlEntry struct {
 	Args         []string
 	// Variables holds names, or tables that name one.
 	Variables []any `toml:"env_vars"`
+	Env       map[string]any
+}
+
+func variableName(item any) string {
+	if table, ok := item.(map[string]any); ok {
+		item = table["name"]
+	}
+	name, _ := item.(string)
+	return name
+}
+
+// stale lists the variables that the entry must lose.
+func (e tomlEntry) stale(entry Entry) []string {
+	names := slices.Sorted(maps.Keys(e.Env))
+	for _, item := range e.Variables {
+		names = append(names, variableName(item))
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !entry.Stale(name) })
 }
 
 func readTOML(text []byte, name string) (tomlEntry, error) {
@@ -29,29 +49,35 @@ func readTOML(text []byte, name string) (tomlEntry, error) {
 	return file.Servers[name], err
 }
 
-// editTOML sets an entry's command and arguments, and keeps every other byte.
-func editTOML(c *Client, text []byte, entry Entry) ([]byte, error) {
+// editTOML sets an entry's command, arguments and variables, and keeps every other byte.
+func editTOML(c *Client, text []byte, entry Entry) (edited []byte, removed []string, err error) {
 	old, err := readTOML(text, entry.Name)
 	if err != nil {
-		return nil, fmt.Errorf("it is not valid TOML: %w", err)
+		return nil, nil, fmt.Errorf("it is not valid TOML: %w", err)
 	}
 	if old.URL != "" {
-		return nil, errRemoteEntry
+		return nil, nil, errRemoteEntry
 	}
-	var variables []string
-	for _, item := range old.Variables {
-		if name, ok := item.(string); ok {
+	table := []string{c.servers, entry.Name}
+	removed = old.stale(entry)
+	for _, name := range removed {
+		text = removeTOML(text, append(slices.Clone(table), "env", name))
+	}
+	// Those that are left have no line of their own.
+	rest, _ := readTOML(text, entry.Name) // the result is checked below
+	if slices.ContainsFunc(removed, func(name string) bool { return rest.Env[name] != nil }) {
+		maps.DeleteFunc(rest.Env, func(name string, _ any) bool { return entry.Stale(name) })
+		text = setTOML(text, table, "env", inlineTOML(rest.Env))
+	}
+	variables := slices.DeleteFunc(slices.Clone(old.Variables), func(item any) bool { return entry.Stale(variableName(item)) })
+	for _, name := range entry.Variables {
+		if !slices.ContainsFunc(variables, func(item any) bool { return variableName(item) == name }) {
 			variables = append(variables, name)
 		}
 	}
-	missing := slices.DeleteFunc(slices.Clone(entry.Variables), func(name string) bool { return slices.Contains(variables, name) })
 	// Each new key goes to the top of the table.
-	table := []string{c.servers, entry.Name}
-	if len(missing) > 0 {
-		if len(variables) < len(old.Variables) {
-			return nil, fmt.Errorf("its env_vars holds tables, so add %s to it by hand", list(missing))
-		}
-		text = setTOML(text, table, "env_vars", list(append(variables, missing...)))
+	if inlineTOML(variables) != inlineTOML(old.Variables) {
+		text = setTOML(text, table, "env_vars", inlineTOML(variables))
 	}
 	if !slices.Equal(old.Args, entry.Args) {
 		text = setTOML(text, table, "args", list(entry.Args))
@@ -59,10 +85,71 @@ func editTOML(c *Client, text []byte, entry Entry) ([]byte, error) {
 	if old.Command != entry.Command {
 		text = setTOML(text, table, "command", quote(entry.Command))
 	}
-	if now, err := readTOML(text, entry.Name); err != nil || now.Command != entry.Command || !slices.Equal(now.Args, entry.Args) {
-		return nil, fmt.Errorf("it has %s as an inline or dotted table, which cannot be added to; --print shows what to put there", c.servers)
+	now, err := readTOML(text, entry.Name)
+	if err != nil || now.Command != entry.Command || !slices.Equal(now.Args, entry.Args) || len(now.stale(entry)) > 0 {
+		return nil, nil, fmt.Errorf("it has %s as an inline or dotted table, which cannot be added to; --print shows what to put there", c.servers)
 	}
-	return text, nil
+	return text, removed, nil
+}
+
+func inlineTOML(value any) string {
+	var parts []string
+	switch value := value.(type) {
+	case string:
+		return quote(value)
+	case []any:
+		for _, item := range value {
+			parts = append(parts, inlineTOML(item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			parts = append(parts, quote(key)+" = "+inlineTOML(value[key]))
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	return fmt.Sprint(value)
+}
+
+// place is where a table's header, or a key with its value, lies in a file.
+type place struct {
+	isHeader           bool
+	start, keyEnd, end int
+}
+
+func findTOML(text []byte, wanted []string) (found place, ok bool) {
+	var parser unstable.Parser
+	var table []string
+	for parser.Reset(text); parser.NextExpression(); {
+		node := parser.Expression()
+		found = place{isHeader: node.Kind != unstable.KeyValue, start: int(node.Raw.Offset), end: int(node.Raw.Offset + node.Raw.Length)}
+		var path []string
+		for parts := node.Key(); parts.Next(); {
+			part := parts.Node()
+			path, found.keyEnd = append(path, string(part.Data)), int(part.Raw.Offset+part.Raw.Length)
+		}
+		if found.isHeader {
+			table, path = path, nil
+		}
+		if slices.Equal(slices.Concat(table, path), wanted) {
+			return found, true
+		}
+	}
+	return place{}, false
+}
+
+// removeTOML takes out a key's line, unless the key is inside an inline table. A comment on the line stays.
+func removeTOML(text []byte, path []string) []byte {
+	at, ok := findTOML(text, path)
+	if !ok || at.isHeader {
+		return text
+	}
+	before, after := text[:at.start], bytes.TrimLeft(text[at.end:], " \t")
+	if !bytes.HasPrefix(after, []byte("#")) {
+		before = bytes.TrimRight(before, " \t")
+		_, after, _ = bytes.Cut(after, []byte("\n"))
+	}
+	return slices.Concat(before, after)
 }
 
 // setTOML replaces a key's value, or else adds the key, with its table if need be.
@@ -71,32 +158,16 @@ func setTOML(text []byte, table []string, key, value string) []byte {
 	if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
 		text = slices.Concat(text, []byte(newline))
 	}
-	var parser unstable.Parser
-	var current []string
-	afterHeader := -1
-	for parser.Reset(text); parser.NextExpression(); {
-		node := parser.Expression()
-		var path []string
-		var keyEnd int
-		for parts := node.Key(); parts.Next(); {
-			part := parts.Node()
-			path, keyEnd = append(path, string(part.Data)), int(part.Raw.Offset+part.Raw.Length)
-		}
-		if node.Kind != unstable.KeyValue {
-			current = path
-			if slices.Equal(path, table) {
-				afterHeader = keyEnd + bytes.IndexByte(text[keyEnd:], '\n') + 1
-			}
-		} else if slices.Equal(slices.Concat(current, path), append(slices.Clone(table), key)) {
-			return slices.Concat(text[:keyEnd], []byte(" = "+value), text[node.Raw.Offset+node.Raw.Length:])
-		}
+	if at, ok := findTOML(text, append(slices.Clone(table), key)); ok && !at.isHeader {
+		return slices.Concat(text[:at.keyEnd], []byte(" = "+value), text[at.end:])
 	}
-	if afterHeader < 0 {
-		if len(text) > 0 {
-			text = slices.Concat(text, []byte(newline))
-		}
-		text = fmt.Appendf(text, "[%s.%s]%s", table[0], table[1], newline)
-		afterHeader = len(text)
+	line := []byte(key + " = " + value + newline)
+	if at, ok := findTOML(text, table); ok && at.isHeader {
+		afterHeader := at.keyEnd + bytes.IndexByte(text[at.keyEnd:], '\n') + 1
+		return slices.Concat(text[:afterHeader], line, text[afterHeader:])
 	}
-	return slices.Concat(text[:afterHeader], []byte(key+" = "+value+newline), text[afterHeader:])
+	if len(text) > 0 {
+		text = slices.Concat(text, []byte(newline))
+	}
+	return fmt.Appendf(text, "[%s.%s]%s%s", table[0], table[1], newline, line)
 }
