@@ -131,6 +131,9 @@ func (s settingFlags) load(sources []string) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, warning := range c.Warnings {
+		fmt.Fprintln(os.Stderr, "duckgate:", warning)
+	}
 	return c, server.CheckPrivacy(c)
 }
 

@@ -52,6 +52,9 @@ type Config struct {
 
 	MaxDownload     int64
 	S3CheckInterval time.Duration
+
+	// Warnings tell of values that were not taken as given.
+	Warnings []string
 }
 
 // Value is one value given for a setting.

@@ -86,6 +86,12 @@ func TestValuesAndPrecedence(t *testing.T) {
 		{[]string{"--max-chars=20000", "DUCKGATE_PREVIEW_CHARS=9000"}, "PreviewChars", 9000},
 		{[]string{"--max-chars=2000", "--preview-chars=9000"}, "PreviewChars", 2000},
 
+		{[]string{"--max-chars=100"}, "MaxChars", 600},
+		{[]string{"--max-chars=100"}, "PreviewChars", 600},
+		{[]string{"--max-rows=99999999999999999999"}, "MaxRows", 100_000_000},
+
+		{[]string{"--query-timeout=0"}, "QueryTimeout", time.Duration(0)},
+		{[]string{"--query-timeout=-2"}, "QueryTimeout", time.Duration(0)},
 		{[]string{"--query-timeout=0.5"}, "QueryTimeout", 500 * time.Millisecond},
 		{[]string{"--query-timeout=2m"}, "QueryTimeout", 2 * time.Minute},
 		{[]string{"MCP_QUERY_TIMEOUT=-1"}, "QueryTimeout", time.Duration(0)},
@@ -122,11 +128,11 @@ func TestValuesAndPrecedence(t *testing.T) {
 func TestABadValueIsNamedWithItsOrigin(t *testing.T) {
 	inFolder(t)
 	for origin, texts := range map[string][]string{
-		"--max-rows":       {"0", "-1", "1.5", "many", "", strconv.Itoa(1 << 30), "99999999999999999999"},
+		"--max-rows":       {"0", "-1", "1.5", "many", "", "-99999999999999999999"},
 		"MCP_MAX_ROWS":     {"many"},
-		"--max-chars":      {"10"},
-		"--threads":        {"0"},
-		"--query-timeout":  {"0", "-2", "soon", "NaN", "Inf", "1e400"},
+		"--max-chars":      {"0", "-1"},
+		"--threads":        {"0", strconv.Itoa(1 << 30)},
+		"--query-timeout":  {"-2m", "soon", "NaN", "Inf", "1e400"},
 		"--memory-limit":   {"500", "1,5GB", "-1GB", "lots", "100EB"},
 		"--sandbox":        {"on", ""},
 		"DUCKGATE_DEMO":    {"maybe"},

@@ -72,9 +72,9 @@ func parseText(v Value) (string, error) {
 
 func parseBool(v Value) (bool, error) {
 	switch strings.ToLower(strings.TrimSpace(v.Text)) {
-	case "true", "1", "yes", "on":
+	case "true", "t", "1", "yes", "y", "on":
 		return true, nil
-	case "false", "0", "no", "off":
+	case "false", "f", "0", "no", "n", "off":
 		return false, nil
 	}
 	return false, fmt.Errorf("%q is neither true nor false", v.Text)
@@ -85,7 +85,27 @@ func parseNegatedBool(v Value) (bool, error) {
 	return !on, err
 }
 
-func parseIntFrom(least int) func(Value) (int, error) { return parseIntIn(least, 100_000_000) }
+const maxCount = 100_000_000
+
+func parseIntFrom(least int) func(Value) (int, error) { return parseIntIn(least, maxCount) }
+
+// replyLimit applies a limit on replies. MotherDuck's server takes any size, so
+// one that duckgate cannot keep to becomes the nearest that it can.
+func replyLimit(field func(*Config) *int, least int) func(*Config, []Value) error {
+	return func(config *Config, values []Value) error {
+		return one(field, func(v Value) (int, error) {
+			asked, err := strconv.Atoi(strings.TrimSpace(v.Text))
+			if (err != nil && !errors.Is(err, strconv.ErrRange)) || asked < 1 {
+				return 0, fmt.Errorf("%q is not a whole number above 0", v.Text)
+			}
+			kept := min(max(asked, least), maxCount)
+			if kept != asked {
+				config.Warnings = append(config.Warnings, fmt.Sprintf("%s: using %d, the nearest to %s that a reply allows", v.Origin, kept, v.Text))
+			}
+			return kept, nil
+		})(config, values)
+	}
+}
 
 func parseIntIn(least, most int) func(Value) (int, error) {
 	return func(v Value) (int, error) {
@@ -106,7 +126,8 @@ func parseSandbox(v Value) (sandbox.Mode, error) {
 }
 
 func parseTimeout(v Value) (time.Duration, error) {
-	if strings.TrimSpace(v.Text) == "-1" {
+	seconds, err := strconv.Atoi(strings.TrimSpace(v.Text))
+	if err == nil && seconds <= 0 { // as in MotherDuck's server
 		return 0, nil
 	}
 	timeout, err := parseDuration(v)

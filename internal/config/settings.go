@@ -127,21 +127,21 @@ var coreSettings = []Setting{
 	{
 		Name: "max-rows", OtherVariables: []string{"MCP_MAX_ROWS"}, Kind: Number, Placeholder: "N", Default: "1024",
 		Help:  "The most rows in one reply.",
-		apply: one(func(c *Config) *int { return &c.MaxRows }, parseIntFrom(1)),
+		apply: replyLimit(func(c *Config) *int { return &c.MaxRows }, 1),
 	},
 	{
 		Name: "max-chars", OtherVariables: []string{"MCP_MAX_CHARS"}, Kind: Number, Placeholder: "N", Default: "50000",
-		Help:  "The most characters in one reply.",
-		apply: one(func(c *Config) *int { return &c.MaxChars }, parseIntFrom(minChars)),
+		Help:  "The most characters in one reply. Less than 600 counts as 600.",
+		apply: replyLimit(func(c *Config) *int { return &c.MaxChars }, minChars),
 	},
 	{
 		Name: "preview-chars", Kind: Number, Placeholder: "N", Default: "8000",
 		Help:  "The size of a reply when the call names no limit. It follows --max-chars when only that is given.",
-		apply: one(func(c *Config) *int { return &c.PreviewChars }, parseIntFrom(minChars)),
+		apply: replyLimit(func(c *Config) *int { return &c.PreviewChars }, minChars),
 	},
 	{
 		Name: "query-timeout", OtherVariables: []string{"MCP_QUERY_TIMEOUT"}, Placeholder: "TIME", Default: "30",
-		Help:  "The longest a call may take: seconds, a duration such as 2m, or -1 for no limit.",
+		Help:  "The longest a call may take: seconds, a duration such as 2m, or 0 or -1 for no limit.",
 		apply: one(func(c *Config) *time.Duration { return &c.QueryTimeout }, parseTimeout),
 	},
 	{
