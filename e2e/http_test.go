@@ -138,7 +138,11 @@ func TestHTTPCancellationStopsTheQuery(t *testing.T) {
 			t.Helper()
 			c.server.wantStatus(t, http.StatusNoContent, "DELETE", "/mcp", "", c.headers()...)
 		}},
-		{"hanging up in a session", defaultProtocol, hangUp},
+		{"a notification after hanging up", defaultProtocol, func(t *testing.T, c *httpClient, disconnect func()) {
+			t.Helper()
+			disconnect()
+			c.notify(t, "notifications/cancelled", object{"requestId": c.lastID.Load()})
+		}},
 		{"hanging up", statelessProtocol, hangUp},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -62,7 +62,7 @@ func (h *HTTP) Serve(ctx context.Context, listener net.Listener) error {
 	work, stopWork := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stopWork(errStopped)
 	server := &http.Server{
-		Handler:           h.Metrics.Count(h.checkOrigin(listener.Addr(), h.routes(ctx))),
+		Handler:           h.Metrics.Count(h.checkOrigin(listener.Addr(), h.routes(ctx, newCallers(work, h)))),
 		BaseContext:       func(net.Listener) context.Context { return work },
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: requestTimeout, IdleTimeout: keepAlive, MaxHeaderBytes: maxHeaderBytes,
 		TLSConfig: h.TLS, ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
@@ -92,9 +92,9 @@ func (h *HTTP) Serve(ctx context.Context, listener net.Listener) error {
 }
 
 // routes returns the handler of a server that starts to drain when serving ends.
-func (h *HTTP) routes(serving context.Context) http.Handler {
+func (h *HTTP) routes(serving context.Context, callers *callers) http.Handler {
 	mux := http.NewServeMux()
-	endpoint := h.authenticate(h.endpoint(serving))
+	endpoint := h.authenticate(h.endpoint(serving, callers))
 	mux.Handle("/mcp", endpoint)
 	mux.Handle("/mcp/{$}", endpoint)
 	mux.Handle("GET /metrics", h.authenticate(h.Metrics.Handler()))
@@ -120,8 +120,7 @@ func (h *HTTP) serveHealth(w http.ResponseWriter, r *http.Request) {
 
 // endpoint routes by revision, as the SDK's handler with sessions rejects the
 // newer ones, and the one without ignores the cancellations of the older.
-func (h *HTTP) endpoint(serving context.Context) http.Handler {
-	callers := newCallers(h)
+func (h *HTTP) endpoint(serving context.Context, callers *callers) http.Handler {
 	server := newServer(h.Info, callers.find)
 	handler := func(stateless bool) http.Handler {
 		return withVisit(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{

@@ -17,6 +17,8 @@ import (
 // callers holds the state of everyone who is connected over HTTP.
 type callers struct {
 	http *HTTP
+	// work is done once the server waits for calls no longer.
+	work context.Context
 
 	mu  sync.Mutex
 	all map[callerKey]*caller
@@ -38,10 +40,11 @@ type caller struct {
 	expiry   *time.Timer
 }
 
-func newCallers(h *HTTP) *callers { return &callers{http: h, all: map[callerKey]*caller{}} }
+func newCallers(work context.Context, h *HTTP) *callers {
+	return &callers{http: h, work: work, all: map[callerKey]*caller{}}
+}
 
-// find implements findClient. The context also ends with the HTTP request,
-// since a reply cannot be delivered on any other.
+// find implements findClient.
 func (c *callers) find(ctx context.Context, request sdk.Request) (context.Context, *tools.Client, func(), error) {
 	r, _ := request.GetExtra().TokenInfo.Extra[visitKey].(*http.Request)
 	session, _ := request.GetSession().(*sdk.ServerSession)
@@ -56,7 +59,19 @@ func (c *callers) find(ctx context.Context, request sdk.Request) (context.Contex
 		return nil, nil, nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	unhookRequest, unhookCaller := context.AfterFunc(r.Context(), cancel), context.AfterFunc(found.ended, cancel)
+	unhookCaller := context.AfterFunc(found.ended, cancel)
+	unhookRequest := context.AfterFunc(r.Context(), func() {
+		// In a session a client cancels by notification, and a lost connection means nothing.
+		// The call still ends with the server, or when a silent session would have.
+		if found.session != nil {
+			select {
+			case <-ctx.Done():
+			case <-c.work.Done():
+			case <-time.After(c.http.IdleTimeout):
+			}
+		}
+		cancel()
+	})
 	return ctx, found.client.As(identity), func() {
 		unhookRequest()
 		unhookCaller()

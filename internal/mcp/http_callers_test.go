@@ -21,7 +21,7 @@ func TestACallThatOutlivesItsSessionsStateIsRefused(t *testing.T) {
 		t.Fatal("the session was given fresh state, without its USE or time zone")
 		return nil
 	}}
-	if _, err := newCallers(server).take(&policy.Identity{}, session); err == nil {
+	if _, err := newCallers(t.Context(), server).take(&policy.Identity{}, session); err == nil {
 		t.Error("the call may run")
 	}
 }
