@@ -10,7 +10,12 @@ const text = (value) => JSON.stringify(value, null, 2) + "\n";
 function manifest(program) {
   const bundle = template("manifest.json");
   bundle.server.entry_point = program;
-  bundle.server.mcp_config.command = "${__dirname}/" + program;
+  // Claude Desktop can unpack a bundle without its run bits, so the template starts the binary
+  // through a shell that restores that one. Windows has neither the bit nor the shell.
+  if (process.platform === "win32") {
+    const { args } = bundle.server.mcp_config;
+    bundle.server.mcp_config = { command: "${__dirname}/" + program, args: args.slice(args.indexOf("${__dirname}/duckgate") + 1) };
+  }
   bundle.compatibility = { platforms: [process.platform] };
   process.stdout.write(text(bundle));
 }

@@ -16,13 +16,22 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The older Linux keeps down the glibc that the binary needs.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2025]
+        include:
+          # Built in Ubuntu 22.04, the binary needs no newer glibc than that has.
+          - { runner: ubuntu-24.04, container: "buildpack-deps:jammy" }
+          - { runner: ubuntu-24.04-arm, container: "buildpack-deps:jammy" }
+          - { runner: macos-15 }
+          - { runner: macos-15-intel }
+          - { runner: windows-2025 }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - name: Let git read the checkout, which the container's user does not own
+        if: matrix.container
+        run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
