@@ -61,14 +61,14 @@ func (c *Cursors) First(owner Owner, page Page) (Reply, error) {
 }
 
 // Next renders the page that a cursor points to. Asking twice gives the same page.
-func (c *Cursors) Next(owner Owner, cursor string, budget Budget) (Reply, error) {
+func (c *Cursors) Next(owner Owner, cursor string, budget Budget, notice string) (Reply, error) {
 	id, position, _ := strings.Cut(cursor, ".")
 	from, err := strconv.Atoi(position)
 	k := c.find(owner, id)
 	if err != nil || k == nil || from < 0 || from >= k.table.RowCount {
 		return Reply{}, engine.Errorf(engine.ValueError, "The cursor is unknown or has expired.").WithHint("Run the query again.")
 	}
-	page := Page{Table: k.table, Layout: k.layout, From: from, Budget: budget, Cursor: func(next int) string { return token(id, next) }}
+	page := Page{Table: k.table, Layout: k.layout, From: from, Budget: budget, Notice: notice, Cursor: func(next int) string { return token(id, next) }}
 	return page.Render()
 }
 

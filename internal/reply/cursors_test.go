@@ -22,19 +22,19 @@ func openCursor(t *testing.T, cursors *reply.Cursors, table *engine.Table) strin
 }
 
 func isLive(cursors *reply.Cursors, cursor string) bool {
-	_, err := cursors.Next(owner, cursor, oneRow)
+	_, err := cursors.Next(owner, cursor, oneRow, "")
 	return err == nil
 }
 
 func TestACursorServesOnlyItsOwnerAndItsRows(t *testing.T) {
 	var cursors reply.Cursors
 	cursor := openCursor(t, &cursors, numbers(3))
-	_, unknown := cursors.Next(owner, "nonsense", oneRow)
+	_, unknown := cursors.Next(owner, "nonsense", oneRow, "")
 	if unknown == nil || engine.AsError(unknown).Type != engine.ValueError {
 		t.Fatalf("an unknown cursor gave %v", unknown)
 	}
 	// The same words, so that a stranger cannot tell which cursors exist.
-	if _, err := cursors.Next(stranger, cursor, oneRow); err == nil || err.Error() != unknown.Error() {
+	if _, err := cursors.Next(stranger, cursor, oneRow, ""); err == nil || err.Error() != unknown.Error() {
 		t.Errorf("a stranger got %v", err)
 	}
 	id, _, _ := strings.Cut(cursor, ".")
@@ -43,8 +43,8 @@ func TestACursorServesOnlyItsOwnerAndItsRows(t *testing.T) {
 			t.Errorf("the cursor %q was accepted", bad)
 		}
 	}
-	first, err := cursors.Next(owner, cursor, oneRow)
-	if again, _ := cursors.Next(owner, cursor, oneRow); again.Text != first.Text || string(decode(t, first, err).Rows[0][0]) != "1" {
+	first, err := cursors.Next(owner, cursor, oneRow, "")
+	if again, _ := cursors.Next(owner, cursor, oneRow, ""); again.Text != first.Text || string(decode(t, first, err).Rows[0][0]) != "1" {
 		t.Errorf("asking twice gave %s and then %s", first.Text, again.Text)
 	}
 }
@@ -72,7 +72,7 @@ func TestACursorExpiresOnlyWhenUnused(t *testing.T) {
 		used, idle := openCursor(t, &cursors, numbers(3)), openCursor(t, &cursors, numbers(3))
 		for range 3 {
 			time.Sleep(reply.CursorLifetime - time.Second)
-			_, _ = cursors.Next(stranger, idle, oneRow) // not a use
+			_, _ = cursors.Next(stranger, idle, oneRow, "") // not a use
 			if !isLive(&cursors, used) {
 				t.Fatal("a cursor in use expired")
 			}

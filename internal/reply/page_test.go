@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 	"testing"
@@ -54,7 +53,7 @@ func TestPagingLosesAndRepeatsNoRow(t *testing.T) {
 				return
 			}
 			b = drawBudget(t, 400)
-			rendered, err = cursors.Next(1, r.Cursor, b)
+			rendered, err = cursors.Next(1, r.Cursor, b, "")
 		}
 	})
 }
@@ -95,15 +94,15 @@ func TestATinyBudgetGivesAPageOrAnError(t *testing.T) {
 }
 
 func TestTheSmallestMaxCharsHasRoomForALongValue(t *testing.T) {
-	smallest := sort.Search(ample, func(n int) bool {
-		_, err := config.Load(config.Layer{"max-chars": {{Text: strconv.Itoa(n)}}}, func(string) (string, bool) { return "", false })
-		return err == nil
-	})
+	least, err := config.Load(config.Layer{"max-chars": {{Text: "1"}}}, func(string) (string, bool) { return "", false })
+	if err != nil {
+		t.Fatal(err)
+	}
 	table := &engine.Table{Columns: []engine.Column{{Name: "description", Type: "VARCHAR"}}}
 	for range 2 {
 		fakeengine.AppendRow(table, quoted(strings.Repeat("x", 5000)))
 	}
-	rendered, err := new(reply.Cursors).First(1, page(table, budget(10, smallest)))
+	rendered, err := new(reply.Cursors).First(1, page(table, budget(10, least.MaxChars)))
 	checkRows(t, decode(t, rendered, err), table, 0, false)
 }
 

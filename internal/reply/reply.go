@@ -57,7 +57,7 @@ type More struct {
 
 // Render implements Content.
 func (m More) Render(w Writer) (Reply, error) {
-	return w.Cursors.Next(w.Owner, m.Cursor, w.Budget(m.Limit))
+	return w.Cursors.Next(w.Owner, m.Cursor, w.Budget(m.Limit), w.Notice)
 }
 
 // Object is a small struct, which is never cut.
