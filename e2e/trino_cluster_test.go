@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -113,6 +114,24 @@ func TestTrinoCluster(t *testing.T) {
 		listed := start(t, "trino://tester@"+front.Listener.Addr().String()+"/tpch/tiny").call(t, "list_tables", object{"schema": "tiny"}).wantField("tableCount", "8")
 		wantContains(t, listed.Notice, "leaves out", "the tables of memory (too slow)")
 		wantWithin(t, began, 15*time.Second)
+	})
+	t.Run("behind a gateway", func(t *testing.T) {
+		var posts atomic.Int64
+		proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
+		front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			// Two of three statements meet a cluster that does not know their transaction.
+			const name = "X-Trino-Transaction-Id"
+			if r.Method == http.MethodPost && r.Header.Get(name) != "NONE" && posts.Add(1)%3 != 0 {
+				r.Header.Set(name, "00000000-0000-4000-8000-000000000000")
+			}
+			proxy.ServeHTTP(w, r)
+		}))
+		defer front.Close()
+		s := start(t, "trino://tester@"+front.Listener.Addr().String()+"/tpch/tiny")
+		s.query(t, "SELECT count(*) FROM nation").wantRows(`[[25]]`)
+		s.query(t, "EXPLAIN SELECT 1").wantSuccess()
+		s.query(t, "USE tpch.sf1; SELECT count(*) FROM supplier").wantRows(`[[10000]]`)
+		s.query(t, "SHOW TABLES").wantRowCount(8)
 	})
 	t.Run("USE", func(t *testing.T) {
 		s.query(t, "USE tpch.sf1").wantSuccess()

@@ -3,6 +3,7 @@ package remote
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/dialect"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/plan"
 	"github.com/duckgate/duckgate/internal/engine/local"
 	"github.com/duckgate/duckgate/internal/source"
@@ -54,6 +56,9 @@ func (h *Helper) start() error {
 	options.Engine.InitSQL, options.Engine.Threads = "SET enable_external_file_cache = false", 1
 	options.Engine.AllowDirs = []string{h.dir.Path}
 	h.worker, err = local.Start(options)
+	if err != nil {
+		_ = h.dir.Remove() // it is empty, and the next try makes another
+	}
 	return err
 }
 
@@ -141,7 +146,12 @@ func (h *Helper) export(ctx context.Context, s *spool, export engine.Export) (en
 		strings.Join(outputs, ", "), sqltext.String(s.file.Name()), s.longest+1, strings.Join(inputs, ", "))
 	session := h.worker.NewSession(engine.Owner{})
 	defer session.Close()
-	return session.Export(ctx, export)
+	file, err := session.Export(ctx, export)
+	if failure, ok := errors.AsType[*engine.Error](err); ok {
+		// The caller wrote none of this SQL, and knows nothing of the spool.
+		failure.Message = strings.ReplaceAll(dialect.RemoteError(failure.Message).Message, s.file.Name(), "the rows to export")
+	}
+	return file, err
 }
 
 // localType is the DuckDB type for a reply's JSON, or with asText the same shape made of strings.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"net"
@@ -23,13 +24,8 @@ import (
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
-const (
-	// maxPageBytes is well above Trino's own limit on a page of results.
-	maxPageBytes = 256 << 20
-	// A gateway that is briefly busy is asked again for a page.
-	pageAttempts = 5
-	pagePause    = 100 * time.Millisecond
-)
+// maxPageBytes is well above Trino's own limit on a page of results.
+const maxPageBytes = 256 << 20
 
 // client speaks Trino's REST protocol. The makers' Go client turns values into
 // Go's types, which drops picoseconds and the order of maps.
@@ -37,6 +33,19 @@ type client struct {
 	Options
 	http   *http.Client
 	engine *remote.Engine
+	routes routes
+}
+
+// request is one request of the coordinator.
+type request struct {
+	method, uri, body string
+	header            http.Header
+	// writes says that the body must not run twice.
+	writes bool
+}
+
+func post(sql string, header http.Header) request {
+	return request{method: http.MethodPost, uri: "/v1/statement", body: sql, header: header}
 }
 
 func newHTTPClient() *http.Client {
@@ -51,8 +60,8 @@ func newHTTPClient() *http.Client {
 
 // send makes a request of the coordinator. Whatever host Trino names for the
 // next page, only the path is taken, so credentials go nowhere else.
-func (c *client) send(ctx context.Context, method, uri, body string, header http.Header) (*http.Response, error) {
-	target, err := url.Parse(uri)
+func (c *client) send(ctx context.Context, r request) (*http.Response, error) {
+	target, err := url.Parse(r.uri)
 	if err != nil {
 		return nil, err
 	}
@@ -60,46 +69,37 @@ func (c *client) send(ctx context.Context, method, uri, body string, header http
 	if c.TLS {
 		target.Scheme = "https"
 	}
-	request, err := http.NewRequestWithContext(ctx, method, target.String(), strings.NewReader(body))
+	outgoing, err := http.NewRequestWithContext(ctx, r.method, target.String(), strings.NewReader(r.body))
 	if err != nil {
 		return nil, err
 	}
-	request.Header = header.Clone()
+	outgoing.Header = r.header.Clone()
 	if c.Token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.Token)
+		outgoing.Header.Set("Authorization", "Bearer "+c.Token)
 	} else if c.Password != "" {
-		request.SetBasicAuth(c.User, c.Password)
+		outgoing.SetBasicAuth(c.User, c.Password)
 	}
-	return c.http.Do(request)
+	return c.http.Do(outgoing)
 }
 
-// fetch returns one page. Only a GET is ever repeated, since a statement might run twice.
-func (c *client) fetch(ctx context.Context, method, uri, body string, header http.Header) (string, http.Header, error) {
-	for attempt := 1; ; attempt++ {
-		response, err := c.send(ctx, method, uri, body, header)
-		if err != nil {
-			return "", nil, c.networkError(ctx, method, err)
-		}
-		var page strings.Builder
-		_, err = io.Copy(&page, io.LimitReader(response.Body, maxPageBytes))
-		_ = response.Body.Close() // it has been read
-		busy := response.StatusCode == http.StatusTooManyRequests || (response.StatusCode >= http.StatusBadGateway && response.StatusCode <= http.StatusGatewayTimeout)
-		switch {
-		case err != nil:
-			return "", nil, c.networkError(ctx, method, err)
-		case busy && method == http.MethodGet && attempt < pageAttempts:
-			select {
-			case <-time.After(time.Duration(attempt) * pagePause):
-			case <-ctx.Done():
-			}
-		case response.StatusCode != http.StatusOK:
-			return "", nil, c.statusError(response, page.String())
-		case !gjson.Valid(page.String()) || !gjson.Get(page.String(), "id").Exists():
-			return "", nil, engine.Errorf(engine.IOException, "%s did not answer with a whole page of Trino's results.", c.Host)
-		default:
-			return page.String(), response.Header, nil
-		}
+// fetch returns one page.
+func (c *client) fetch(ctx context.Context, r request) (string, http.Header, error) {
+	response, err := c.sendPatiently(ctx, r)
+	if err != nil {
+		return "", nil, c.networkError(ctx, r.method, err)
 	}
+	var page strings.Builder
+	_, err = io.Copy(&page, io.LimitReader(response.Body, maxPageBytes))
+	_ = response.Body.Close() // it has been read
+	switch {
+	case err != nil:
+		return "", nil, c.networkError(ctx, r.method, err)
+	case response.StatusCode != http.StatusOK:
+		return "", nil, c.statusError(response, page.String())
+	case !gjson.Valid(page.String()) || !gjson.Get(page.String(), "id").Exists():
+		return "", nil, engine.Errorf(engine.IOException, "%s did not answer with a whole page of Trino's results.", c.Host)
+	}
+	return page.String(), response.Header, nil
 }
 
 func (c *client) networkError(ctx context.Context, method string, err error) error {
@@ -136,24 +136,27 @@ func (c *client) statusError(response *http.Response, body string) error {
 		return engine.Errorf(engine.PermissionError, "Trino at %s refused the user %s: %s", c.Host, c.User, said).
 			WithHint("Check the server's TRINO_PASSWORD or TRINO_TOKEN. They go only to the cluster given at start, or to --trino-host.")
 	}
-	return engine.Errorf(engine.IOException, "Trino at %s answered %s", c.Host, said)
+	failure := engine.Errorf(engine.IOException, "Trino at %s answered %s", c.Host, said)
+	if pause := askedPause(response); pause > 0 {
+		failure.Hint = fmt.Sprintf("It asks for a pause of %v before the next try.", pause.Round(time.Second))
+	}
+	return failure
 }
 
 // run takes a statement to its end, and returns the headers of all its pages.
 // If anything cuts that short, it ends the query on the cluster. rows may be nil.
-func (c *client) run(ctx context.Context, sql string, header http.Header, rows *remote.Rows) (http.Header, error) {
+func (c *client) run(ctx context.Context, r request, rows *remote.Rows) (http.Header, error) {
 	told := http.Header{}
-	method, next := http.MethodPost, "/v1/statement"
-	for next != "" {
-		page, pageHeader, err := c.fetch(ctx, method, next, sql, header)
+	for r.uri != "" {
+		page, pageHeader, err := c.fetch(ctx, r)
 		if err == nil {
 			maps.Copy(told, pageHeader)
-			method, sql = http.MethodGet, ""
-			next, err = take(page, rows)
+			r = request{method: http.MethodGet, header: r.header}
+			r.uri, err = take(page, rows)
 		}
 		if err != nil {
-			if method == http.MethodGet && next != "" {
-				c.engine.Later(func(ctx context.Context) { c.cancel(ctx, next, header) })
+			if r.method == http.MethodGet && r.uri != "" {
+				c.engine.Later(func(ctx context.Context) { c.cancel(ctx, r) })
 			}
 			return nil, err
 		}
@@ -161,9 +164,10 @@ func (c *client) run(ctx context.Context, sql string, header http.Header, rows *
 	return told, nil
 }
 
-func (c *client) cancel(ctx context.Context, next string, header http.Header) {
+func (c *client) cancel(ctx context.Context, next request) {
+	next.method = http.MethodDelete
 	// If this fails, Trino ends the query once nobody has asked after it for a while.
-	if response, err := c.send(ctx, http.MethodDelete, next, "", header); err == nil {
+	if response, err := c.sendPatiently(ctx, next); err == nil {
 		_ = response.Body.Close()
 	}
 }
@@ -205,7 +209,7 @@ func take(page string, rows *remote.Rows) (next string, err error) {
 	return next, err
 }
 
-// unknownTransaction is the error type for a transaction that has expired, or died with its coordinator.
+// unknownTransaction is the error type for a transaction that has expired, died with its coordinator, or is on another cluster.
 const unknownTransaction = "UnknownTransactionException"
 
 // errorTypes gives Trino's commonest failures the types that DuckDB's have.
@@ -222,7 +226,13 @@ func queryError(failure gjson.Result) *engine.Error {
 	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '_' }) {
 		class.WriteString(word[:1] + strings.ToLower(word[1:]))
 	}
-	e := &engine.Error{Type: cmp.Or(errorTypes[name], class.String()+"Exception"), Message: cmp.Or(failure.Get("message").Str, name, "Trino failed the query.")}
+	e := &engine.Error{
+		Type:    cmp.Or(errorTypes[name], cmp.Or(class.String(), "Internal")+"Exception"),
+		Message: cmp.Or(failure.Get("message").Str, name, "Trino failed the query."),
+	}
+	if name == "READ_ONLY_VIOLATION" {
+		return e.Because(engine.ReadOnlyTransaction)
+	}
 	if match := missingName().FindStringSubmatch(e.Message); match != nil {
 		e.Reason, e.Subject = engine.MissingColumn, sqltext.Unquote(match[2])
 		if match[1] == "Table" {

@@ -4,7 +4,6 @@ package trino
 import (
 	"context"
 	"encoding/base64"
-	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -96,10 +95,15 @@ func (s *session) Run(ctx context.Context, query engine.Query, out *remote.Outpu
 			sql = statement.text("SELECT * FROM (", ") LIMIT 0", query.Params)
 		}
 		produce := s.query(sql, header)
-		switch statement.kind {
-		case changes:
+		switch {
+		case statement.kind == changes:
 			out.Changed, produce = true, s.write(sql, header)
-		case moves:
+		case statement.is(0, "explain"): // it can hold any statement, and run it
+			produce = func(ctx context.Context, rows *remote.Rows) error {
+				_, err := s.readInTransaction(ctx, sql, header, rows)
+				return err
+			}
+		case statement.kind == moves:
 			out.Changed, produce = true, func(ctx context.Context, _ *remote.Rows) error {
 				told, err := s.read(ctx, sql, header, nil)
 				header = withSettings(header, told)
@@ -143,85 +147,12 @@ func (s *session) query(sql string, header http.Header) remote.Producer {
 // write commits by itself, which is all that most connectors can do.
 func (s *session) write(sql string, header http.Header) remote.Producer {
 	return func(ctx context.Context, rows *remote.Rows) error {
-		_, err := s.run(ctx, sql, header, rows)
+		r := post(sql, header)
+		r.writes = true
+		_, err := s.run(ctx, r, rows)
 		if err != nil && (ctx.Err() != nil || engine.AsError(err).Type == engine.IOException) {
 			engine.Notify(ctx, engine.Notice{Kind: engine.OutcomeUnknown, Text: "The write was not repeated, and may have taken effect: check before running it again."})
 		}
 		return err
 	}
-}
-
-// read runs a statement in a read-only transaction of its own, which is always rolled back.
-func (s *session) read(ctx context.Context, sql string, header http.Header, rows *remote.Rows) (http.Header, error) {
-	s.mu.Lock()
-	id := s.spare
-	s.spare = ""
-	s.mu.Unlock()
-	if id != "" {
-		told, err := s.readIn(ctx, id, sql, header, rows)
-		if failure, ok := errors.AsType[*engine.Error](err); !ok || failure.Type != unknownTransaction || (rows != nil && rows.Columns != nil) {
-			return told, err
-		}
-	}
-	id, err := s.begin(ctx, header)
-	if err != nil {
-		return nil, err
-	}
-	return s.readIn(ctx, id, sql, header, rows)
-}
-
-func (s *session) readIn(ctx context.Context, id, sql string, header http.Header, rows *remote.Rows) (http.Header, error) {
-	defer s.engine.Later(func(ctx context.Context) {
-		s.renew(ctx, header)
-		s.rollback(ctx, id, header)
-	})
-	return s.run(ctx, sql, within(id, header), rows)
-}
-
-func within(id string, header http.Header) http.Header {
-	header = header.Clone()
-	header.Set(transactionHeader, id)
-	return header
-}
-
-func (s *session) begin(ctx context.Context, header http.Header) (string, error) {
-	told, err := s.run(ctx, "START TRANSACTION READ ONLY", header, nil)
-	id := told.Get("X-Trino-Started-Transaction-Id")
-	if err == nil && id == "" {
-		err = engine.Errorf(engine.PermissionError, "Trino at %s did not start a read-only transaction, so the query was not sent.", s.Host)
-	}
-	return id, err
-}
-
-// renew begins the spare transaction. If that fails, the next query begins its own and reports why.
-func (s *session) renew(ctx context.Context, header http.Header) {
-	wanted := func() bool { return s.spare == "" && !s.closed }
-	s.mu.Lock()
-	needed := wanted()
-	s.mu.Unlock()
-	if !needed {
-		return
-	}
-	id, _ := s.begin(ctx, header)
-	s.mu.Lock()
-	if wanted() {
-		s.spare, id = id, ""
-	}
-	s.mu.Unlock()
-	s.rollback(ctx, id, header)
-}
-
-func (s *session) rollback(ctx context.Context, id string, header http.Header) {
-	if id == "" {
-		return
-	}
-	_, _ = s.run(ctx, "ROLLBACK", within(id, header), nil) // failing that, Trino expires it
-}
-
-func (s *session) Close() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	id, header := s.spare, *s.header.Load()
-	s.spare, s.closed = "", true
-	s.engine.Later(func(ctx context.Context) { s.rollback(ctx, id, header) })
 }
