@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -34,6 +35,8 @@ type batch struct {
 	// staged holds the name that each object gets once it is whole.
 	staged []string
 	whole  []atomic.Bool
+	// optional says that an object which is refused, as an archived one is, does not stop the others.
+	optional bool
 }
 
 func (c *Cache) newBatch(s *store, url string, objects []object) *batch {
@@ -92,7 +95,13 @@ func (b *batch) run() error {
 	group, ctx := errgroup.WithContext(c.ctx)
 	group.SetLimit(parallelRequests)
 	for _, i := range missing {
-		group.Go(func() error { return b.stage(ctx, i) })
+		group.Go(func() error {
+			err := b.stage(ctx, i)
+			if b.optional && errors.Is(err, errRefused) {
+				return nil
+			}
+			return err
+		})
 	}
 	return group.Wait()
 }
@@ -130,10 +139,14 @@ func (c *Cache) arriving(s *store, o object) (received int64, isRunning bool) {
 func (c *Cache) download(s *store, o object) error {
 	folder := c.folderOf(s, o)
 	_, err, _ := c.downloads.Do(folder, func() (any, error) { return nil, c.fill(folder, s, o) })
-	if err != nil && !errors.Is(err, errChanged) {
+	switch {
+	case err == nil, errors.Is(err, errChanged):
+		return err
+	case statusOf(err) == http.StatusForbidden:
+		return errors.Join(s.explain(o.key, err), errRefused)
+	default:
 		return s.explain(o.key, err)
 	}
-	return err
 }
 
 // fill makes an object's folder, which appears only once it is whole and on disk.

@@ -21,7 +21,8 @@ const (
 )
 
 // startFetch returns the jobs that will bring those of the files that are this mirror's.
-func (m *Mirror) startFetch(files []string) (jobs []*job, _ error) {
+// If they are optional, one that S3 refuses is left for the call that needs it.
+func (m *Mirror) startFetch(files []string, optional bool) (jobs []*job, _ error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	var wanted []*entry
@@ -39,6 +40,7 @@ func (m *Mirror) startFetch(files []string) (jobs []*job, _ error) {
 		return jobs, nil
 	}
 	b := m.cache.newBatch(m.store, m.location.String(), objects)
+	b.optional = optional
 	if err := m.checkSize(b.url, m.held(), objects); err != nil {
 		return nil, err
 	}
@@ -55,7 +57,7 @@ func (m *Mirror) runFetch(b *batch, entries []*entry) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for i, e := range entries {
-		if err == nil && m.entries[e.path] == e {
+		if err == nil && b.whole[i].Load() && m.entries[e.path] == e {
 			err = os.Rename(b.staged[i], e.path)
 			e.fetched, e.fetchedAt = err == nil, time.Now()
 		}
@@ -69,7 +71,7 @@ func (m *Mirror) runFetch(b *batch, entries []*entry) error {
 // fetch waits until those of the files that are this mirror's are in place.
 // If it is part of a check, that job shows its progress.
 func (m *Mirror) fetch(ctx context.Context, files []string, check *job) error {
-	jobs, err := m.startFetch(files)
+	jobs, err := m.startFetch(files, false)
 	for _, j := range jobs {
 		if check != nil {
 			check.batch.Store(j.batch.Load())
@@ -126,7 +128,10 @@ func (m *Mirror) glance(ctx context.Context) {
 	tables, _ := m.unfetched()
 	ctx, cancel := context.WithTimeout(ctx, glanceTime)
 	defer cancel()
-	_ = m.fetch(ctx, m.smallFiles(tables), nil)
+	jobs, _ := m.startFetch(m.smallFiles(tables), true)
+	for _, j := range jobs {
+		_ = j.wait(ctx)
+	}
 }
 
 func (m *Mirror) smallFiles(tables []datafile.Table) (files []string) {

@@ -10,25 +10,27 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/config"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
-	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
-	transport "github.com/aws/smithy-go/transport/http"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/source"
-	"github.com/duckgate/duckgate/internal/text/secret"
 )
 
 // maxKeys bounds a listing.
 const maxKeys = 100_000
+
+// payerVariable is the user's consent to pay. The SDK has no variable for that, so this is GDAL's.
+const payerVariable = "AWS_REQUEST_PAYER"
 
 // silenceLimit is how long a request may go without receiving anything. Only tests change it.
 var silenceLimit = 15 * time.Second
@@ -39,6 +41,10 @@ type store struct {
 	endpoint, bucket string
 	// unsigned says that there are no credentials, which will do for a public bucket.
 	unsigned bool
+	// payer is set if the user has agreed to pay for reading a Requester Pays bucket.
+	payer types.RequestPayer
+	// region is the bucket's, once that is known not to be the one in the settings.
+	region atomic.Pointer[string]
 }
 
 // object is one version of an object.
@@ -62,7 +68,10 @@ func connect(ctx context.Context, bucket string) (*store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the AWS settings are not usable: %w", err)
 	}
-	s := &store{bucket: bucket}
+	s := &store{bucket: bucket, payer: types.RequestPayer(os.Getenv(payerVariable))}
+	if s.payer != "" && s.payer != types.RequestPayerRequester {
+		return nil, engine.Errorf(engine.ValueError, "%s must be %s, or unset.", payerVariable, types.RequestPayerRequester)
+	}
 	credentials := aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
 		found, err := settings.Credentials.Retrieve(ctx)
 		if err != nil {
@@ -85,19 +94,40 @@ func connect(ctx context.Context, bucket string) (*store, error) {
 		}
 		s.endpoint = aws.ToString(o.BaseEndpoint)
 		o.UsePathStyle = s.endpoint != "" // other stores seldom have a host name for each bucket
+		o.HTTPSignerV4 = portableSigner{o.HTTPSignerV4}
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 		o.Retryer = retry.NewStandard(func(o *retry.StandardOptions) { o.MaxBackoff, o.RateLimiter = 500*time.Millisecond, ratelimit.None })
 	})
 	return s, nil
 }
 
+// portableSigner leaves Accept-Encoding unsigned, as the AWS CLI does. Google Cloud
+// Storage rewrites that header before it checks the signature, and so do some proxies.
+type portableSigner struct{ sdk.HTTPSignerV4 }
+
+func (s portableSigner) SignHTTP(ctx context.Context, credentials aws.Credentials, r *http.Request, payloadHash, service, region string, at time.Time, options ...func(*v4.SignerOptions)) error {
+	const name = "Accept-Encoding"
+	if value := r.Header.Get(name); value != "" {
+		r.Header.Del(name)
+		defer r.Header.Set(name, value)
+	}
+	return s.HTTPSignerV4.SignHTTP(ctx, credentials, r, payloadHash, service, region, at, options...)
+}
+
+func (s *store) get(ctx context.Context, input sdk.GetObjectInput) (*sdk.GetObjectOutput, error) {
+	input.Bucket, input.RequestPayer = &s.bucket, s.payer
+	return inRegion(ctx, s, func(ctx context.Context, options ...func(*sdk.Options)) (*sdk.GetObjectOutput, error) {
+		return s.client.GetObject(ctx, &input, options...)
+	})
+}
+
 // list returns the objects under a prefix.
 func (s *store) list(ctx context.Context, prefix string) (objects []object, _ error) {
 	// XML cannot hold every character that a key can, and one such key would fail the whole listing.
-	pages := sdk.NewListObjectsV2Paginator(s.client, &sdk.ListObjectsV2Input{Bucket: &s.bucket, Prefix: &prefix, EncodingType: types.EncodingTypeUrl})
+	pages := sdk.NewListObjectsV2Paginator(s.client, &sdk.ListObjectsV2Input{Bucket: &s.bucket, Prefix: &prefix, EncodingType: types.EncodingTypeUrl, RequestPayer: s.payer})
 	for count := 1; pages.HasMorePages(); count++ {
 		pageCtx, cancel := context.WithTimeout(ctx, silenceLimit)
-		page, err := pages.NextPage(pageCtx)
+		page, err := inRegion(pageCtx, s, pages.NextPage)
 		cancel()
 		if err != nil {
 			return nil, s.explain(prefix, err)
@@ -125,7 +155,7 @@ func (s *store) list(ctx context.Context, prefix string) (objects []object, _ er
 func (s *store) stat(ctx context.Context, key string) (object, error) {
 	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
 	defer cancel()
-	reply, err := s.client.GetObject(ctx, &sdk.GetObjectInput{Bucket: &s.bucket, Key: &key, Range: new("bytes=0-0")})
+	reply, err := s.get(ctx, sdk.GetObjectInput{Key: &key, Range: new("bytes=0-0")})
 	if statusOf(err) == http.StatusRequestedRangeNotSatisfiable {
 		return object{key: key}, nil
 	}
@@ -153,9 +183,7 @@ func (s *store) read(ctx context.Context, o object, from, length int64, to io.Wr
 	defer cancel(nil)
 	silence := time.AfterFunc(silenceLimit, func() { cancel(context.DeadlineExceeded) })
 	defer silence.Stop()
-	reply, err := s.client.GetObject(ctx, &sdk.GetObjectInput{
-		Bucket: &s.bucket, Key: &o.key, IfMatch: new(`"` + o.etag + `"`), Range: new(fmt.Sprintf("bytes=%d-%d", from, from+length-1)),
-	})
+	reply, err := s.get(ctx, sdk.GetObjectInput{Key: &o.key, IfMatch: new(`"` + o.etag + `"`), Range: new(fmt.Sprintf("bytes=%d-%d", from, from+length-1))})
 	switch statusOf(err) {
 	case http.StatusPreconditionFailed, http.StatusNotFound, http.StatusRequestedRangeNotSatisfiable:
 		return 0, errChanged
@@ -192,65 +220,3 @@ func (w noticingWriter) Write(p []byte) (int, error) {
 func bareETag(etag *string) string { return strings.Trim(aws.ToString(etag), `"`) }
 
 func (s *store) url(key string) string { return source.S3{Bucket: s.bucket, Key: key}.String() }
-
-var (
-	errChanged     = errors.New("it was replaced or removed each time that it was being downloaded")
-	errCredentials = errors.New("the AWS credentials could not be renewed")
-)
-
-const (
-	retryHint  = "The next call tries again."
-	prefixHint = "To serve a prefix, end its URL with a slash."
-)
-
-func statusOf(err error) int {
-	if reply, ok := errors.AsType[*transport.ResponseError](err); ok && reply.Response != nil && reply.Response.Response != nil {
-		return reply.HTTPStatusCode()
-	}
-	return 0
-}
-
-// explain words a failed request. Of the store's own words it keeps only the
-// code, as the rest can repeat a key or a token.
-func (s *store) explain(key string, err error) error {
-	refusal, isRefusal := errors.AsType[smithy.APIError](err)
-	reply, isReply := errors.AsType[*transport.ResponseError](err)
-	if !isRefusal || !isReply {
-		return explain(s.url(key), err)
-	}
-	status, region := reply.HTTPStatusCode(), reply.Response.Header.Get("X-Amz-Bucket-Region")
-	code := fmt.Sprintf("%d %.40s", status, refusal.ErrorCode())
-	switch {
-	case status == http.StatusNotFound:
-		return engine.Errorf(engine.FileNotFoundError, "%s does not exist (%s).", s.url(key), code).WithHint(prefixHint)
-	case region != "" && region != s.client.Options().Region && status != http.StatusForbidden:
-		return engine.Errorf(engine.IOException, "The bucket of %s is in another region (%s).", s.url(key), code).WithHint("Start the server with AWS_REGION=%.40s.", region)
-	case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
-		return engine.Errorf(engine.IOException, "S3 failed to serve %s (%s).", s.url(key), code).WithHint(retryHint)
-	case s.unsigned:
-		return engine.Errorf(engine.PermissionError, "S3 refused access to %s (%s), and no AWS credentials could be loaded.", s.url(key), code).
-			WithHint("Start the server with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or with an AWS_PROFILE that is logged in.")
-	default:
-		return engine.Errorf(engine.PermissionError, "S3 refused access to %s (%s).", s.url(key), code).
-			WithHint("Check the server's AWS credentials and region. Reading takes s3:GetObject, and a prefix also s3:ListBucket.")
-	}
-}
-
-// explain words any other failure to get something from S3, in an error that is the caller's own.
-func explain(what string, err error) *engine.Error {
-	if known, ok := errors.AsType[*engine.Error](err); ok {
-		return new(*known)
-	}
-	cause := err.Error()
-	switch request, isRequest := errors.AsType[*url.Error](err); {
-	case errors.Is(err, context.DeadlineExceeded):
-		return engine.Errorf(engine.TimeoutError, "S3 sent nothing of %s for %v.", what, silenceLimit).WithHint(retryHint)
-	case errors.Is(err, errCredentials):
-		cause = errCredentials.Error()
-	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
-		cause = "the connection was cut"
-	case isRequest:
-		cause = request.Err.Error()
-	}
-	return engine.Errorf(engine.IOException, "Cannot read %s: %s.", what, secret.Redact(cause)).WithHint(retryHint)
-}
