@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/duckgate/duckgate/internal/sys/loopback"
 
@@ -33,6 +34,8 @@ type MotherDuck struct {
 // Parameters are those of a MotherDuck connection string.
 type Parameters struct {
 	Token string
+	// ConnectTimeout bounds opening a connection. Zero leaves that to the call's timeout, and nil says nothing.
+	ConnectTimeout *time.Duration
 	// options are what the endpoint takes at the start of a connection.
 	options map[string]string
 }
@@ -62,7 +65,13 @@ func ParseParameters(query string) (Parameters, error) {
 		switch value := values.Get(name); {
 		case name == "motherduck_token" || name == "token":
 			p.Token = value
-		case name == "saas_mode" || name == "connection_timeout": // both concern only a DuckDB on the client's side
+		case name == "saas_mode": // it concerns only a DuckDB on the client's side
+		case name == "connection_timeout":
+			timeout, err := parseInterval(value)
+			if err != nil || timeout < 0 {
+				return p, engine.Errorf(engine.ValueError, "MotherDuck's connection_timeout must be a time, such as 30s or 2m.")
+			}
+			p.ConnectTimeout = &timeout
 		case slices.Contains(passedOn, name) && !strings.ContainsRune(value, 0):
 			p.options[name] = value
 		default:
@@ -72,9 +81,21 @@ func ParseParameters(query string) (Parameters, error) {
 	return p, nil
 }
 
+// parseInterval reads 30s, 30 seconds or 30.
+func parseInterval(text string) (time.Duration, error) {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	units := []string{" ", ""}
+	for _, unit := range [][2]string{{"millisecond", "ms"}, {"second", "s"}, {"sec", "s"}, {"minute", "m"}, {"min", "m"}, {"hour", "h"}} {
+		units = append(units, unit[0]+"s", unit[1], unit[0], unit[1])
+	}
+	return time.ParseDuration(strings.NewReplacer(units...).Replace(strings.ToLower(text)))
+}
+
 // Over fills in what the parameters leave unsaid from others.
 func (p Parameters) Over(defaults Parameters) Parameters {
-	merged := Parameters{Token: cmp.Or(p.Token, defaults.Token), options: map[string]string{}}
+	merged := Parameters{Token: cmp.Or(p.Token, defaults.Token), ConnectTimeout: cmp.Or(p.ConnectTimeout, defaults.ConnectTimeout), options: map[string]string{}}
 	maps.Copy(merged.options, defaults.options)
 	maps.Copy(merged.options, p.options)
 	return merged

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// ConnectTime bounds connecting, also where calls have no timeout.
+	// ConnectTime bounds reaching a host, also where calls have no timeout.
 	ConnectTime = 20 * time.Second
 	// laterTime is how long a remote is given to hear that a query is no longer wanted.
 	laterTime = 3 * time.Second

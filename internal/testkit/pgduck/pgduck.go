@@ -4,6 +4,7 @@
 package pgduck
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
@@ -24,6 +26,8 @@ type Options struct {
 	Certificate tls.Certificate
 	// IgnoreReadOnly starts an ordinary transaction when asked for a read-only one.
 	IgnoreReadOnly bool
+	// ColdStart is how long after the first login any is accepted.
+	ColdStart time.Duration
 }
 
 // Server is a running stand-in, whose one database is my_db.
@@ -32,6 +36,10 @@ type Server struct {
 	listener net.Listener
 	instance *capi.Instance
 	serving  sync.WaitGroup
+	// started ends with the cold start, which wake begins, or with the server.
+	started context.Context
+	wake    func()
+	hurry   context.CancelFunc
 	// Cancels counts the requests to stop a statement.
 	Cancels atomic.Int64
 	// Startup holds the parameters of the latest login.
@@ -52,6 +60,8 @@ func Start(options Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{options: options, instance: instance, sessions: map[uint32]*session{}}
+	s.started, s.hurry = context.WithCancel(context.Background())
+	s.wake = sync.OnceFunc(func() { time.AfterFunc(options.ColdStart, s.hurry) })
 	if err = instance.Attach("my_db", ":memory:", nil, true); err == nil {
 		s.listener, err = net.Listen("tcp", "127.0.0.1:0")
 	}
@@ -84,7 +94,7 @@ func (s *Server) Run(sql string) error {
 		return err
 	}
 	defer duck.Close()
-	return (&session{server: s, duck: duck, sql: sql, wire: pgproto3.NewBackend(nil, io.Discard)}).execute()
+	return (&session{server: s, duck: duck, wire: pgproto3.NewBackend(nil, io.Discard)}).execute(sql, nil)
 }
 
 // Share attaches a DuckDB file read-only, as a share is.
@@ -109,6 +119,7 @@ func (s *Server) Runs(text string) bool {
 // Close stops the server.
 func (s *Server) Close() {
 	_ = s.listener.Close()
+	s.hurry()
 	s.mu.Lock()
 	for _, open := range s.sessions {
 		open.duck.Interrupt()
@@ -176,6 +187,8 @@ func (s *Server) login(socket net.Conn, wire *pgproto3.Backend, parameters map[s
 	case database != "" && database != "my_db":
 		return refuse(wire, "3D000", fmt.Sprintf("no database named %q", database))
 	}
+	s.wake()
+	<-s.started.Done()
 	duck, err := s.instance.Connect()
 	if err != nil {
 		return err

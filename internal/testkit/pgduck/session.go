@@ -13,14 +13,12 @@ import (
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 )
 
-// session speaks as much of the extended protocol as one unnamed statement needs.
+// session speaks the simple protocol, and as much of the extended one as one unnamed statement needs.
 type session struct {
 	server  *Server
 	socket  net.Conn
 	wire    *pgproto3.Backend
 	duck    *capi.Conn
-	sql     string
-	params  []engine.Param
 	running atomic.Pointer[string]
 }
 
@@ -37,50 +35,90 @@ func (s *session) serve() error {
 }
 
 func (s *session) serveUntilSync() error {
-	for {
+	var sql string
+	var params []engine.Param
+	for failed := false; ; {
 		message, err := s.wire.Receive()
-		if err != nil {
+		if _, isSync := message.(*pgproto3.Sync); isSync || err != nil {
 			return err
 		}
+		if failed {
+			continue
+		}
 		switch message := message.(type) {
+		case *pgproto3.Query:
+			s.fail(s.execute(message.String, nil))
+			return nil
 		case *pgproto3.Parse:
-			if s.sql = message.Query; s.server.options.IgnoreReadOnly && s.sql == "BEGIN TRANSACTION READ ONLY" {
-				s.sql = "BEGIN"
+			sql = message.Query
+			if s.server.options.IgnoreReadOnly && sql == "BEGIN TRANSACTION READ ONLY" {
+				sql = "BEGIN"
 			}
-			s.wire.Send(&pgproto3.ParseComplete{})
+			failed = s.fail(s.prepare(sql))
 		case *pgproto3.Bind:
-			s.params = nil
 			for i, value := range message.Parameters {
-				s.params = append(s.params, engine.Param{Name: strconv.Itoa(i + 1), Type: "VARCHAR", Text: string(value), Null: value == nil})
+				params = append(params, engine.Param{Name: strconv.Itoa(i + 1), Type: "VARCHAR", Text: string(value), Null: value == nil})
 			}
 			s.wire.Send(&pgproto3.BindComplete{})
 		case *pgproto3.Describe: // the columns go ahead of the rows
 		case *pgproto3.Execute:
-			if err := s.execute(); err != nil {
-				s.wire.Send(&pgproto3.ErrorResponse{Severity: "ERROR", Code: "XX000", Message: err.Error()})
-			} else {
-				s.wire.Send(&pgproto3.CommandComplete{CommandTag: []byte("OK")})
-			}
-		case *pgproto3.Sync:
-			return nil
+			failed = s.fail(s.execute(sql, params))
 		default:
 			return io.EOF
 		}
 	}
 }
 
-func (s *session) execute() error {
-	s.running.Store(new(s.sql))
-	defer s.running.Store(nil)
-	statements, err := s.duck.Parse(s.sql)
+// fail tells the client of an error, if there is one, with the code that the service gives DuckDB's.
+func (s *session) fail(err error) bool {
+	if err != nil {
+		s.wire.Send(&pgproto3.ErrorResponse{Severity: "ERROR", Code: "XXUUU", Message: err.Error()})
+	}
+	return err != nil
+}
+
+// prepare refuses what DuckDB cannot prepare: several statements, which a dynamic PIVOT is too, or a query that does not bind.
+func (s *session) prepare(sql string) error {
+	statements, err := s.duck.Parse(sql)
 	if err != nil {
 		return err
 	}
 	defer statements.Close()
-	if len(statements) != 1 {
-		return errors.New("cannot insert multiple commands into a prepared statement")
+	if len(statements) != 1 || statements[0].Type == capi.MultiStatement {
+		return engine.Errorf(engine.ValueError, "Invalid Input Error: Cannot prepare multiple statements at once!")
 	}
-	result, err := s.duck.Execute(statements[0], s.params)
+	if statements[0].Type == capi.SelectStatement {
+		err = s.duck.Bind(statements[0])
+	}
+	if err == nil {
+		s.wire.Send(&pgproto3.ParseComplete{})
+	}
+	return err
+}
+
+func (s *session) execute(sql string, params []engine.Param) error {
+	s.running.Store(&sql)
+	defer s.running.Store(nil)
+	statements, err := s.duck.Parse(sql)
+	if err != nil {
+		return err
+	}
+	defer statements.Close()
+	for _, statement := range statements {
+		if statement.Type == capi.MultiStatement { // a PIVOT first makes a type, which may get an empty result of its own
+			s.wire.Send(&pgproto3.RowDescription{Fields: []pgproto3.FieldDescription{{Name: []byte("Count")}}})
+			s.wire.Send(&pgproto3.CommandComplete{CommandTag: []byte("OK")})
+		}
+		if err := s.run(statement, params); err != nil {
+			return err
+		}
+		s.wire.Send(&pgproto3.CommandComplete{CommandTag: []byte("OK")})
+	}
+	return nil
+}
+
+func (s *session) run(statement *capi.Statement, params []engine.Param) error {
+	result, err := s.duck.Execute(statement, params)
 	if err != nil {
 		return err
 	}

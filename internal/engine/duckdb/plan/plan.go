@@ -5,11 +5,13 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
+	"github.com/duckgate/duckgate/internal/text/jsontext"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
@@ -29,6 +31,9 @@ type Step struct {
 	Params []int
 	// Describe is SQL that lists the columns of a Query.
 	Describe string
+	// Unpreparable says that DuckDB makes several statements of it, as of a dynamic PIVOT.
+	// It then has no Params: their values are in the SQL.
+	Unpreparable bool
 }
 
 // Kind is what a Step does.
@@ -82,7 +87,16 @@ func StepOf(c *capi.Conn, statement check.Statement, params []engine.Param) (ste
 	if err != nil {
 		return step, err
 	}
-	step.SQL, step.Params = numberParams(statement.Text, tokens, params)
+	step.Unpreparable = statement.Type == capi.MultiStatement
+	step.SQL = replaceParams(statement.Text, tokens, params, func(at int) string {
+		if step.Unpreparable {
+			return constant(ValueOf(params[at]))
+		}
+		if !slices.Contains(step.Params, at) {
+			step.Params = append(step.Params, at)
+		}
+		return "$" + strconv.Itoa(slices.Index(step.Params, at)+1)
+	})
 	switch {
 	case statement.Has(check.Rollback):
 		step.Kind = Rollback
@@ -90,7 +104,7 @@ func StepOf(c *capi.Conn, statement check.Statement, params []engine.Param) (ste
 		step.Kind = Change
 	case statement.Has(check.SessionState):
 		step.Kind = Setting
-	case !statement.IsQuery():
+	case !statement.IsQuery(), sqltext.Fold(tokens[0].Text) == "explain":
 		step.Kind = Report
 	case slices.Contains([]string{"select", "from", "with"}, sqltext.Fold(tokens[0].Text)):
 		step.Describe = "DESCRIBE " + step.SQL // as a subquery, columns of one name would be renamed
@@ -100,11 +114,30 @@ func StepOf(c *capi.Conn, statement check.Statement, params []engine.Param) (ste
 	return step, nil
 }
 
-// numberParams turns each $name into a numbered parameter, cast from text, and
-// leaves out what surrounds the statement's tokens.
-func numberParams(text string, tokens []capi.Token, params []engine.Param) (string, []int) {
+// ValueOf returns the text that a step takes for a parameter. Nil is NULL.
+func ValueOf(p engine.Param) []byte {
+	switch {
+	case p.Null:
+		return nil
+	case p.List:
+		return jsontext.AppendStrings(nil, p.Items)
+	default:
+		return append([]byte{}, p.Text...)
+	}
+}
+
+// constant spells a value in hexadecimal, which no parser can take for anything else.
+func constant(value []byte) string {
+	if value == nil {
+		return "NULL"
+	}
+	return fmt.Sprintf("system.main.decode(system.main.from_hex('%x'))", value)
+}
+
+// replaceParams turns each $name into a cast of the text that spell stands for,
+// and leaves out what surrounds the statement's tokens.
+func replaceParams(text string, tokens []capi.Token, params []engine.Param, spell func(at int) string) string {
 	var sql strings.Builder
-	var used []int
 	done := tokens[0].Start
 	for i, token := range tokens {
 		name, marked := strings.CutPrefix(token.Text, "$")
@@ -116,17 +149,14 @@ func numberParams(text string, tokens []capi.Token, params []engine.Param) (stri
 		if at < 0 {
 			continue
 		}
-		if !slices.Contains(used, at) {
-			used = append(used, at)
-		}
-		form := " CAST(CAST($%d AS VARCHAR) AS %s)"
+		form := " CAST(CAST(%s AS VARCHAR) AS %s)"
 		if params[at].List { // sent as a JSON array of strings
-			form = " CAST(CAST(CAST($%d AS JSON) AS VARCHAR[]) AS %s[])"
+			form = " CAST(CAST(CAST(%s AS JSON) AS VARCHAR[]) AS %s[])"
 		}
 		sql.WriteString(text[done:token.Start])
-		fmt.Fprintf(&sql, form, slices.Index(used, at)+1, params[at].Type)
+		fmt.Fprintf(&sql, form, spell(at), params[at].Type)
 		done = end
 	}
 	last := tokens[len(tokens)-1]
-	return sql.String() + text[done:last.Start+len(last.Text)], used
+	return sql.String() + text[done:last.Start+len(last.Text)]
 }

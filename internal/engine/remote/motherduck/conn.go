@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"net"
 	"regexp"
 	"strings"
 	"time"
@@ -17,8 +18,8 @@ import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/dialect"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/plan"
+	"github.com/duckgate/duckgate/internal/engine/progress"
 	"github.com/duckgate/duckgate/internal/engine/remote"
-	"github.com/duckgate/duckgate/internal/text/jsontext"
 )
 
 // maxRowBytes bounds what one row can make the server allocate.
@@ -48,10 +49,17 @@ func (c *client) connect(ctx context.Context) (*conn, error) {
 	config.Host, config.Port, config.Fallbacks = c.host, c.port, nil
 	config.User, config.Password, config.Database = "postgres", c.Token, cmp.Or(c.Database, "md:")
 	config.TLSConfig = &tls.Config{ServerName: c.host, MinVersion: tls.VersionTLS12}
-	config.ConnectTimeout, config.RuntimeParams = remote.ConnectTime, map[string]string{"application_name": "duckgate"}
+	// The login has no limit of its own, since a large instance takes minutes to start.
+	config.DialFunc, config.ConnectTimeout = (&net.Dialer{Timeout: remote.ConnectTime}).DialContext, 0
+	if c.ConnectTimeout != nil {
+		config.ConnectTimeout = *c.ConnectTimeout
+	}
+	config.RuntimeParams = map[string]string{"application_name": "duckgate"}
 	if options := c.StartOptions(); options != "" {
 		config.RuntimeParams["options"] = options
 	}
+	defer progress.Report(ctx, func() string { return "Waiting for MotherDuck to accept the connection" })()
+	began := time.Now()
 	pg, err := pgconn.ConnectConfig(ctx, config)
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
 	switch {
@@ -59,7 +67,10 @@ func (c *client) connect(ctx context.Context) (*conn, error) {
 		pg.Frontend().SetMaxBodyLen(maxRowBytes)
 		return &conn{pg: pg, client: c}, nil
 	case ctx.Err() != nil:
-		return nil, engine.Unfinished{Err: ctx.Err(), Waiting: "MotherDuck at " + c.Host + " did not answer"}
+		return nil, engine.Unfinished{Err: ctx.Err(), Waiting: "MotherDuck at " + c.Host + " did not answer, and may still be starting"}
+	case !refused && config.ConnectTimeout > 0 && time.Since(began) >= config.ConnectTimeout:
+		return nil, engine.Errorf(engine.TimeoutError, "MotherDuck at %s did not accept the connection within its connection_timeout of %v.", c.Host, config.ConnectTimeout).
+			WithHint("It may still be starting: try again, or raise connection_timeout.")
 	case refused && strings.HasPrefix(refusal.Code, "28"):
 		return nil, engine.Errorf(engine.PermissionError, "MotherDuck at %s refused the token: %s.", c.Host, refusal.Message).
 			WithHint("Check motherduck_token, and that --motherduck-host is in the account's region.")
@@ -90,16 +101,48 @@ func (c *conn) close() {
 	})
 }
 
-// stream runs one statement. The extended protocol takes no more than one, so
-// none can hide from the check. It reads messages itself because pgconn's
-// readers would drain a result that is no longer wanted.
-func (c *conn) stream(ctx context.Context, sql string, values [][]byte, start func([]pgproto3.FieldDescription), row func([][]byte) error) (tag string, err error) {
+// statement is one statement, with the values of its parameters.
+type statement struct {
+	sql          string
+	values       [][]byte
+	unpreparable bool
+}
+
+// statementOf is SQL that was made of a step's.
+func statementOf(sql string, step plan.Step, params []engine.Param) statement {
+	s := statement{sql: sql, unpreparable: step.Unpreparable}
+	for _, at := range step.Params {
+		s.values = append(s.values, plan.ValueOf(params[at]))
+	}
+	return s
+}
+
+// queue lets no second statement hide from the check, however the service's parser differs from ours.
+// The extended protocol takes only one. The simple one takes many, but not without a semicolon.
+func (s statement) queue(frontend *pgproto3.Frontend) error {
+	switch {
+	case !s.unpreparable:
+		frontend.Send(&pgproto3.Parse{Query: s.sql})
+		frontend.Send(&pgproto3.Bind{Parameters: s.values})
+		frontend.Send(&pgproto3.Describe{ObjectType: 'P'})
+		frontend.Send(&pgproto3.Execute{})
+		frontend.Send(&pgproto3.Sync{})
+	case strings.Contains(s.sql, ";"):
+		return engine.Refuse("A semicolon inside a statement with a dynamic PIVOT", "MotherDuck could take it for the start of another statement").
+			WithHint("Write it as chr(59), or list the PIVOT's values with IN (...).")
+	default:
+		frontend.Send(&pgproto3.Query{String: s.sql})
+	}
+	return nil
+}
+
+// stream runs one statement. It calls start for each result, of which only the last has rows.
+// It reads messages itself because pgconn's readers would drain a result that is no longer wanted.
+func (c *conn) stream(ctx context.Context, s statement, start func([]pgproto3.FieldDescription), row func([][]byte) error) (tag string, err error) {
 	frontend := c.pg.Frontend()
-	frontend.Send(&pgproto3.Parse{Query: sql})
-	frontend.Send(&pgproto3.Bind{Parameters: values})
-	frontend.Send(&pgproto3.Describe{ObjectType: 'P'})
-	frontend.Send(&pgproto3.Execute{})
-	frontend.Send(&pgproto3.Sync{})
+	if err := s.queue(frontend); err != nil {
+		return "", err
+	}
 	c.abandoned = true
 	interrupt := context.AfterFunc(ctx, func() { _ = c.pg.Conn().SetDeadline(time.Now()) })
 	defer func() { c.abandoned = !interrupt() || c.abandoned }()
@@ -114,6 +157,7 @@ func (c *conn) stream(ctx context.Context, sql string, values [][]byte, start fu
 		}
 		switch message := message.(type) {
 		case *pgproto3.RowDescription:
+			complete = false
 			start(message.Fields)
 		case *pgproto3.DataRow:
 			if err := row(message.Values); err != nil {
@@ -149,8 +193,8 @@ func queryError(response *pgproto3.ErrorResponse) error {
 }
 
 // texts runs one of duckgate's own statements. NULL comes as empty.
-func (c *conn) texts(ctx context.Context, sql string, values [][]byte) (rows [][]string, err error) {
-	_, err = c.stream(ctx, sql, values, func([]pgproto3.FieldDescription) {}, func(cells [][]byte) error {
+func (c *conn) texts(ctx context.Context, s statement) (rows [][]string, err error) {
+	_, err = c.stream(ctx, s, func([]pgproto3.FieldDescription) {}, func(cells [][]byte) error {
 		row := make([]string, len(cells))
 		for i, cell := range cells {
 			row[i] = string(cell)
@@ -163,26 +207,11 @@ func (c *conn) texts(ctx context.Context, sql string, values [][]byte) (rows [][
 
 func (c *conn) exec(ctx context.Context, statements ...string) error {
 	for _, sql := range statements {
-		if _, err := c.texts(ctx, sql, nil); err != nil {
+		if _, err := c.texts(ctx, statement{sql: sql}); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// valuesOf returns the text of a step's parameters.
-func valuesOf(step plan.Step, params []engine.Param) [][]byte {
-	values := make([][]byte, len(step.Params))
-	for i, at := range step.Params {
-		switch p := params[at]; {
-		case p.Null:
-		case p.List:
-			values[i] = jsontext.AppendStrings(nil, p.Items)
-		default:
-			values[i] = append([]byte{}, p.Text...)
-		}
-	}
-	return values
 }
 
 const (
@@ -214,7 +243,7 @@ func (c *conn) enforcesReadOnly(ctx context.Context) (bool, error) {
 		var writable [][]string
 		err = c.exec(ctx, "ROLLBACK", beginReadOnly)
 		if err == nil {
-			writable, err = c.texts(ctx, "SELECT database_name FROM system.main.duckdb_databases() WHERE NOT readonly AND NOT internal LIMIT 1", nil)
+			writable, err = c.texts(ctx, statement{sql: "SELECT database_name FROM system.main.duckdb_databases() WHERE NOT readonly AND NOT internal LIMIT 1"})
 		}
 		if err == nil && len(writable) == 0 {
 			return true, c.exec(ctx, "ROLLBACK") // there is nothing that could be written
@@ -239,7 +268,7 @@ func (c *conn) findReadBegin(ctx context.Context) error {
 		return cmp.Or(err, ctx.Err())
 	}
 	// A read-scaling token leads to a replica, whose name says so.
-	rows, err := c.texts(ctx, "SELECT * FROM __md_duckling_id()", nil)
+	rows, err := c.texts(ctx, statement{sql: "SELECT * FROM __md_duckling_id()"})
 	if !c.usable() {
 		return cmp.Or(err, ctx.Err())
 	}

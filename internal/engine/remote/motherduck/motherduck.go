@@ -127,7 +127,7 @@ func (c *conn) runSteps(ctx context.Context, steps []plan.Step, query engine.Que
 }
 
 func (c *conn) notePlace(ctx context.Context) error {
-	rows, err := c.texts(ctx, "SELECT current_database(), current_schema(), current_setting('search_path'), current_setting('TimeZone')", nil)
+	rows, err := c.texts(ctx, statement{sql: "SELECT current_database(), current_schema(), current_setting('search_path'), current_setting('TimeZone')"})
 	for _, row := range rows {
 		c.place.statements = []string{"USE " + sqltext.Name(row[0], row[1]), "SET TimeZone = " + sqltext.String(row[3])}
 		if row[2] != "" {

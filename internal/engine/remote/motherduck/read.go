@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 
@@ -22,8 +23,7 @@ import (
 // would give PostgreSQL's types, which cannot hold all of DuckDB's.
 func (c *conn) query(step plan.Step, params []engine.Param, columnsOnly bool) remote.Producer {
 	return func(ctx context.Context, rows *remote.Rows) error {
-		values := valuesOf(step, params)
-		described, err := c.texts(ctx, step.Describe, values)
+		described, err := c.texts(ctx, statementOf(step.Describe, step, params))
 		if err != nil {
 			return err
 		}
@@ -47,7 +47,7 @@ func (c *conn) query(step plan.Step, params []engine.Param, columnsOnly bool) re
 		}
 		var enough error
 		seen := 0
-		_, err = c.stream(ctx, sql, values, func([]pgproto3.FieldDescription) {}, func(cells [][]byte) error {
+		_, err = c.stream(ctx, statementOf(sql, step, params), func([]pgproto3.FieldDescription) {}, func(cells [][]byte) error {
 			err := add(rows, cells)
 			seen++
 			if seen == limit {
@@ -62,13 +62,18 @@ func (c *conn) query(step plan.Step, params []engine.Param, columnsOnly bool) re
 // report reads the result of a statement that cannot be a subquery.
 func (c *conn) report(step plan.Step, params []engine.Param) remote.Producer {
 	return func(ctx context.Context, rows *remote.Rows) error {
-		tag, err := c.stream(ctx, step.SQL, valuesOf(step, params), func(fields []pgproto3.FieldDescription) {
-			var columns []remote.Field
+		var columns []remote.Field
+		start := sync.OnceFunc(func() { rows.Start(columns) }) // once it is known which result is the last
+		tag, err := c.stream(ctx, statementOf(step.SQL, step, params), func(fields []pgproto3.FieldDescription) {
+			columns = nil
 			for _, field := range fields {
 				columns = append(columns, remote.Field{Name: string(field.Name), Type: parseType(cmp.Or(typeNames[field.DataTypeOID], "VARCHAR"))})
 			}
-			rows.Start(columns)
-		}, func(cells [][]byte) error { return add(rows, cells) })
+		}, func(cells [][]byte) error {
+			start()
+			return add(rows, cells)
+		})
+		start()
 		// PostgreSQL's protocol puts the number of rows changed at the end of a tag.
 		count := tag[strings.LastIndexByte(tag, ' ')+1:]
 		if _, notNumber := strconv.Atoi(count); err == nil && rows.Columns == nil && notNumber == nil {
