@@ -75,6 +75,10 @@ func (g *gateway) run(w http.ResponseWriter, id int) string {
 	s := g.queued[id]
 	cluster, readOnly := g.open[s.transaction]
 	switch {
+	case s.sql == "ROLLBACK": // any cluster reports success
+		if cluster == s.cluster {
+			delete(g.open, s.transaction)
+		}
 	case s.transaction != "NONE" && (!readOnly || cluster != s.cluster):
 		return `"error":{"errorName":"UNKNOWN_TRANSACTION","message":"Unknown transaction ID"}`
 	case gatewayFailures[s.sql] != "":
@@ -82,23 +86,21 @@ func (g *gateway) run(w http.ResponseWriter, id int) string {
 	case s.sql == "START TRANSACTION READ ONLY":
 		g.open[strconv.Itoa(id)] = s.cluster
 		w.Header().Set("X-Trino-Started-Transaction-Id", strconv.Itoa(id))
-	case s.sql == "ROLLBACK":
-		delete(g.open, s.transaction)
 	default:
 		g.ran = append(g.ran, fmt.Sprint(s.sql, " ", readOnly))
 	}
 	return `"columns":[{"name":"n","typeSignature":{"rawType":"integer"}}],"data":[[1]]`
 }
 
-// refuse turns away the next so many requests of a method for a statement.
-func (g *gateway) refuse(method, sql string, times, status int, retryAfter string) {
+// refuse turns away the next request of a method for a statement.
+func (g *gateway) refuse(method, sql string, status int, retryAfter string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.turnAway = func(w http.ResponseWriter, itsMethod, itsSQL string) bool {
-		if times == 0 || itsMethod != method || itsSQL != sql {
+		if itsMethod != method || itsSQL != sql {
 			return false
 		}
-		times--
+		g.turnAway = nil
 		if retryAfter != "" {
 			w.Header().Set("Retry-After", retryAfter)
 		}
@@ -132,14 +134,14 @@ func TestTrinoRepeatsWhatIsSafeToRepeat(t *testing.T) {
 		g := newGateway(t, oneCluster)
 		s := start(t, g.source, "--read-write")
 		for _, request := range [][2]string{{"POST", "START TRANSACTION READ ONLY"}, {"POST", "SELECT 1"}, {"GET", "SELECT 1"}} {
-			g.refuse(request[0], request[1], 1, status, "")
+			g.refuse(request[0], request[1], status, "")
 			s.query(t, "SELECT 1").wantRows(`[[1]]`)
 			g.wantRan(t, "SELECT 1 true")
 		}
-		g.refuse("POST", gatewayWrite, 1, status, "")
+		g.refuse("POST", gatewayWrite, status, "")
 		wantContains(t, s.query(t, gatewayWrite).wantError("IOException", strconv.Itoa(status)).Notice, "not repeated")
 		wantText(t, strconv.Itoa(g.posts(gatewayWrite)), "1")
-		g.refuse("GET", gatewayWrite, 1, status, "")
+		g.refuse("GET", gatewayWrite, status, "")
 		s.query(t, gatewayWrite).wantSuccess()
 		g.wantRan(t, gatewayWrite+" false")
 	}
@@ -149,18 +151,18 @@ func TestTrinoWaitsAsItIsAsked(t *testing.T) {
 	t.Parallel()
 	g := newGateway(t, oneCluster)
 	s := start(t, g.source, "--read-write")
-	g.refuse("POST", "SELECT 1", 1, http.StatusTooManyRequests, "1")
+	g.refuse("POST", "SELECT 1", http.StatusTooManyRequests, "1")
 	began := time.Now()
 	s.query(t, "SELECT 1").wantRows(`[[1]]`)
 	if waited := time.Since(began); waited < time.Second {
 		t.Errorf("asked again after %v, before the second was over", waited)
 	}
-	g.refuse("POST", gatewayWrite, 1, http.StatusTooManyRequests, "soon")
+	g.refuse("POST", gatewayWrite, http.StatusTooManyRequests, "soon")
 	s.query(t, gatewayWrite).wantSuccess()
 	g.wantRan(t, "SELECT 1 true", gatewayWrite+" false")
 
 	for _, tooLong := range []string{"100", strings.Repeat("9", 30), time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)} {
-		g.refuse("POST", "SELECT 1", 1, http.StatusTooManyRequests, tooLong)
+		g.refuse("POST", "SELECT 1", http.StatusTooManyRequests, tooLong)
 		s.query(t, "SELECT 1").wantError("IOException", "429", "asks for a pause of")
 	}
 	g.wantRan(t)
@@ -177,11 +179,6 @@ func TestTrinoBehindAGateway(t *testing.T) {
 		}
 		s.query(t, gatewayWrite).wantSuccess()
 		g.wantRan(t, gatewayWrite+" false")
-		eventually(t, "every transaction is rolled back", func() bool {
-			g.mu.Lock()
-			defer g.mu.Unlock()
-			return len(g.open) == 0
-		})
 	}
 }
 
@@ -197,6 +194,7 @@ func TestTrinoBehindAGatewayThatNeverLeadsBack(t *testing.T) {
 		s.query(t, sql).wantError("PermissionError", "read-only")
 	}
 	g.wantRan(t, "SELECT 1 false", "SELECT 2 false")
+	wantContains(t, s.log(t), "only the statement check")
 }
 
 func TestTrinoFailuresHaveTypesAndHints(t *testing.T) {

@@ -3,6 +3,7 @@ package trino
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"math/rand/v2"
 	"net/http"
 	"sync/atomic"
@@ -51,11 +52,12 @@ func (s *session) read(ctx context.Context, sql string, header http.Header, rows
 			return told, err
 		}
 		s.routes.hopeless.Store(new(time.Now()))
+		slog.Warn("a gateway parts Trino's reads from their read-only transactions, so for a while only the statement check guards them", "host", s.Host)
 	}
 	return s.run(ctx, post(sql, header), rows)
 }
 
-// readInTransaction runs a statement in a read-only transaction of its own, which is always rolled back.
+// readInTransaction runs a statement in a read-only transaction of its own, which is never committed.
 func (s *session) readInTransaction(ctx context.Context, sql string, header http.Header, rows *remote.Rows) (http.Header, error) {
 	s.mu.Lock()
 	spare := s.spare
@@ -73,26 +75,16 @@ func (s *session) readInTransaction(ctx context.Context, sql string, header http
 		return nil, err
 	}
 	defer s.finish(id, header)
-	told, err := s.run(ctx, post(sql, within(id, header)), rows)
-	if missed(err, rows) {
-		s.routes.scattered.Store(true)
-		told, err = s.runUntilFound(ctx, post(sql, within(id, header)), rows)
-	}
-	if missed(err, rows) {
-		err = engine.Errorf(unknownTransaction, "The gateway at %s never sent the statement to the cluster that holds its read-only transaction, so it did not run.", s.Host).
-			WithHint("Have the gateway route all requests with the source duckgate to one cluster.")
-	}
-	return told, err
-}
-
-func (s *session) runUntilFound(ctx context.Context, r request, rows *remote.Rows) (http.Header, error) {
-	for misses := 1; ; misses++ {
-		told, err := s.run(ctx, r, rows)
-		if !missed(err, rows) || misses == maxMisses || !s.routes.scattered.Load() {
+	for range maxMisses {
+		told, err := s.run(ctx, post(sql, within(id, header)), rows)
+		if !missed(err, rows) {
 			return told, err
 		}
+		s.routes.scattered.Store(true)
 		time.Sleep(rand.N(missPause))
 	}
+	return nil, engine.Errorf(unknownTransaction, "The gateway at %s never sent the statement to the cluster that holds its read-only transaction, so it did not run.", s.Host).
+		WithHint("Have the gateway route all requests with the source duckgate to one cluster.")
 }
 
 func within(id string, header http.Header) http.Header {
@@ -140,7 +132,8 @@ func (s *session) rollback(ctx context.Context, id string, header http.Header) {
 	if id == "" {
 		return
 	}
-	_, _ = s.runUntilFound(ctx, post("ROLLBACK", within(id, header)), nil) // failing that, Trino expires it
+	// If this fails, or reaches another cluster, which reports success, Trino expires the transaction.
+	_, _ = s.run(ctx, post("ROLLBACK", within(id, header)), nil)
 }
 
 func (s *session) Close() {
