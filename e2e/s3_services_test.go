@@ -82,7 +82,7 @@ func TestS3ArchivedObject(t *testing.T) {
 	t.Parallel()
 	r := fakeRemote(t)
 	r.put(t, "lake/archived.csv", "n\n1\n")
-	for _, name := range strings.Fields("b c d e f g h i j k") { // more than are fetched at once
+	for name := range strings.FieldsSeq("b c d e f g h i j k") { // more than are fetched at once
 		r.put(t, "lake/"+name+".csv", "of_"+name+"\n2\n")
 	}
 	r.put(t, "shop.duckdb", readFile(t, newShop(t)))
@@ -110,6 +110,7 @@ func TestS3ArchivedObject(t *testing.T) {
 // Google's front end adds to Accept-Encoding before the signature is checked.
 func TestS3OnGoogleCloudStorage(t *testing.T) {
 	onEachStore(t, func(t *testing.T, r *remote) {
+		t.Helper()
 		r.put(t, "lake/t.csv", "n\n1\n")
 		r.interfere(func(w http.ResponseWriter, request *http.Request, store http.Handler) {
 			wantText(t, request.Header.Get("Accept-Encoding"), "identity") // or Go would unpack what it gets

@@ -28,11 +28,11 @@ const (
 )
 
 // replyOf returns the store's answer to a failed request, or an empty one.
-func replyOf(err error) *http.Response {
+func replyOf(err error) http.Response {
 	if reply, ok := errors.AsType[*transport.ResponseError](err); ok && reply.Response != nil && reply.Response.Response != nil {
-		return reply.Response.Response
+		return *reply.Response.Response
 	}
-	return new(http.Response)
+	return http.Response{}
 }
 
 func statusOf(err error) int { return replyOf(err).StatusCode }
