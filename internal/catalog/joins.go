@@ -85,7 +85,10 @@ func (s *Snapshot) JoinOf(table *Table, column engine.Column) (Join, bool) {
 	}
 	for _, foreign := range table.ForeignKeys {
 		at := slices.IndexFunc(foreign.Columns, func(name string) bool { return sqltext.SameName(name, column.Name) })
-		if targets := s.matching([]string{foreign.Target}, table.Database, table.Schema); len(targets) > 0 && at >= 0 && at < len(foreign.TargetColumns) {
+		if at < 0 || at >= len(foreign.TargetColumns) {
+			continue
+		}
+		if targets := s.matching([]string{foreign.Target}, table.Database, table.Schema); len(targets) > 0 {
 			return Join{To: to(targets[0], foreign.TargetColumns[at])}, true
 		}
 	}
@@ -95,14 +98,18 @@ func (s *Snapshot) JoinOf(table *Table, column engine.Column) (Join, bool) {
 	return Join{}, false
 }
 
+// maxRoleWords is the most words that can come before a key's name in a column's.
+const maxRoleWords = 8
+
 // likelyKey returns the one key that a column's name and type point to. Where
 // several are equally likely, it guesses none.
 func (s *Snapshot) likelyKey(table *Table, column engine.Column) (key, bool) {
 	name := keyName(column.Name)
 	candidates := s.keys()[name]
 	// A role may come first, as in billing_address_id.
-	for words := wordsOf(column.Name); len(candidates) == 0 && len(words) > 2; words = words[1:] {
-		name = strings.Join(words[1:], "")
+	words := wordsOf(column.Name)
+	for role := 1; len(candidates) == 0 && role <= min(len(words)-2, maxRoleWords); role++ {
+		name = strings.Join(words[role:], "")
 		candidates = s.keys()[name]
 	}
 	candidates = slices.DeleteFunc(slices.Clone(candidates), func(k key) bool { return !canJoin(k.column.Type, column.Type) })

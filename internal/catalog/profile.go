@@ -284,7 +284,9 @@ func (s *Snapshot) ValuesOf(call Querier, table *Table, index int) FewValues {
 		from = sampleOf(call, table, rows)
 	}
 	p := profiler{call: call, columns: []engine.Column{*column}, stepTime: glanceTime, profile: Profile{Columns: make([]ColumnProfile, 1)}}
-	_, _ = p.look(from, false, true) // a failure leaves the values unknown
+	if _, err := p.look(from, false, true); err != nil {
+		return FewValues{} // unknown, and only to this call
+	}
 	values = FewValues{p.profile.Columns[0].Values, sampled}
 	s.facts.mu.Lock()
 	defer s.facts.mu.Unlock()

@@ -14,7 +14,11 @@ import (
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
-const maxSuggestions = 5
+const (
+	maxSuggestions = 5
+	// maxDots is far more than a table's name has, even one that is a path.
+	maxDots = 1000
+)
 
 // FindDatabase resolves a database's name; an empty one is the current database.
 func (s *Snapshot) FindDatabase(name string) (*engine.Database, error) {
@@ -41,6 +45,9 @@ func FindSchema(d *engine.Database, name string) (string, error) {
 
 // FindTable is findListed, but asks the engine about a table that an incomplete catalog lacks.
 func (s *Snapshot) FindTable(call Querier, name, database, schema string) (*Table, error) {
+	if strings.Count(name, ".") > maxDots {
+		return nil, notFound("Table", name, nil)
+	}
 	table, notListed := s.findListed(name, database, schema)
 	if notListed == nil || !s.Incomplete {
 		return table, notListed
@@ -125,10 +132,12 @@ func (s *Snapshot) sortByPrecedence(tables []*Table) {
 // Reference returns the shortest name by which SQL reaches a table.
 func (s *Snapshot) Reference(t *Table) string {
 	parts := []string{t.Database, t.Schema, t.Name}
-	shadowed := slices.ContainsFunc(s.byName[sqltext.Fold(t.Name)], func(other *Table) bool { return s.precedence(other) < s.precedence(t) })
+	rank := s.precedence(t)
+	reachable := rank <= len(s.SearchPath) &&
+		!slices.ContainsFunc(s.byName[sqltext.Fold(t.Name)], func(other *Table) bool { return s.precedence(other) < rank })
 	isDatabase := slices.ContainsFunc(s.Databases, func(d engine.Database) bool { return sqltext.SameName(d.Name, t.Schema) })
 	switch {
-	case s.precedence(t) <= len(s.SearchPath) && !shadowed:
+	case reachable:
 		parts = parts[2:]
 	case t.Database == s.Current.Database && t.Schema != "main" && !isDatabase:
 		parts = parts[1:]
@@ -193,6 +202,8 @@ func notFound(kind, name string, near []string) error {
 const (
 	maxHintTables  = 8
 	maxHintColumns = 40
+	// maxHintLookups bounds the different names that are resolved, as each can be that of many tables.
+	maxHintLookups = 200
 )
 
 // sqlName finds what could be a dotted name in SQL. It serves only for hints.
@@ -251,12 +262,20 @@ func (s *Snapshot) explainColumn(failure *engine.Error, tables []*Table) {
 
 func (s *Snapshot) mentionedIn(sql string) []*Table {
 	var tables []*Table
+	seen := map[string]bool{}
 	for _, name := range sqlName().FindAllString(sql, 10_000) {
+		if len(tables) == maxHintTables || len(seen) == maxHintLookups {
+			break
+		}
 		parts := sqltext.SplitName(name)
+		if seen[name] || s.byName[sqltext.Fold(parts[len(parts)-1])] == nil {
+			continue
+		}
+		seen[name] = true
 		found := s.matching(parts, "", "")
 		s.sortByPrecedence(found)
 		reachable := len(found) > 0 && (len(parts) > 1 || s.precedence(found[0]) <= len(s.SearchPath))
-		if reachable && found[0].Columns != nil && !slices.Contains(tables, found[0]) && len(tables) < maxHintTables {
+		if reachable && found[0].Columns != nil && !slices.Contains(tables, found[0]) {
 			tables = append(tables, found[0])
 		}
 	}

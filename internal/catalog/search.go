@@ -160,6 +160,8 @@ func (m Match) Columns() []int {
 
 const (
 	maxTerms = 32
+	// longestQuery is how many bytes of a query are read, which is more than its terms can fill.
+	longestQuery = 16 << 10
 	// weakest is the share of the best score below which a match is noise.
 	weakest = 0.2
 )
@@ -170,6 +172,7 @@ var fillers = wordsOf("a all an and are by each for from how in is many much of 
 // termsOf returns a query's words and, since they may be one name, its
 // neighbouring words and its dotted or underscored names run together.
 func termsOf(query string) []string {
+	query = query[:min(len(query), longestQuery)]
 	words := wordsOf(query)
 	words = words[:min(len(words), maxTerms)]
 	candidates := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return len(words) > 1 && slices.Contains(fillers, word) })

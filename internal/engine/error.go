@@ -118,6 +118,23 @@ func (e *Error) Because(reason Reason) *Error {
 	return e
 }
 
+// Clip cuts a failure's texts, which can quote a value of any size, to more than a reply shows.
+func Clip(err error) {
+	const longest = 1 << 20
+	failure, known := errors.AsType[*Error](err)
+	if known && max(len(failure.Message), len(failure.Candidates)) > longest {
+		failure.Message, failure.Candidates = ClipText(failure.Message, longest), ClipText(failure.Candidates, longest)
+	}
+}
+
+// ClipText cuts a text to so many bytes, and marks the cut as replies do.
+func ClipText(text string, bytes int) string {
+	if len(text) <= bytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:bytes], "") + "…[cut]"
+}
+
 // FirstLine is the message without the SQL and the suggestions that an engine adds below it.
 func (e *Error) FirstLine() string {
 	line, _, _ := strings.Cut(e.Message, "\n")

@@ -20,7 +20,7 @@ type NoticeKind int
 const (
 	// Remark is one that no code acts on.
 	Remark NoticeKind = iota
-	// StateLost and OutcomeUnknown are those of the two notices below.
+	// StateLost and OutcomeUnknown are those of the notices below.
 	StateLost
 	OutcomeUnknown
 )
@@ -28,6 +28,8 @@ const (
 var (
 	// LostState is for a caller whose scratch state ended with its worker.
 	LostState = Notice{StateLost, "Scratch state was lost when the database engine restarted: temp tables, variables, USE and anything written to :memory: are gone."}
+	// LostConnection is for one whose connection was replaced.
+	LostConnection = Notice{StateLost, "Scratch state was lost, as a failure left the connection unusable: temp tables, variables and USE are gone."}
 	// UnknownOutcome is for a call that may have been writing when its engine went down.
 	UnknownOutcome = Notice{OutcomeUnknown, "The call was not repeated. Either all of its changes were committed or none: check before running it again."}
 )

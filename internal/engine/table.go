@@ -23,6 +23,8 @@ type Budget struct {
 	// CellBytes is the size past which a cell is cut. A cut cell is a string,
 	// at least this long, of the start of the value's text.
 	CellBytes int
+	// Overflow keeps one wide row from taking CellBytes for each of its columns.
+	Overflow Overflow
 }
 
 // Whole is the budget for duckgate's own queries, which need every row.
@@ -32,7 +34,9 @@ var Whole = Budget{Rows: math.MaxInt32, Bytes: math.MaxInt32, CellBytes: math.Ma
 func (b Budget) MostRows() int { return max(b.Rows, b.AheadRows) }
 
 // Fills reports whether a table has all that the budget covers.
-func (b Budget) Fills(t *Table) bool { return t.RowCount >= b.MostRows() || len(t.Data) >= b.Bytes }
+func (b Budget) Fills(t *Table) bool {
+	return t.More || t.RowCount >= b.MostRows() || len(t.Data) >= b.Bytes
+}
 
 // Column is a column of a result or of a stored table. Only the latter can be NotNull or have a Comment.
 type Column struct {
@@ -94,22 +98,6 @@ func (t *Table) Texts() [][]string {
 		rows = append(rows, row)
 	}
 	return rows
-}
-
-// AddRow adds a row, given the means to append each of its cells as JSON. A cell
-// that is longer than cellBytes need not be whole, as it is cut.
-func (t *Table) AddRow(cellBytes int, appendCell func(out []byte, column int) []byte) {
-	out := t.Data
-	for i := range t.Columns {
-		start := len(out)
-		if out = appendCell(out, i); len(out)-start > cellBytes {
-			out = jsontext.AppendString(out[:start], string(jsontext.Prefix(jsontext.Text(out[start:]), cellBytes)))
-		}
-		out = append(out, cellSeparator)
-	}
-	out[len(out)-1] = rowEnd
-	t.Data = out
-	t.RowCount++
 }
 
 // Type is a SQL type, as its engine spells it.

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/reply"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // Call is an admitted tool call: a session's operations, under the call's
@@ -16,6 +18,7 @@ import (
 type Call struct {
 	caller    *Caller
 	link      *link
+	place     *Place
 	parent    context.Context
 	ctx       context.Context
 	stopClock context.CancelFunc
@@ -34,6 +37,9 @@ func (c *Call) startClock() {
 
 // Limits are those of the call's reply.
 func (c *Call) Limits() reply.Limits { return c.caller.gate.limits.Limits }
+
+// Err is not nil once the call has timed out or been cancelled. Long work in the server must look at it.
+func (c *Call) Err() error { return c.ctx.Err() }
 
 // Tell adds to what the reply must tell the caller.
 func (c *Call) Tell(format string, args ...any) { engine.Tell(c.ctx, fmt.Sprintf(format, args...)) }
@@ -88,6 +94,8 @@ func run[T any](c *Call, sql string, operation func(engine.Session) (T, error)) 
 		return result, engine.Errorf(engine.ValueError, "The SQL is %d bytes long; the limit is 1 MiB.", len(sql))
 	case strings.ContainsRune(sql, 0): // DuckDB would stop reading there, and run a DELETE without its WHERE
 		return result, engine.Errorf(engine.ValueError, "The SQL contains a NUL character.").WithHint("Write it as chr(0).")
+	case len(sql) > maxDepth && sqltext.Depth(sql) > maxDepth:
+		return result, engine.Errorf(engine.ParserException, "The SQL is nested too deeply: brackets may nest %d deep.", maxDepth)
 	case c.link.lossUntold.Swap(false):
 		engine.Notify(c.ctx, engine.LostState)
 	}
@@ -119,9 +127,7 @@ func (c *Call) Glance(limit time.Duration, sql string) (*engine.Table, error) {
 	defer cancel()
 	ctx, notices := engine.WithNotices(ctx)
 	results, err := c.link.session.Query(ctx, engine.Query{SQL: sql, Budget: engine.Whole})
-	if notices.Has(engine.StateLost) {
-		engine.Notify(c.ctx, engine.LostState)
-	}
+	engine.Notify(c.ctx, slices.DeleteFunc(notices.List(), func(n engine.Notice) bool { return n.Kind != engine.StateLost })...)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, engine.Errorf(engine.TimeoutError, "it is too slow to run.")

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 
@@ -51,6 +52,8 @@ type Caller struct {
 	id   reply.Owner
 	who  engine.Owner
 
+	order order
+
 	mu   sync.Mutex
 	link *link
 }
@@ -65,6 +68,16 @@ func (c *Caller) hold() *link {
 	defer c.mu.Unlock()
 	c.link.users.Add(1)
 	return c.link
+}
+
+// latest trades a link that is held for the caller's present one, if it still has one.
+func (c *Caller) latest(held *link) *link {
+	c.mu.Lock()
+	present := cmp.Or(c.link, held)
+	present.users.Add(1)
+	c.mu.Unlock()
+	held.release()
+	return present
 }
 
 func (c *Caller) swap(next *link) *link {

@@ -20,6 +20,9 @@ import (
 const (
 	// MaxSQLBytes is the longest SQL that a call may send.
 	MaxSQLBytes = 1 << 20
+	// maxDepth is how deeply its brackets may nest. DuckDB takes expressions up to
+	// half as deep, and quadratic time to find a mistake inside brackets.
+	maxDepth = 2000
 
 	// How many calls run at once.
 	querySlots   = 8
@@ -57,7 +60,8 @@ type Job struct {
 	Tool      string
 	Arguments json.RawMessage
 	// Light calls have a queue of their own, so that they answer while queries run.
-	Light bool
+	Light  bool
+	Effect Effect
 	// Refusal, if not nil, is why the call may not run.
 	Refusal error
 }
@@ -75,8 +79,9 @@ type Work func(*Call) (reply.Content, error)
 // Do runs one tool call. Whatever happens in it, a panic included, becomes a reply.
 func (c *Caller) Do(ctx context.Context, job Job, work Work) Outcome {
 	started := time.Now()
-	call := &Call{caller: c, link: c.hold()}
-	defer call.link.release()
+	call := &Call{caller: c, link: c.hold(), place: takePlace(ctx)}
+	defer call.place.finish()
+	defer func() { call.link.release() }()
 	call.parent, call.notices = engine.WithNotices(ctx)
 	call.startClock()
 	defer func() { call.stopClock() }()
@@ -127,7 +132,7 @@ func (c *Call) admit(job Job, work Work) (rendered reply.Reply, err error) {
 	if job.Light {
 		line = g.catalog
 	}
-	leave, err := line.enter(c.ctx, c.caller)
+	leave, err := line.enter(c.ctx, c.caller, len(job.Arguments), func() error { return c.follow(job.Effect) })
 	if err != nil {
 		return rendered, err
 	}

@@ -15,6 +15,8 @@ const (
 	minWaiting      = 64
 	maxWaiting      = 256
 	maxWaitingInAll = 1024
+	// maxWaitingBytes bounds the arguments of a token's waiting calls.
+	maxWaitingBytes = 64 << 20
 )
 
 // queue bounds the calls that run at once. It serves first whoever has the
@@ -36,12 +38,16 @@ type queue struct {
 // load is what one token or caller has in the queue.
 type load struct {
 	running, waiting int
+	waitingBytes     int
 	lastTurn         uint64
 }
 
 type ticket struct {
 	token, caller *load
+	bytes         int
 	started       chan struct{}
+	// held says that it waits for something other than a slot.
+	held bool
 }
 
 func newQueue(slots int) *queue {
@@ -57,13 +63,19 @@ func loadOf[K comparable](loads map[K]*load, key K, now uint64) *load {
 	return loads[key]
 }
 
-// enter waits for a call's turn, which lasts until leave is called.
-func (q *queue) enter(ctx context.Context, caller *Caller) (leave func(), err error) {
-	t, err := q.join(caller)
+// enter waits for a call's turn, which lasts until leave is called. The call
+// counts as waiting from the start, but gets no slot until ready has returned.
+func (q *queue) enter(ctx context.Context, caller *Caller, bytes int, ready func() error) (leave func(), err error) {
+	t, err := q.join(caller, bytes)
 	if err != nil {
 		return nil, err
 	}
 	leave = func() { q.leave(caller, t) }
+	if err := ready(); err != nil {
+		leave()
+		return nil, err
+	}
+	q.unhold(t)
 	select {
 	case <-t.started:
 		return leave, nil
@@ -73,19 +85,26 @@ func (q *queue) enter(ctx context.Context, caller *Caller) (leave func(), err er
 	}
 }
 
-func (q *queue) join(caller *Caller) (*ticket, error) {
+func (q *queue) join(caller *Caller, bytes int) (*ticket, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	token := loadOf(q.byToken, caller.who.Token, q.turns)
-	if token.waiting >= maxWaiting || (token.waiting >= minWaiting && len(q.waiting) >= maxWaitingInAll) {
+	if token.waiting >= maxWaiting || token.waitingBytes >= maxWaitingBytes || (token.waiting >= minWaiting && len(q.waiting) >= maxWaitingInAll) {
 		return nil, engine.Errorf(engine.TimeoutError, "The server is busy: %d calls are already waiting.", token.waiting).WithHint("Retry in a moment.")
 	}
-	t := &ticket{token: token, caller: loadOf(q.byCaller, caller, q.turns), started: make(chan struct{})}
+	t := &ticket{token: token, caller: loadOf(q.byCaller, caller, q.turns), bytes: bytes, started: make(chan struct{}), held: true}
 	t.token.waiting++
+	t.token.waitingBytes += bytes
 	t.caller.waiting++
 	q.waiting = append(q.waiting, t)
-	q.dispatch()
 	return t, nil
+}
+
+func (q *queue) unhold(t *ticket) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	t.held = false
+	q.dispatch()
 }
 
 func (q *queue) leave(caller *Caller, t *ticket) {
@@ -112,6 +131,7 @@ func (q *queue) unlist(t *ticket) {
 	at := slices.Index(q.waiting, t)
 	q.waiting = slices.Delete(q.waiting, at, at+1)
 	t.token.waiting--
+	t.token.waitingBytes -= t.bytes
 	t.caller.waiting--
 }
 
@@ -119,7 +139,7 @@ func (q *queue) dispatch() {
 	for {
 		var next *ticket
 		for _, t := range q.waiting {
-			if q.running < q.slotsFor(t) && (next == nil || t.precedes(next)) {
+			if !t.held && q.running < q.slotsFor(t) && (next == nil || t.precedes(next)) {
 				next = t
 			}
 		}

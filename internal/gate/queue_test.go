@@ -30,7 +30,10 @@ func callerOf(token string) *Caller { return &Caller{who: engine.Owner{Token: to
 
 func mustJoin(t rapid.TB, q *queue, caller *Caller) place {
 	t.Helper()
-	joined, err := q.join(caller)
+	joined, err := q.join(caller, 0)
+	if err == nil {
+		q.unhold(joined)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -119,11 +122,23 @@ func TestEveryTokenHasRoomHoweverManyWait(t *testing.T) {
 	q := newQueue(1)
 	for token := range 10 {
 		caller, admitted := callerOf(strconv.Itoa(token)), 0
-		for _, err := q.join(caller); err == nil; _, err = q.join(caller) {
+		for _, err := q.join(caller, 0); err == nil; _, err = q.join(caller, 0) {
 			admitted++
 		}
 		if admitted < 64 || admitted > 257 || (token > 4 && admitted != 64) {
 			t.Errorf("token %d got %d calls in", token, admitted)
 		}
+	}
+}
+
+func TestLargeCallsFillTheQueueSooner(t *testing.T) {
+	q, caller := newQueue(1), new(Caller)
+	first, _ := q.join(caller, maxWaitingBytes)
+	if _, err := q.join(caller, 1); err == nil {
+		t.Error("a call was let in past the limit")
+	}
+	q.unhold(first)
+	if _, err := q.join(caller, 1); err != nil {
+		t.Errorf("a running call still counts: %v", err)
 	}
 }

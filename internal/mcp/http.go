@@ -128,7 +128,7 @@ func (h *HTTP) endpoint(serving context.Context, callers *callers) http.Handler 
 			SessionTimeout: h.IdleTimeout, DisableLocalhostProtection: true, // checkOrigin knows about proxies too
 		}))
 	}
-	withSessions, without := explainSilence(handler(false)), explainSilence(handler(true))
+	withSessions, without := callers.inOrder(explainSilence(handler(false))), explainSilence(handler(true))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Mcp-Method") == "subscriptions/listen" { // it would hold up a drain for ever
 			ctx, cancel := context.WithCancel(r.Context())

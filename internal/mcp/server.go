@@ -12,6 +12,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/progress"
+	"github.com/duckgate/duckgate/internal/gate"
 	"github.com/duckgate/duckgate/internal/param"
 	"github.com/duckgate/duckgate/internal/tools"
 )
@@ -39,6 +40,9 @@ func newServer(info Info, find findClient) *sdk.Server {
 	})
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+			if method != "tools/call" {
+				placeOf(request).Abandon() // it may never be answered
+			}
 			if method != "tools/call" && method != "tools/list" && method != "initialize" && method != "server/discover" {
 				return next(ctx, method, request)
 			}
@@ -49,7 +53,7 @@ func newServer(info Info, find findClient) *sdk.Server {
 			defer done()
 			switch request := request.(type) {
 			case *sdk.CallToolRequest:
-				return callTool(ctx, client, request)
+				return callTool(gate.WithPlace(ctx, placeOf(request)), client, request)
 			case *sdk.ListToolsRequest:
 				return listTools(client), nil
 			}

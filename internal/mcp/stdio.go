@@ -18,6 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/duckgate/duckgate/internal/gate"
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
@@ -32,7 +33,7 @@ const (
 func ServeStdio(ctx context.Context, info Info, client *tools.Client, in io.Reader, out io.Writer) error {
 	open, stop := context.WithCancel(ctx)
 	defer stop()
-	conn := &lineConn{in: bufio.NewReaderSize(in, 64<<10), out: out, inFlight: map[jsonrpc.ID]*inFlight{}, stop: stop}
+	conn := &lineConn{in: bufio.NewReaderSize(in, 64<<10), out: out, client: client, inFlight: map[jsonrpc.ID]*inFlight{}, stop: stop}
 	theOnlyClient := func(ctx context.Context, _ sdk.Request) (context.Context, *tools.Client, func(), error) {
 		return ctx, client, func() {}, nil
 	}
@@ -47,7 +48,8 @@ func ServeStdio(ctx context.Context, info Info, client *tools.Client, in io.Read
 // SDK's stdio transport, which ends the server on a bad line and drops the
 // replies that are in flight when the input ends.
 type lineConn struct {
-	in *bufio.Reader
+	client *tools.Client
+	in     *bufio.Reader
 	// queue holds the rest of a batch. Only Read uses it.
 	queue []jsonrpc.Message
 
@@ -65,6 +67,7 @@ type lineConn struct {
 type inFlight struct {
 	request   *jsonrpc.Request
 	batch     *batch
+	place     *gate.Place
 	cancelled bool
 }
 
@@ -124,8 +127,12 @@ func (c *lineConn) accept(line []byte) {
 		c.writeLine(refusal(nil, jsonrpc.CodeParseError, "the line is not valid JSON"))
 		return
 	}
-	var members []json.RawMessage
-	if line[0] != '[' || json.Unmarshal(line, &members) != nil || len(members) == 0 {
+	members, err := splitBatch(line)
+	if err != nil {
+		c.writeLine(refusal(nil, jsonrpc.CodeInvalidRequest, err.Error()))
+		return
+	}
+	if len(members) == 0 {
 		if reply := c.enqueue(line, nil); reply != nil {
 			c.writeLine(reply)
 		}
@@ -155,7 +162,12 @@ func (c *lineConn) enqueue(text []byte, group *batch) []byte {
 			// With its id, the client would take this for the first request's reply.
 			return refusal(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the id %v is already in use", request.ID.Raw()))
 		}
-		c.inFlight[request.ID] = &inFlight{request: request, batch: group}
+		call := &inFlight{request: request, batch: group}
+		c.inFlight[request.ID] = call
+		if isToolCall(request) {
+			call.place = c.client.NextPlace()
+			request.Extra = carrying(call.place)
+		}
 		if group != nil {
 			group.pending++
 		}
@@ -220,8 +232,11 @@ func (c *lineConn) settle(id jsonrpc.ID, reply []byte) []byte {
 	defer c.mu.Unlock()
 	call := c.inFlight[id]
 	delete(c.inFlight, id)
+	if call == nil {
+		return reply
+	}
+	call.place.Abandon() // the SDK may have answered by itself
 	switch {
-	case call == nil:
 	case call.batch != nil:
 		call.batch.replies = append(call.batch.replies, reply)
 		call.batch.pending--

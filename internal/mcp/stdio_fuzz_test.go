@@ -15,7 +15,7 @@ func FuzzStdio(f *testing.F) {
 		"", "[]", "[[]]", "null", "\ufeff{}\r", `{"id":5,"jsonrpc":"1.0"}`, `{"a":1,"id":"x"}`, `{"jsonrpc":"2.0","id":1,"result":{}}`,
 		`{"jsonrpc":"2.0","id":1.5,"method":"ping"}`, `{"jsonrpc":"2.0","id":"a","method":"tools/list","params":null}`,
 		`{"jsonrpc":"2.0","id":1,"method":"tools/call"}`, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{}}`,
-		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"_meta":{"progressToken":"p"},"name":"execute_query","arguments":{"sql":"3s","limit":2,"format":"csv"}}}`,
+		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"_meta":{"progressToken":"p"},"name":"execute_query","arguments":{"sql":"SELECT 3s","limit":2,"format":"csv"}}}`,
 		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"fetch_more","arguments":{"cursor":"a.1"}}}`,
 		`{"jsonrpc":"2.0","id":1,"method":"server/discover","params":{"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}`,
 		call(1, "1m") + "\n" + `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`,

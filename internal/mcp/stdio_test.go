@@ -21,8 +21,16 @@ import (
 	"github.com/duckgate/duckgate/internal/tools"
 )
 
-// echo answers with its SQL, after waiting if that is a duration.
+// asRead starts each call's SQL, since only reads overlap.
+const asRead = "SELECT "
+
+// echo answers with the rest of its SQL, after waiting if that is a duration.
 func echo(ctx context.Context, request engine.Query) (*engine.Results, error) {
+	var isRead bool
+	request.SQL, isRead = strings.CutPrefix(request.SQL, asRead)
+	if !isRead {
+		return fakeengine.Rows(request.SQL), nil
+	}
 	wait, _ := time.ParseDuration(request.SQL)
 	select {
 	case <-time.After(wait):
@@ -71,7 +79,7 @@ func (c *client) send(line string) {
 }
 
 func call(id int, sql string) string {
-	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"execute_query","arguments":{"sql":%q}}}`, id, sql)
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"execute_query","arguments":{"sql":%q}}}`, id, asRead+sql)
 }
 
 type message struct {

@@ -36,7 +36,7 @@ func List[Frame, Item any](frame Frame, items []Item) Listing {
 	}
 	for i := range items {
 		item := reflect.ValueOf(&items[i]).Elem()
-		l.items.AddRow(uncut, func(out []byte, column int) []byte {
+		l.items.AddRow(engine.Whole, func(out []byte, column, _ int) []byte {
 			switch value := reflect.Indirect(item.Field(column)); value.Kind() {
 			case reflect.Invalid:
 				return append(out, "null"...)
@@ -57,7 +57,7 @@ func ListWhole[Frame, Item any](frame Frame, items []Item) Listing {
 	l := newListing(frame, true)
 	l.items.Columns = make([]engine.Column, 1)
 	for _, item := range items {
-		l.items.AddRow(uncut, func(out []byte, _ int) []byte { return append(out, Encode(item)...) })
+		l.items.AddRow(engine.Whole, func(out []byte, _, _ int) []byte { return append(out, Encode(item)...) })
 	}
 	return l
 }

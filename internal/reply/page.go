@@ -139,8 +139,8 @@ func (p Page) attempt(c cut) attempt {
 		if len(stops) > c.rows || last.chars > c.chars {
 			break
 		}
-		for i := range c.columns {
-			row[i] = cells.value(row[i])
+		if !cells.row(row[:c.columns], c.chars) {
+			break
 		}
 		text = appendRow(text, len(stops)-1, row[:c.columns])
 		stops = append(stops, stop{len(text), last.chars + utf8.RuneCount(text[last.bytes:]), cells.shortened})
@@ -220,6 +220,20 @@ func (s *shortener) text(text string) string {
 	return short
 }
 
+// row shortens a row's values. It gives up once they are sure to take more than chars in any layout.
+func (s *shortener) row(values [][]byte, chars int) bool {
+	const mostBytesAChar = 2 * jsontext.MostEscaped
+	size := 0
+	for i := range values {
+		values[i] = s.value(values[i])
+		size += len(values[i])
+		if size/mostBytesAChar > chars {
+			return false
+		}
+	}
+	return true
+}
+
 // value returns a JSON value, or a string of the start of its text.
 func (s *shortener) value(value []byte) []byte {
 	if len(value) <= MinCellChars {
@@ -229,7 +243,7 @@ func (s *shortener) value(value []byte) []byte {
 	if len(value) <= s.maxChars {
 		return value
 	}
-	text := string(jsontext.Text(value))
+	text := string(jsontext.TextPrefix(value, s.maxChars*utf8.UTFMax+len(CutMark)+1))
 	if short := s.text(text); len(short) != len(text) {
 		return jsontext.AppendString(nil, short)
 	}

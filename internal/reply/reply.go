@@ -128,5 +128,8 @@ func (l Limits) Reading(limit int) engine.Budget {
 	// A cell that the engine cut is then too long for any reply, so it is
 	// always shortened again, and marked.
 	cellBytes := (l.MaxChars + 1) * utf8.UTFMax
-	return engine.Budget{Rows: l.Budget(limit).Rows, AheadRows: aheadRows, AheadTime: aheadTime, Bytes: max(aheadBytes, cellBytes), CellBytes: cellBytes}
+	return engine.Budget{
+		Rows: l.Budget(limit).Rows, AheadRows: aheadRows, AheadTime: aheadTime,
+		Bytes: max(aheadBytes, cellBytes), CellBytes: cellBytes, Overflow: engine.NarrowRow,
+	}
 }

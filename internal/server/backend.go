@@ -22,7 +22,7 @@ func (s *Server) startBackend(located []string, options local.Options) (engine.B
 		return local.Start(options)
 	}
 	c := s.Config
-	options.Engine = duckdb.Options{ReadWrite: c.ReadWrite, MemoryLimit: c.MemoryLimit, MaxTempSize: c.MaxTempSize}
+	options.Engine = duckdb.Options{ReadWrite: c.ReadWrite, MemoryLimit: c.MemoryLimit, MaxTempSize: c.MaxTempSize, HasSiblings: c.AllowSwitch}
 	options.Tokens = 0 // no caller has a session there
 	if source.IsMotherDuck(located[0]) {
 		return openMotherDuck(c, located[0], &remote.Helper{Options: options})
@@ -34,11 +34,11 @@ func (s *Server) startBackend(located []string, options local.Options) (engine.B
 func (s *Server) localOptions(sources []source.Source) local.Options {
 	c := s.Config
 	return local.Options{
-		Sandbox: c.Sandbox, HomeDir: c.HomeDir, Cache: s.openCache, CheckEvery: c.S3CheckInterval,
+		Sandbox: c.Sandbox, HomeDir: c.HomeDir, Cache: s.openCache, CheckEvery: c.S3CheckInterval, Memory: &s.memory,
 		Engine: duckdb.Options{
 			Sources: sources, Extensions: c.Extensions, KeepConnection: c.KeepConnection, Rehearsal: c.Rehearsal,
 			ReadWrite: c.ReadWrite, AllowDirs: c.AllowDirs, AllowURLs: c.AllowURLs, AllowAttach: c.AllowAttach, AllowSet: c.AllowSet,
-			MemoryLimit: c.MemoryLimit, MaxTempSize: c.MaxTempSize, Threads: c.Threads,
+			MemoryLimit: c.MemoryLimit, MaxTempSize: c.MaxTempSize, Threads: c.Threads, HasSiblings: c.AllowSwitch,
 		},
 	}
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/config"
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/local"
 	"github.com/duckgate/duckgate/internal/gate"
 	"github.com/duckgate/duckgate/internal/gate/audit"
 	"github.com/duckgate/duckgate/internal/reply"
@@ -33,6 +34,7 @@ type Server struct {
 	Backend engine.Backend
 	Tools   *tools.Set
 	gate    *gate.Gate
+	memory  local.Memory
 
 	mu sync.Mutex
 	// switched holds the backends that callers have switched to.

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/gate"
 	"github.com/duckgate/duckgate/internal/param"
 	"github.com/duckgate/duckgate/internal/reply"
 	"github.com/duckgate/duckgate/internal/reply/chart"
@@ -11,6 +12,7 @@ var chartTool = Tool{
 	Name:        "chart",
 	Description: "Draw a query's whole result as a PNG. Select x, then numbers; or x, series name, number.",
 	NoCursors:   true,
+	Effect:      fixedEffect(gate.Reads),
 	Params: []param.Param{
 		sqlParam,
 		{Name: "type", Type: param.String, Enum: param.Choices(chart.Line, chart.Bar, chart.Scatter, chart.Pie, chart.Histogram)},

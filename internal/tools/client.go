@@ -48,6 +48,9 @@ func (c *Client) Call(ctx context.Context, name string, arguments json.RawMessag
 		job.Light = tool.Light
 		args, notices, err = param.Reader{Params: tool.Params, Claimed: tool.claimed, Writes: tool.Writes}.Read(arguments)
 	}
+	if err == nil {
+		job.Effect = tool.effectOf(args)
+	}
 	job.Refusal = err
 	return c.caller.Do(ctx, job, func(call *gate.Call) (reply.Content, error) {
 		for _, notice := range notices {

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -18,7 +19,11 @@ const (
 	profileTime = 5 * time.Second
 	// stepTime is how long each query for them may take.
 	stepTime = 2 * time.Second
+	// nameChars is the most of a name that is shown.
+	nameChars = 1000
 )
+
+func shortName(name string) string { return reply.Shorten(name, nameChars) }
 
 var describe = Tool{
 	Name:        "describe",
@@ -79,13 +84,16 @@ func describeTables(call *Call, names []string) (reply.Content, error) {
 	var entries []describedTable
 	room, until := call.Limits().ItemChars(), time.Now().Add(profileTime)
 	for _, table := range tables {
-		d := description{snapshot: snapshot, table: table, textChars: min(1000, room/6)}
+		if err := call.Err(); err != nil {
+			return nil, err
+		}
+		d := description{call: call, snapshot: snapshot, table: table, textChars: min(1000, room/6)}
 		columns, err := catalog.CurrentColumns(call, table)
 		if err != nil {
 			if len(tables) == 1 {
 				return nil, err
 			}
-			entries = append(entries, describedTable{Table: snapshot.Reference(table), Error: d.short(err.Error()), Columns: []describedColumn{}})
+			entries = append(entries, describedTable{Table: shortName(snapshot.Reference(table)), Error: d.short(err.Error()), Columns: []describedColumn{}})
 			continue
 		}
 		d.profile = catalog.Profile{Rows: engine.UnknownRows, Note: "No statistics: describe fewer tables at once."}
@@ -96,7 +104,7 @@ func describeTables(call *Call, names []string) (reply.Content, error) {
 	}
 	return reply.ListWhole(struct {
 		Tables reply.Items `json:"tables"`
-	}{}, entries), nil
+	}{}, entries), call.Err()
 }
 
 func findTables(call *Call, names []string) (*catalog.Snapshot, []*catalog.Table, error) {
@@ -108,7 +116,7 @@ func findTables(call *Call, names []string) (*catalog.Snapshot, []*catalog.Table
 	seen := map[*catalog.Table]bool{}
 	for _, name := range names {
 		table, err := snapshot.FindTable(call, name, "", "")
-		if err != nil {
+		if err := cmp.Or(err, call.Err()); err != nil {
 			return nil, nil, err
 		}
 		if !seen[table] {
@@ -155,6 +163,7 @@ type describedColumn struct {
 
 // description is what is known of one table.
 type description struct {
+	call     *Call
 	snapshot *catalog.Snapshot
 	table    *catalog.Table
 	profile  catalog.Profile
@@ -167,8 +176,12 @@ func (d *description) short(texts ...string) string {
 }
 
 // entries describes the table in as many entries as it takes for each to fit in room.
+// It gives none once the call has ended.
 func (d *description) entries(columns []engine.Column, room int) (entries []describedTable) {
-	head := describedTable{Table: d.snapshot.Reference(d.table), View: d.table.View, PrimaryKey: d.table.PrimaryKey, Note: d.short(d.profile.Note)}
+	head := describedTable{Table: shortName(d.snapshot.Reference(d.table)), View: d.table.View, Note: d.short(d.profile.Note)}
+	for _, name := range d.table.PrimaryKey {
+		head.PrimaryKey = append(head.PrimaryKey, shortName(name))
+	}
 	if d.profile.Rows != engine.UnknownRows {
 		head.Rows = &d.profile.Rows
 	}
@@ -182,6 +195,9 @@ func (d *description) entries(columns []engine.Column, room int) (entries []desc
 	}
 	described := make([]describedColumn, len(columns))
 	for i, column := range columns {
+		if d.call.Err() != nil {
+			return nil
+		}
 		described[i] = d.column(i, column)
 	}
 	next := describedTable{Table: head.Table, Continued: true}
@@ -193,11 +209,11 @@ func (d *description) entries(columns []engine.Column, room int) (entries []desc
 }
 
 func (d *description) column(index int, column engine.Column) describedColumn {
-	c := describedColumn{Name: column.Name, Type: d.short(string(column.Type)), Comment: d.short(column.Comment)}
+	c := describedColumn{Name: shortName(column.Name), Type: d.short(string(column.Type)), Comment: d.short(column.Comment)}
 	if join, _ := d.snapshot.JoinOf(d.table, column); join.Guess {
-		c.JoinGuess = join.To
+		c.JoinGuess = shortName(join.To)
 	} else {
-		c.References = join.To
+		c.References = shortName(join.To)
 	}
 	if index >= len(d.profile.Columns) {
 		return c

@@ -21,7 +21,7 @@ func exportTool(o Options) Tool {
 		description = "Write all of a query's rows to a file in the export folder. Without output, return the rows as text."
 	}
 	return Tool{
-		Name: "export", Description: description, Writes: o.Export != nil,
+		Name: "export", Description: description, Writes: o.Export != nil, Effect: effectOfExport,
 		Params: []param.Param{
 			{Name: "query", Type: param.String, Required: true},
 			{Name: "output", Type: param.String, Description: "File name."},

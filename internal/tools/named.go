@@ -83,6 +83,7 @@ func (n *Named) Tool(o Options) Tool {
 	}
 	return Tool{
 		Name: n.Name, Description: n.Description, Params: shown, Writes: n.Writes && o.ReadWrite, named: true, claimed: claimed,
+		Effect: fixedEffect(effectOfSQL(n.SQL)),
 		Run: func(call *Call) (reply.Content, error) {
 			if n.Writes && !o.ReadWrite {
 				return nil, engine.Errorf(engine.PermissionError, "This tool writes, and the server is read-only.").

@@ -85,7 +85,7 @@ func search(call *Call, snapshot *catalog.Snapshot, query string) reply.Content 
 	var entries []listedMatch
 	for i, match := range matches[:min(len(matches), matchesKept)] {
 		table := match.Table
-		entry := listedMatch{Table: snapshot.Reference(table), Rows: rowsOrState(snapshot, table), Columns: columnSummary(snapshot, match, room/2)}
+		entry := listedMatch{Table: shortName(snapshot.Reference(table)), Rows: rowsOrState(snapshot, table), Columns: columnSummary(snapshot, match, room/2)}
 		if table.File == nil {
 			entry.Comment = reply.Shorten(table.Comment, min(reply.MinCellChars, room/4))
 		}
@@ -192,10 +192,10 @@ func overview(call *Call, snapshot *catalog.Snapshot) reply.Content {
 	var schemas []listedSchema
 	for i, table := range snapshot.Relations {
 		if i == 0 || snapshot.Relations[i-1].Place != table.Place {
-			schemas = append(schemas, listedSchema{Schema: table.Schema})
+			schemas = append(schemas, listedSchema{Schema: shortName(table.Schema)})
 		}
 		last := &schemas[len(schemas)-1]
-		last.Tables = append(last.Tables, reply.Member{Name: table.Name, Value: rowsOrState(snapshot, table)})
+		last.Tables = append(last.Tables, reply.Member{Name: shortName(table.Name), Value: rowsOrState(snapshot, table)})
 		if table.Database != list.Database {
 			last.Database = table.Database
 		}

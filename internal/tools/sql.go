@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/gate"
 	"github.com/duckgate/duckgate/internal/param"
 	"github.com/duckgate/duckgate/internal/reply"
 )
@@ -15,6 +16,7 @@ func executeQuery(o Options) Tool {
 		Params:      []param.Param{sqlParam, limitParam, formatParam},
 		Writes:      o.ReadWrite || o.WritableMemory || o.Export != nil,
 		Run:         func(call *Call) (reply.Content, error) { return call.runSQL(o, call.Args.String("sql"), true) },
+		Effect:      func(args param.Args) gate.Effect { return effectOfSQL(args.String("sql")) },
 	}
 	switch {
 	case o.ReadWrite:
@@ -47,6 +49,7 @@ func execute(o Options) Tool {
 // takingSQL completes a tool whose SQL goes by a second name in another server.
 func takingSQL(o Options, tool Tool, alias string, more ...param.Param) Tool {
 	tool.Params = append([]param.Param{{Name: "sql", Type: param.String}, {Name: alias, Type: param.String, Description: "The same as sql."}}, more...)
+	tool.Effect = func(args param.Args) gate.Effect { return effectOfSQL(args.String("sql"), args.String(alias)) }
 	tool.Run = func(call *Call) (reply.Content, error) {
 		other := call.Args.String(alias)
 		sql := cmp.Or(call.Args.String("sql"), other)

@@ -22,7 +22,7 @@ func switchDatabase(o Options) Tool {
 			{Name: "path", Type: param.String, Required: true, Description: "An absolute path, :memory:, md:name, or an s3:// or trino:// URL."},
 			{Name: "create_if_not_exists", Type: param.Boolean},
 		},
-		Writes: o.ReadWrite, OpenWorld: true, NoCursors: true,
+		Writes: o.ReadWrite, OpenWorld: true, NoCursors: true, Effect: fixedEffect(gate.ChangesAside),
 		Run: func(call *Call) (reply.Content, error) {
 			path, create := call.Args.String("path"), call.Args.Bool("create_if_not_exists")
 			located, err := locateForSwitch(path, create, o.ReadWrite)

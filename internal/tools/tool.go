@@ -24,7 +24,9 @@ type Tool struct {
 	NoCursors bool
 	// Light says that a call is quick whatever the data.
 	Light bool
-	Run   func(*Call) (reply.Content, error)
+	// Effect orders a call among its caller's. Without it, any but a light call is taken for a change.
+	Effect func(param.Args) gate.Effect
+	Run    func(*Call) (reply.Content, error)
 
 	named bool
 	// claimed names the parameters that come from the caller's token, which are not in Params.

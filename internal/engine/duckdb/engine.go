@@ -48,7 +48,8 @@ type Engine struct {
 	// loaded names the extensions, with their aliases.
 	loaded []string
 
-	idle idleConns
+	idle  idleConns
+	share memoryShare
 
 	attaching sync.Mutex
 	// attached lists the databases that callers attached, and so may detach.
@@ -161,11 +162,13 @@ type Options struct {
 	SpillDir string
 	// MemoryLimit is in bytes. Zero means half of what is available.
 	MemoryLimit int64
-	// Siblings is how many other engines may run, among which that half is divided.
-	Siblings    int
+	// HasSiblings says that other engines may run, with which the limit is then shared.
+	HasSiblings bool
 	MaxTempSize int64
 	// Threads of zero means one a core.
 	Threads int
+	// Proxies holds the proxy, if any, through which each of the Extensions is downloaded.
+	Proxies map[string]Proxy
 }
 
 // tempDirectory is where DuckDB spills, if it may.

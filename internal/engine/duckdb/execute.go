@@ -29,6 +29,8 @@ type task struct {
 	results engine.Results
 	// version is that of what a plain read saw, or zero.
 	version engine.Version
+	// spoilt says that it left its connection unusable.
+	spoilt bool
 }
 
 // execution is a task on its way through one transaction.
@@ -40,6 +42,8 @@ type execution struct {
 	// next comes before each statement, and started says that one has run.
 	next    func() error
 	started bool
+	// inDoubt says that a transaction failed to begin or to end.
+	inDoubt bool
 }
 
 // execute runs each of a script's statements once, with the tables of data files that it needs.
@@ -123,10 +127,42 @@ func (x *execution) runBody(ctx context.Context, script check.Script) (err error
 		}
 		defer func() { _ = x.conn.Exec("SET " + optimisticWrite + " = true") }() // only speed is at stake
 	}
-	if err := x.conn.Transact(x.begin); err != nil {
+	defer func() { err = x.settleDoubt(ctx, err) }()
+	if err := x.transact(x.begin); err != nil {
 		return err
 	}
 	return x.end(ctx, script, x.runAll(ctx, script))
+}
+
+func (x *execution) transact(control conn.Control) error {
+	err := x.conn.Transact(control)
+	x.inDoubt = x.inDoubt || err != nil
+	return err
+}
+
+// settleDoubt finds out whether the connection can still be used, and returns the call's
+// failure. Even a rollback needs memory, and one that fails leaves the transaction open.
+func (x *execution) settleDoubt(ctx context.Context, failure error) error {
+	if !x.inDoubt {
+		return failure
+	}
+	err := x.tryTransaction()
+	if err != nil && engine.AsError(err).Type == engine.FatalException {
+		// Told now, the server replaces the worker before another call fails.
+		return engine.Errorf(engine.FatalException, "%v", failure)
+	}
+	if err != nil && x.engine.options.AllowSet && !x.engine.options.ManyCallers {
+		x.engine.resetMemoryLimit()
+		engine.Tell(ctx, "Memory ran out, so memory_limit is the server's again.")
+		err = x.tryTransaction()
+	}
+	x.spoilt = err != nil
+	return failure
+}
+
+func (x *execution) tryTransaction() error {
+	_ = x.conn.Transact(conn.Rollback) // there may be nothing to roll back
+	return cmp.Or(x.conn.Transact(conn.BeginReadOnly), x.conn.Transact(conn.Rollback))
 }
 
 // end commits a script that changed something and did not fail. Rolling back a
@@ -138,10 +174,10 @@ func (x *execution) end(ctx context.Context, script check.Script, err error) err
 	}
 	if err == nil && keep {
 		if err = ctx.Err(); err == nil {
-			return x.conn.Transact(conn.Commit)
+			return x.transact(conn.Commit)
 		}
 	}
-	return cmp.Or(err, x.conn.Transact(conn.Rollback))
+	return cmp.Or(err, x.transact(conn.Rollback))
 }
 
 func (x *execution) runAll(ctx context.Context, script check.Script) error {

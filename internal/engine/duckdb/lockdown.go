@@ -44,6 +44,9 @@ func (e *Engine) lockDown(ctx context.Context, admin *conn.Conn) error {
 	if e.options.ReadWrite {
 		open = append(open, optimisticWrite)
 	}
+	if e.options.HasSiblings {
+		open = append(open, "memory_limit", "max_memory")
+	}
 	if e.options.AllowSet {
 		open = slices.Concat(open, harmlessSettings, []string{"threads", "worker_threads", "memory_limit", "max_memory"})
 		rows, err := admin.Texts(ctx, "SELECT current_setting('threads')")

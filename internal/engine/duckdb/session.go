@@ -26,6 +26,8 @@ type Session struct {
 	conn *conn.Conn
 	// undo is not nil after a call that changed transient settings, and resets those of --allow-set.
 	undo []string
+	// connHasState says that some of the scratch state would go with conn.
+	connHasState bool
 
 	mu      sync.Mutex
 	scratch Scratch
@@ -37,10 +39,16 @@ func (s *Session) Query(ctx context.Context, query engine.Query) (*engine.Result
 	return &t.results, s.run(ctx, t)
 }
 
+// longestType is more of a type than a reply shows by default.
+const longestType = 64 << 10
+
 // Describe implements engine.Session.
 func (s *Session) Describe(ctx context.Context, sql string) (columns []engine.Column, err error) {
 	err = s.run(ctx, &task{Query: engine.Query{SQL: sql}, single: true, instead: func(x *execution, query check.Statement) (err error) {
 		columns, err = export.Columns(ctx, x.conn, query)
+		for i := range columns { // SQL can repeat a long type at no cost
+			columns[i].Type = engine.Type(engine.ClipText(string(columns[i].Type), longestType))
+		}
 		return err
 	}})
 	return columns, err
@@ -94,6 +102,8 @@ func (s *Session) isPlain() bool { return !s.state().Any && !s.engine.setup.Make
 
 // run does a task on the session's own connection or, while that is busy, perhaps on a spare one.
 func (s *Session) run(ctx context.Context, t *task) (err error) {
+	defer func() { engine.Clip(err) }()
+	s.engine.fitMemory()
 	if !t.ofCatalog { // which has just done so
 		if err := s.engine.data.Refresh(); err != nil {
 			return err
@@ -115,6 +125,11 @@ func (s *Session) run(ctx context.Context, t *task) (err error) {
 			return err
 		}
 	}
+	defer func() {
+		if t.spoilt {
+			s.dropConnection(ctx)
+		}
+	}()
 	return s.engine.withScript(s.conn, t, func(script check.Script) error {
 		s.note(script)
 		if s.transient && changesSettings(script) {
@@ -122,6 +137,16 @@ func (s *Session) run(ctx context.Context, t *task) (err error) {
 		}
 		return s.execute(ctx, s.conn, script, t)
 	})
+}
+
+// dropConnection leaves the next call to open another.
+func (s *Session) dropConnection(ctx context.Context) {
+	s.conn.Close()
+	if s.connHasState {
+		engine.Notify(ctx, engine.LostConnection)
+	}
+	s.conn, s.undo, s.connHasState = nil, nil, false
+	s.engine.version.Add(1)
 }
 
 // catalogPatience is how long a look at the catalog waits for a caller's own query.
@@ -153,15 +178,22 @@ func (s *Session) runBesideOrWait(ctx context.Context, t *task) (done bool, err 
 
 // runBeside does a task on a spare connection, if it only reads.
 func (s *Session) runBeside(ctx context.Context, t *task) (done bool, err error) {
-	err = s.engine.withSpare(ctx, s, func(c *conn.Conn) error {
-		return s.engine.withScript(c, t, func(script check.Script) error {
-			if !script.OnlyReads() {
-				return nil
-			}
-			done = true
-			return s.execute(ctx, c, script, t)
-		})
+	c, err := s.engine.borrow(ctx, s)
+	if err != nil {
+		return false, err
+	}
+	err = s.engine.withScript(c, t, func(script check.Script) error {
+		if !script.OnlyReads() {
+			return nil
+		}
+		done = true
+		return s.execute(ctx, c, script, t)
 	})
+	if t.spoilt {
+		c.Close()
+	} else {
+		s.engine.idle.giveBack(c, s)
+	}
 	return done, err
 }
 
@@ -203,6 +235,7 @@ func (s *Session) note(script check.Script) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	inMemory := slices.ContainsFunc(s.engine.options.Sources, func(s source.Source) bool { return s.Path == "" && s.Data == "" })
+	s.connHasState = s.connHasState || (!s.transient && changesSettings(script)) || script.Has(check.CreateTemp, check.Prepare)
 	state := &s.scratch
 	state.Settings = state.Settings || (!s.transient && changesSettings(script))
 	state.Any = state.Any || state.Settings || script.Has(check.CreateTemp, check.Attach, check.Prepare) || (inMemory && script.Has(check.Change))
@@ -259,8 +292,7 @@ func (s *Session) forgetSettings(ctx context.Context, t *task) error {
 	}
 	s.undo = nil
 	if err := s.engine.resetConnection(context.WithoutCancel(ctx), s.conn); err != nil {
-		s.conn.Close()
-		s.conn = nil
+		s.dropConnection(ctx)
 		return engine.Errorf(engine.InternalException, "An earlier call's settings could not be undone, so the temp tables were dropped: %v", err)
 	}
 	return nil

@@ -47,7 +47,7 @@ func (e *Engine) setUp(ctx context.Context) error {
 		if admin.Exec("LOAD "+sqltext.String(name)) == nil {
 			continue
 		}
-		if err := admin.Exec(fmt.Sprintf("INSTALL %[1]s; LOAD %[1]s", sqltext.String(name))); err != nil {
+		if err := e.install(admin, name); err != nil {
 			return engine.Errorf(engine.IOException, "--extension %s: %v", name, err)
 		}
 	}
@@ -91,7 +91,7 @@ func (e *Engine) limitMemory(ctx context.Context, admin *conn.Conn) error {
 		if err != nil {
 			return err
 		}
-		e.memoryLimit = initial / 8 * 5 / int64(e.options.Siblings+1)
+		e.memoryLimit = initial / 8 * 5
 	}
 	return admin.Exec("SET memory_limit = " + sqltext.String(bytesSetting(e.memoryLimit)))
 }

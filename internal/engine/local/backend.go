@@ -26,6 +26,8 @@ type Options struct {
 	HomeDir string
 	// Tokens is how many may call, each of which must be kept from the others' data.
 	Tokens int
+	// Memory, if not nil, is shared with other backends.
+	Memory *Memory
 	// Cache is called only for a source in S3, which is checked for changes once in CheckEvery.
 	Cache      func() (*s3.Cache, error)
 	CheckEvery time.Duration
@@ -58,7 +60,7 @@ func Start(options Options) (*Backend, error) {
 		b.mirrors, b.initNeedsS3 = append(b.mirrors, mirror), options.Engine.InitSQL != ""
 	}
 	options.Engine.Sources = sources
-	b.pool = newPool(workerOptions{options.Engine, options.Sandbox, options.HomeDir}, options.Tokens)
+	b.pool = newPool(workerOptions{options.Engine, options.Sandbox, options.HomeDir}, options.Tokens, options.Memory)
 	if !b.initNeedsS3 {
 		_, _ = b.pool.first.process()
 	}

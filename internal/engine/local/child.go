@@ -132,6 +132,7 @@ func (c *child) start(options workerOptions, walls duckdb.Walls) {
 func (c *child) obey(next command) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.engine.Load().ShareMemory(next.OtherWorkers)
 	session := c.sessions[next.Session]
 	switch next.Verb {
 	case run:

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -21,7 +22,8 @@ type pool struct {
 	// options are those of the other workers.
 	options workerOptions
 	// size is how many tokens get a worker each. Any others share one.
-	size int
+	size   int
+	memory *Memory
 
 	mu     sync.Mutex
 	own    map[string]*lease
@@ -30,17 +32,17 @@ type pool struct {
 	unused *worker
 }
 
-// newPool returns a pool for so many tokens. It starts no worker.
-func newPool(options workerOptions, tokens int) *pool {
-	p := &pool{size: 1, own: map[string]*lease{}}
+// newPool returns a pool for so many tokens. It starts no worker. Without a memory to share, it has its own.
+func newPool(options workerOptions, tokens int, memory *Memory) *pool {
+	p := &pool{size: 1, memory: cmp.Or(memory, new(Memory)), own: map[string]*lease{}}
 	switch {
 	case tokens <= 1:
 	case options.Engine.ReadWrite: // only one process can have a file open for writing
 		p.size, options.Engine.ManyTokens = 0, true
 	default:
-		p.size, options.Engine.Siblings = MaxOwnWorkers, min(tokens-1, MaxOwnWorkers)
+		p.size, options.Engine.HasSiblings = MaxOwnWorkers, true
 	}
-	p.first, p.options = &worker{options: options}, options
+	p.first, p.options = &worker{options: options, memory: p.memory}, options
 	p.options.Engine.Restarted = true
 	if p.size == 0 {
 		p.shared = p.first
@@ -70,7 +72,7 @@ func (p *pool) take(token string) (*worker, *lease) {
 		l = &lease{worker: p.unused}
 		p.unused = nil
 		if l.worker == nil {
-			l.worker = &worker{options: p.options}
+			l.worker = &worker{options: p.options, memory: p.memory}
 		}
 		p.own[token] = l
 	}
@@ -81,7 +83,7 @@ func (p *pool) take(token string) (*worker, *lease) {
 	if p.shared == nil {
 		options := p.options
 		options.Engine.ManyTokens = true
-		p.shared = &worker{options: options}
+		p.shared = &worker{options: options, memory: p.memory}
 	}
 	return p.shared, nil
 }
@@ -123,6 +125,7 @@ func (p *pool) close() {
 
 // worker is one DuckDB in a process of its own. It starts when first needed, and again whenever it has ended.
 type worker struct {
+	memory      *Memory
 	lastSession atomic.Uint64
 	// hello is from the first process that started well.
 	hello atomic.Pointer[greeting]
@@ -151,7 +154,7 @@ func (w *worker) process() (*process, error) {
 	if w.closed {
 		return nil, engine.Stopping()
 	}
-	p, err := startProcess(w.options)
+	p, err := startProcess(w.options, w.memory)
 	if err != nil {
 		return nil, engine.Errorf(engine.IOException, "The database engine could not start: %v", err)
 	}

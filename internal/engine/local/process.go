@@ -25,16 +25,13 @@ const (
 	interruptGrace = time.Second
 	// exitGrace is how long a worker has to checkpoint when the server ends.
 	exitGrace = 5 * time.Second
-	// memoryPoll is how often a busy worker's memory is measured.
-	memoryPoll = 20 * time.Millisecond
-	// memorySlack covers the program itself and what DuckDB does not count.
-	memorySlack = 256 << 20
 )
 
 // process is the server's side of one worker.
 type process struct {
-	cmd   *exec.Cmd
-	spill *scratch.Folder
+	cmd    *exec.Cmd
+	spill  *scratch.Folder
+	memory *Memory
 	// ready closes once hello is set.
 	ready chan struct{}
 	hello greeting
@@ -72,7 +69,7 @@ func environment(homeDir string) []string {
 	return env
 }
 
-func startProcess(options workerOptions) (*process, error) {
+func startProcess(options workerOptions, memory *Memory) (*process, error) {
 	program, err := ownProgram()
 	if err != nil {
 		return nil, err
@@ -81,11 +78,11 @@ func startProcess(options workerOptions) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &process{spill: spill, ready: make(chan struct{}), gone: make(chan struct{}), waiting: map[uint64]chan answer{}}
+	p := &process{spill: spill, memory: memory, ready: make(chan struct{}), gone: make(chan struct{}), waiting: map[uint64]chan answer{}}
 	p.cmd = exec.Command(program, marker)
 	p.cmd.Args[0] = os.Args[0]
 	p.cmd.Env, p.cmd.Stderr = environment(options.HomeDir), os.Stderr
-	options.Engine.SpillDir = spill.Path
+	options.Engine.SpillDir, options.Engine.Proxies = spill.Path, proxiesFor(options.Engine.Extensions)
 	in, err := p.launch(options.Engine.Sources)
 	if err != nil {
 		return nil, errors.Join(err, spill.Remove())
@@ -122,6 +119,7 @@ func (p *process) listen(options workerOptions, in *gob.Decoder) {
 	}
 	greeted := err == nil && p.hello.Error == nil
 	if greeted {
+		p.memory.join(p)
 		close(p.ready)
 		go p.watchIdleMemory()
 	}
@@ -132,6 +130,7 @@ func (p *process) listen(options workerOptions, in *gob.Decoder) {
 		}
 	}
 	_ = p.cmd.Process.Kill() // it has usually exited already
+	p.memory.leave(p)
 	exit := p.cmd.Wait()
 	if err := p.spill.Remove(); err != nil {
 		slog.Warn("removing the spill folder failed", "error", err)
@@ -181,6 +180,7 @@ func (p *process) failure() *engine.Error {
 func (p *process) send(next command) {
 	p.sending.Lock()
 	defer p.sending.Unlock()
+	next.OtherWorkers = max(len(p.memory.running())-1, 0)
 	_ = p.out.Encode(next)
 }
 
@@ -219,27 +219,6 @@ func (p *process) call(ctx context.Context, next command) (answer, error) {
 		case <-measure.C:
 			p.enforceMemory()
 		}
-	}
-}
-
-// watchIdleMemory covers the import of a data file, which can outlast its call.
-func (p *process) watchIdleMemory() {
-	for {
-		select {
-		case <-p.gone:
-			return
-		case <-time.After(time.Second):
-			p.enforceMemory()
-		}
-	}
-}
-
-func (p *process) enforceMemory() {
-	limit := p.hello.MemoryLimit
-	if used := residentBytes(p.cmd.Process.Pid); used > limit+limit/2+memorySlack {
-		p.kill(engine.Errorf(engine.OutOfMemoryException,
-			"The query was stopped at %d MB of memory, far past the memory limit of %d MB (--memory-limit).", used/1e6, limit/1e6).
-			WithHint("Avoid building very large lists or strings; filter or aggregate earlier."))
 	}
 }
 

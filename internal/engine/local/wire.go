@@ -33,6 +33,8 @@ const (
 	run verb = iota
 	cancel
 	closeSession
+	// recount only brings OtherWorkers.
+	recount
 )
 
 type command struct {
@@ -41,6 +43,8 @@ type command struct {
 	Session   uint64
 	Transient bool
 	Request   request
+	// OtherWorkers is how many share the memory limit with this one.
+	OtherWorkers int
 }
 
 // request is one operation: exactly one field is set.

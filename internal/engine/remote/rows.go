@@ -97,6 +97,7 @@ func (r *Rows) Start(columns []Field) {
 	for _, column := range columns {
 		r.table.Columns = append(r.table.Columns, engine.Column{Name: column.Name, Type: engine.Type(column.Type.Name)})
 	}
+	r.table.SetColumns(r.budget, r.table.Columns)
 	if r.spool != nil {
 		r.spool.columns = columns
 	}
@@ -115,7 +116,7 @@ func (r *Rows) Add(appendCell func(out []byte, column int) []byte) error {
 		}
 		return errEnough
 	}
-	t.AddRow(r.budget.CellBytes, appendCell)
+	t.AddRow(r.budget, func(out []byte, column, _ int) []byte { return appendCell(out, column) })
 	if t.RowCount == r.budget.Rows+1 && !r.finish {
 		r.ahead = time.AfterFunc(r.budget.AheadTime+networkTime, r.stop)
 	}

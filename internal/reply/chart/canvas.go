@@ -92,12 +92,12 @@ func (c *canvas) write(text string, x, y int, anchor align, color charts.Color) 
 // long one, since names often differ only at the end.
 func (c *canvas) fit(text string, room int, size float64) string {
 	const longest = 200
-	letters := []rune(norm.NFC.String(strings.Join(strings.Fields(text), " ")))
+	letters := []rune(norm.NFC.String(strings.Join(strings.Fields(ends(text)), " ")))
 	if slices.ContainsFunc(letters, lacksGlyph) {
 		return c.standIn(text)
 	}
 	for keep := min(len(letters), longest); ; keep-- {
-		shown := string(letters)
+		shown := string(letters[:keep])
 		if keep < len(letters) {
 			shown = string(letters[:keep-keep/3]) + "…" + string(letters[len(letters)-keep/3:])
 		}
@@ -105,6 +105,15 @@ func (c *canvas) fit(text string, room int, size float64) string {
 			return shown
 		}
 	}
+}
+
+// ends leaves out the middle of a text that is far too long to draw.
+func ends(text string) string {
+	const kept = 2048
+	if len(text) <= 2*kept {
+		return text
+	}
+	return strings.ToValidUTF8(text[:kept]+"…"+text[len(text)-kept:], "")
 }
 
 func (c *canvas) standIn(text string) string {

@@ -26,8 +26,8 @@ const (
 	maxValue = 1e300
 )
 
-// Budget is the most of a result that is drawn. A cell that it cuts fills it.
-var Budget = engine.Budget{Rows: maxRows, Bytes: maxBytes, CellBytes: maxBytes}
+// Budget is the most of a result that is drawn.
+var Budget = engine.Budget{Rows: maxRows, Bytes: maxBytes, CellBytes: maxBytes, Overflow: engine.DropRows}
 
 // Spec is what the caller asked for. Every field may be empty.
 type Spec struct{ Type, X, Y, Title string }

@@ -4,7 +4,6 @@ package fakeengine
 import (
 	"context"
 	"errors"
-	"math"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/text/jsontext"
@@ -50,5 +49,5 @@ func Rows(texts ...string) *engine.Results {
 
 // AppendRow adds a row of JSON values, one for each column.
 func AppendRow(table *engine.Table, cells ...[]byte) {
-	table.AddRow(math.MaxInt, func(out []byte, i int) []byte { return append(out, cells[i]...) })
+	table.AddRow(engine.Whole, func(out []byte, i, _ int) []byte { return append(out, cells[i]...) })
 }

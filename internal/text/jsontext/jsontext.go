@@ -132,6 +132,31 @@ func Prefix(text []byte, size int) []byte {
 	return text
 }
 
+// MostEscaped is the most bytes of JSON that one byte of text takes.
+const MostEscaped = len(`\u0000`)
+
+// TextPrefix is the Prefix of a value's Text, in time that depends only on size.
+func TextPrefix(value []byte, size int) []byte {
+	if IsString(value) && size < len(value) {
+		end := 1
+		// The excess keeps a character that is split here out of the prefix.
+		for read := 0; end < len(value)-1 && read < size+2*utf8.UTFMax; read++ {
+			switch {
+			case value[end] != '\\':
+				end++
+			case value[end+1] == 'u':
+				end += MostEscaped
+			default:
+				end += 2
+			}
+		}
+		if end < len(value)-1 {
+			value = append(value[:end:end], '"')
+		}
+	}
+	return Prefix(Text(value), size)
+}
+
 // TextOrEmpty is Text as a string, with null as empty.
 func TextOrEmpty(value []byte) string {
 	if IsNull(value) {

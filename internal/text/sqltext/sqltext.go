@@ -107,7 +107,9 @@ func Split(text string, separator byte) []string {
 
 // Words yields the runs of letters, digits and underscores in a text, in lower case.
 func Words(text string) iter.Seq[string] {
-	return strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool {
-		return r != '_' && !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
-	})
+	return strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !inWord(r) })
+}
+
+func inWord(r rune) bool {
+	return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || (r > unicode.MaxASCII && unicode.IsMark(r))
 }

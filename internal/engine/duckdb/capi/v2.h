@@ -15,6 +15,7 @@ HANDLE(dg_error);
 HANDLE(dg_environment);
 HANDLE(dg_instance);
 HANDLE(dg_attach_options);
+HANDLE(dg_config);
 HANDLE(dg_connection);
 HANDLE(dg_factory);
 HANDLE(dg_statements);
@@ -60,6 +61,8 @@ int duckdb_v2_instance_destroy(dg_instance *);
 int duckdb_v2_instance_attach(dg_instance, dg_text *name, dg_text *path, dg_attach_options, bool make_default,
                               dg_error *);
 int duckdb_v2_instance_detach(dg_instance, dg_text *name, dg_error *);
+int duckdb_v2_instance_get_config(dg_instance, dg_config *, dg_error *);
+int duckdb_v2_config_set_option_text(dg_config, dg_text *name, dg_text *value, int scope, dg_error *);
 int duckdb_v2_attach_options_create(dg_instance, dg_attach_options *, dg_error *);
 int duckdb_v2_attach_options_set(dg_attach_options, dg_text *name, dg_text *value, dg_error *);
 int duckdb_v2_attach_options_destroy(dg_attach_options *);

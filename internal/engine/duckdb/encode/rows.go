@@ -25,7 +25,7 @@ func Rows(ctx context.Context, result *capi.Result, budget engine.Budget, flush 
 			break
 		}
 		if err == nil && chunk != nil {
-			if err = describe(&table, result); err == nil {
+			if err = describe(&table, result, budget); err == nil {
 				err = appendChunk(&table, chunk, budget, flush)
 			}
 			chunk.Close()
@@ -40,13 +40,15 @@ func Rows(ctx context.Context, result *capi.Result, budget engine.Budget, flush 
 			table.More = table.More || time.Now().After(aheadUntil)
 		}
 	}
-	return table, describe(&table, result)
+	return table, describe(&table, result, budget)
 }
 
-func describe(table *engine.Table, result *capi.Result) (err error) {
-	if table.Columns == nil {
-		table.Columns, err = result.Columns()
+func describe(table *engine.Table, result *capi.Result, budget engine.Budget) error {
+	if table.Columns != nil {
+		return nil
 	}
+	columns, err := result.Columns()
+	table.SetColumns(budget, columns)
 	return err
 }
 
@@ -71,7 +73,7 @@ func appendChunk(table *engine.Table, chunk *capi.Chunk, budget engine.Budget, f
 			}
 			table.Data, table.RowCount = table.Data[:0], 0
 		}
-		table.AddRow(budget.CellBytes, func(out []byte, i int) []byte { return encoders[i].append(out, row, len(out)+budget.CellBytes) })
+		table.AddRow(budget, func(out []byte, i, room int) []byte { return encoders[i].append(out, row, len(out)+room) })
 		if table.RowCount == sampleRows && rows > sampleRows {
 			reserve(table, rows, budget)
 		}
