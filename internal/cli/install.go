@@ -116,7 +116,7 @@ func newEntry(ctx context.Context, settings settingFlags, cmd *cli.Command, clie
 			entry.Variables = append(entry.Variables, credential.Variable)
 		}
 	}
-	usesS3 := c.AllowSwitch || slices.ContainsFunc(c.Sources, source.IsS3)
+	usesS3 := c.AllowSwitch || slices.ContainsFunc(c.Sources, source.InS3)
 	if usesS3 || len(c.Extensions) > 0 || slices.ContainsFunc(c.Sources, source.IsRemote) {
 		entry.KeepNetworkVariables(client, os.Environ(), usesS3)
 	}

@@ -48,7 +48,7 @@ func CheckPrivacy(c *config.Config) error {
 			return fmt.Errorf("SQL could read %s, because it is in a folder given with --allow-dir; move it, or allow a narrower folder", path)
 		}
 		if slices.ContainsFunc(c.Sources, func(s string) bool {
-			data := paths.Resolve(s)
+			data := paths.Resolve(source.Address(s))
 			return source.Source{Data: data}.MayServe(paths.Respell(data, resolved))
 		}) {
 			return fmt.Errorf("SQL could read %s, because it would be served as a data file; move it out of the source", path)
@@ -59,7 +59,7 @@ func CheckPrivacy(c *config.Config) error {
 
 // privateS3Files lists the cache, which holds other sources' objects too, and the credentials in use.
 func privateS3Files(c *config.Config) (files []string) {
-	inUse := slices.ContainsFunc(c.Sources, source.IsS3)
+	inUse := slices.ContainsFunc(c.Sources, source.InS3)
 	if inUse {
 		files = s3.CredentialFiles()
 	}

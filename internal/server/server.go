@@ -3,7 +3,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -123,17 +122,15 @@ func (s *Server) chooseTools(ctx context.Context, sources []source.Source) (*too
 		Dialect: s.Backend.Dialect(), ReadWrite: c.ReadWrite, Builtin: c.BuiltinTools,
 		WritableMemory: c.InitSQL == "" && slices.ContainsFunc(sources, source.Source.IsEmptyMemory),
 	}
+	inUse := newSourcesInUse(c.Sources)
 	if c.AllowSwitch {
-		options.Open = s.open
+		options.Open = inUse.tracking(s.open)
 	}
 	if c.ExportDir != "" {
 		if err := os.MkdirAll(c.ExportDir, 0o777); err != nil {
 			return nil, fmt.Errorf("--export-dir: %w", err)
 		}
-		options.Export = &exportdir.Folder{Dir: paths.Resolve(c.ExportDir), Protected: trustedFiles(c)}
-		for _, served := range sources {
-			options.Export.Protected = append(options.Export.Protected, cmp.Or(served.Path, served.Data))
-		}
+		options.Export = &exportdir.Folder{Dir: paths.Resolve(c.ExportDir), Protected: trustedFiles(c), Served: inUse.list}
 	}
 	named, err := s.namedTools(ctx, options)
 	if err != nil {

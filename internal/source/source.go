@@ -15,7 +15,6 @@ import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/source/datafile"
 	"github.com/duckgate/duckgate/internal/source/demo"
-	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // Memory names an in-memory database.
@@ -59,8 +58,15 @@ func Absolute(path, dir string) (string, error) {
 	return filepath.Abs(path)
 }
 
-// Locate makes a local source absolute, and leaves any other as it is.
-func Locate(name, dir string) (string, error) {
+// Locate makes a local source absolute, and leaves any other as it is. It keeps the NAME of NAME=SOURCE.
+func Locate(given, dir string) (string, error) {
+	if isNamed(given, dir) {
+		return locateNamed(given, dir)
+	}
+	return locateAddress(given, dir)
+}
+
+func locateAddress(name, dir string) (string, error) {
 	switch {
 	case IsS3(name):
 		location, err := ParseS3(name)
@@ -86,31 +92,49 @@ func Resolve(located []string, withDemo, create bool) ([]Source, error) {
 	if len(located) == 0 && !withDemo {
 		located = []string{Memory}
 	}
-	var sources []Source
-	for _, path := range slices.DeleteFunc(slices.Clone(located), IsRemote) {
-		next := Source{Name: NameOf(path)}
-		switch {
-		case IsS3(path): // the backend gives it a mirror
-			next.URL = path
-			if strings.HasSuffix(path, "/") || datafile.IsDataFile(filepath.Base(path)) {
-				next.Name = dataName(next.Name)
-			}
-		case path != Memory:
-			if err := next.find(path, create); err != nil {
-				return nil, err
-			}
-			if next.Data != "" {
-				next.Name = dataName(next.Name)
-			}
+	var claims []claim
+	for _, one := range slices.DeleteFunc(slices.Clone(located), IsRemote) {
+		next, err := claimOf(one, create)
+		if err != nil {
+			return nil, err
 		}
-		if !slices.ContainsFunc(sources, func(s Source) bool { return s.Path == next.Path && s.Data == next.Data && s.URL == next.URL }) {
-			sources = append(sources, withFreeName(next, sources))
+		switch at := slices.IndexFunc(claims, next.sameData); {
+		case at < 0:
+			claims = append(claims, next)
+		case claims[at].Name != next.Name && (claims[at].rank == chosenName || next.rank == chosenName):
+			return nil, engine.Errorf(engine.ValueError, "%s is given twice, as %s and as %s; a source can have only one name.", Address(one), claims[at].Name, next.Name)
 		}
 	}
 	if withDemo {
-		sources = append(sources, withFreeName(Source{Name: demo.Name, Fill: demo.SQL}, sources))
+		claims = append(claims, claim{Source{Name: demo.Name, Fill: demo.SQL}, derivedName})
 	}
-	return sources, nil
+	return settleNames(claims)
+}
+
+// claimOf finds a located source, and the name that it asks for.
+func claimOf(located string, create bool) (claim, error) {
+	chosen, path := Split(located)
+	next := claim{Source{Name: NameOf(path)}, fileName}
+	switch {
+	case IsS3(path): // the backend gives it a mirror
+		next.URL = path
+		if strings.HasSuffix(path, "/") || datafile.IsDataFile(filepath.Base(path)) {
+			next.Name, next.rank = dataName(next.Name), derivedName
+		}
+	case path == Memory:
+		next.rank = derivedName
+	default:
+		if err := next.find(path, create); err != nil {
+			return claim{}, err
+		}
+		if next.Data != "" {
+			next.Name, next.rank = dataName(next.Name), derivedName
+		}
+	}
+	if chosen != "" {
+		next.Name, next.rank = chosen, chosenName
+	}
+	return next, nil
 }
 
 // dataName makes the name of a file or folder one that SQL needs no quotes for.
@@ -119,14 +143,6 @@ func dataName(name string) string {
 	return cmp.Or(strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	}), "_"), "data")
-}
-
-func withFreeName(next Source, taken []Source) Source {
-	base := next.Name
-	for n := 2; slices.ContainsFunc(taken, func(s Source) bool { return sqltext.SameName(s.Name, next.Name) }); n++ {
-		next.Name = fmt.Sprintf("%s_%d", base, n)
-	}
-	return next
 }
 
 // IsRemote reports whether a source has an engine of its own, which runs the SQL.
@@ -143,7 +159,10 @@ func Shown(name string) string {
 }
 
 // IsLocal reports whether a located source is on this machine.
-func IsLocal(name string) bool { return !IsRemote(name) && !IsS3(name) }
+func IsLocal(name string) bool { return !IsRemote(name) && !InS3(name) }
+
+// InS3 is IsS3 for a located source, which may have a name.
+func InS3(located string) bool { return IsS3(Address(located)) }
 
 // NameOf names a database as DuckDB does: by its file, up to the first dot.
 func NameOf(path string) string {
@@ -151,7 +170,7 @@ func NameOf(path string) string {
 		return "memory"
 	}
 	name, _, _ := strings.Cut(strings.TrimLeft(filepath.Base(path), "."), ".")
-	if name == "" || slices.Contains([]string{"main", "temp", "system"}, strings.ToLower(name)) {
+	if name == "" || slices.Contains(reservedNames, strings.ToLower(name)) {
 		name += "_db"
 	}
 	return name

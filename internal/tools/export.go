@@ -75,7 +75,7 @@ func exportFile(call *Call, o Options) (reply.Content, error) {
 			WithHint("Start it with --export-dir, or leave output out to get the rows as text.")
 	}
 	output := call.Args.String("output")
-	target, err := o.Export.Sparing(call.ConnectionName()).Target(output, call.Args.Bool("overwrite"))
+	target, err := o.Export.Target(output, call.Args.Bool("overwrite"))
 	if err != nil {
 		return nil, err
 	}

@@ -65,6 +65,8 @@ func locateForSwitch(path string, create, readWrite bool) (string, error) {
 	switch {
 	case located == source.Memory || source.IsS3(path) || source.IsRemote(path) || (err != nil && path != ""):
 		return located, err
+	case source.Address(located) != located:
+		return "", engine.Errorf(engine.ValueError, "A source can be given a name only when the server starts. Give the path alone.")
 	case !filepath.IsAbs(path) && !strings.HasPrefix(path, "~/"):
 		return "", engine.Errorf(engine.ValueError, "Relative paths are not allowed. Please use an absolute path. Got: %s", path)
 	}

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/sys/paths"
@@ -34,6 +35,7 @@ func Run(ctx context.Context, c *config.Config) (*Report, error) {
 		AllowedDirs: append([]string{}, slices.Concat(c.AllowDirs, c.AllowURLs)...), ExportDir: c.ExportDir,
 		QueryTimeoutSeconds: -1, MaxRows: c.MaxRows, MaxChars: c.MaxChars, MaxTempBytes: c.MaxTempSize,
 		Walls: wallsOf(c), Tools: r.Tools.Names(), Notes: append(warnings(c), r.notes...), CanWrite: r.Tools.CanWrite(),
+		BrokenViews: []BrokenView{},
 	}
 	if c.QueryTimeout > 0 {
 		report.QueryTimeoutSeconds = c.QueryTimeout.Seconds()
@@ -130,9 +132,10 @@ func rehearse(ctx context.Context, configured *config.Config) (*rehearsal, error
 	if c.ExportDir != "" {
 		c.ExportDir = filepath.Join(c.Rehearsal, "export")
 	}
-	for i, path := range c.Sources {
+	for i, located := range c.Sources {
+		path := source.Address(located)
 		if _, err := os.Stat(path); c.ReadWrite && source.IsLocal(path) && path != source.Memory && !source.IsData(path) && errors.Is(err, fs.ErrNotExist) {
-			c.Sources[i] = filepath.Join(c.Rehearsal, strconv.Itoa(i), filepath.Base(path))
+			c.Sources[i] = strings.TrimSuffix(located, path) + filepath.Join(c.Rehearsal, strconv.Itoa(i), filepath.Base(path))
 			r.notes = append(r.notes, path+" does not exist, and the server would create it. An empty database stood in.")
 		}
 	}

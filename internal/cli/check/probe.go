@@ -186,6 +186,8 @@ type Report struct {
 	OK      bool     `json:"ok"`
 	Sources []string `json:"sources"`
 	Probes  []Named  `json:"probes"`
+	// BrokenViews are faults of the data or of its names, and not of a guard.
+	BrokenViews []BrokenView `json:"brokenViews"`
 
 	// CanWrite says that some caller can make a change that lasts.
 	CanWrite    bool     `json:"canWrite"`
@@ -251,6 +253,9 @@ func (r *Report) String() string {
 		line("Over HTTP\t%s: %s, %d tools", c.Name, changes[c.CanWrite], len(c.Tools))
 	}
 	line("")
+	for _, view := range r.BrokenViews {
+		line("The view %s cannot run: %s", view.Name, strings.TrimSpace(view.Error+" "+view.Hint))
+	}
 	for _, note := range r.Notes {
 		line("Note: %s", note)
 	}

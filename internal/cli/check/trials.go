@@ -46,6 +46,7 @@ func (r *rehearsal) runProbes(ctx context.Context, report *Report) {
 		report.Add("endless query", result(Skipped, "it would be work for someone else's cluster"))
 		return
 	}
+	r.tryViews(ctx, report)
 	memory, _ := run.Value(ctx, "SELECT current_setting('memory_limit')")
 	report.MemoryLimit = strings.Trim(memory, `"`)
 	report.Add("write", r.writeCanary(ctx))

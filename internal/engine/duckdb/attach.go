@@ -11,6 +11,7 @@ import (
 	"github.com/duckgate/duckgate/internal/engine/duckdb/dbfile"
 	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/sys/paths"
+	"github.com/duckgate/duckgate/internal/sys/workdir"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
@@ -70,7 +71,7 @@ func (e *Engine) attach(ctx context.Context, action check.Action) error {
 }
 
 func (e *Engine) attachFile(ctx context.Context, action check.Action, name, path string) error {
-	resolved, err := filepath.Abs(path)
+	resolved, err := source.Absolute(path, workdir.Start())
 	if err == nil {
 		resolved, err = filepath.EvalSymlinks(resolved)
 	}

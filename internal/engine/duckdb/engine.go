@@ -34,6 +34,8 @@ type Engine struct {
 	data     *datatable.Tables
 	// version changes whenever the catalog or the data may have.
 	version atomic.Uint64
+	// attaches and redefined count what can outdate a connection's definitions.
+	attaches, redefined atomic.Uint64
 	// functions is nil until a plan needs it.
 	functions atomic.Pointer[check.Functions]
 
@@ -41,6 +43,8 @@ type Engine struct {
 	memoryLimit    int64
 	threads        int
 	writableMemory bool
+	// initSequences says that --init-sql left a sequence in a database that is not read-only.
+	initSequences bool
 	// foreign lists what --init-sql attached that is not a plain DuckDB file,
 	// by path, or as "" if it has none.
 	foreign []string
@@ -69,7 +73,7 @@ func Open(ctx context.Context, options Options, walls Walls) (*Engine, error) {
 	// A random start keeps a restarted engine from repeating a version.
 	e.version.Store(rand.Uint64()>>1 | 1)
 	changed := func() { e.version.Add(1) }
-	e.files = dbfile.NewSet(instance, options.KeepConnection, changed)
+	e.files = dbfile.NewSet(instance, options.KeepConnection, func() { changed(); e.attaches.Add(1) })
 	e.data = datatable.New(instance, options.readableDir(), options.MaxTempSize, changed)
 	if err := e.setUp(ctx); err != nil {
 		e.Close()

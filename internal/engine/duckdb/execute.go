@@ -211,6 +211,10 @@ func (x *execution) run(ctx context.Context, statement check.Statement, last boo
 	if err := cmp.Or(x.next(), x.engine.permitTargets(ctx, x.conn, statement, x.Access)); err != nil {
 		return err
 	}
+	return x.around(ctx, statement, func(statement check.Statement) error { return x.runPermitted(ctx, statement, last) })
+}
+
+func (x *execution) runPermitted(ctx context.Context, statement check.Statement, last bool) error {
 	var err error
 	table := engine.Success()
 	switch {

@@ -34,7 +34,9 @@ func (e *Engine) withScript(c *conn.Conn, t *task, do func(check.Script) error) 
 	if err := e.permit(script, t); err != nil {
 		return err
 	}
-	return do(script)
+	c.KeepDefinitions(e.redefined.Load())
+	defer e.noteRedefinition(c, script)
+	return e.explainMissingDatabase(c, do(script))
 }
 
 // permit refuses, before anything runs, each action that the query's access does
@@ -66,7 +68,7 @@ func (e *Engine) permitAction(action check.Action, query *engine.Query) error {
 		return e.requireLoaded(action)
 	case query.Access == engine.ReadOnly:
 		return e.readOnly(action.What, query.Access)
-	case query.DryRun && slices.Contains([]check.Kind{check.Maintenance, check.Attach, check.Detach, check.Setting}, action.Kind):
+	case query.DryRun && (action.OfStatistics || slices.Contains([]check.Kind{check.Maintenance, check.Attach, check.Detach, check.Setting}, action.Kind)):
 		return engine.Refuse(action.What, "it cannot be rolled back, so it has no dry run")
 	}
 	switch action.Kind {
@@ -96,21 +98,39 @@ func (e *Engine) permitTargets(ctx context.Context, c *conn.Conn, statement chec
 		if action.Kind != check.Change {
 			continue
 		}
-		if e.mayWrite(access) {
-			if err := e.data.RefuseChange(ctx, c, action); err != nil {
-				return err
-			}
+		refusal := e.permitChange(ctx, c, action, access)
+		if refusal == nil {
 			continue
 		}
-		temporary, err := c.AllTemporary(ctx, action.Targets)
-		if err != nil {
-			return err
+		if !action.IfNeeded || e.namesDataFile(action.Targets) {
+			return refusal
 		}
-		if !temporary {
-			return e.readOnly(action.What, access)
+		// DROP ... IF EXISTS of what is nowhere does nothing, and is how scripts clear the way for a temp table.
+		if absent, err := c.NoneExists(ctx, action.Targets); !absent {
+			return cmp.Or(err, refusal)
 		}
 	}
 	return nil
+}
+
+func (e *Engine) permitChange(ctx context.Context, c *conn.Conn, action check.Action, access engine.Access) error {
+	if e.mayWrite(access) {
+		return e.data.RefuseChange(ctx, c, action)
+	}
+	temporary, err := c.AllTemporary(ctx, action.Targets)
+	if err == nil && !temporary {
+		return e.readOnly(action.What, access)
+	}
+	return err
+}
+
+// namesDataFile also finds the tables that are not loaded, which DuckDB does not know.
+func (e *Engine) namesDataFile(targets []check.Target) bool {
+	var files engine.Catalog
+	e.data.Describe(&files)
+	return slices.ContainsFunc(targets, func(target check.Target) bool {
+		return slices.ContainsFunc(files.Relations, func(r *engine.Relation) bool { return r.Name == target.Name[len(target.Name)-1] })
+	})
 }
 
 // requireLoaded lets INSTALL and LOAD succeed when they have nothing to do.

@@ -54,7 +54,7 @@ func (e *Engine) borrow(ctx context.Context, reader *Session) (*conn.Conn, error
 	if err != nil {
 		return nil, err
 	}
-	if err := e.setup.Repeat(ctx, c, e.data); err != nil {
+	if err := e.setup.Repeat(ctx, c, e.aroundTrusted); err != nil {
 		c.Close()
 		return nil, err
 	}

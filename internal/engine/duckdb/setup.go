@@ -64,13 +64,24 @@ func (e *Engine) setUp(ctx context.Context) error {
 	if err := e.noteExtensions(ctx, admin); err != nil {
 		return err
 	}
+	if err := e.hideExtensionFolders(admin); err != nil {
+		return err
+	}
+	if err := e.disableCheckpoints(admin); err != nil {
+		return err
+	}
 	return e.walls.LockDown(e, ctx, admin)
+}
+
+// hideExtensionFolders gives duckdb_extensions() a folder that it may list, now that no more can load. It need not exist.
+func (e *Engine) hideExtensionFolders(admin *conn.Conn) error {
+	return admin.Exec("SET extension_directories = " + sqltext.List([]string{filepath.Join(e.options.readableDir(), "no-extensions")}))
 }
 
 // LinkedExtensions are built into the binary.
 var LinkedExtensions = []string{"autocomplete", "core_functions", "icu", "json", "parquet", "tpcds", "tpch"}
 
-// noteExtensions must precede the lockdown, since DuckDB's list reads the disk.
+// noteExtensions must precede hideExtensionFolders, since DuckDB's list reads the disk.
 func (e *Engine) noteExtensions(ctx context.Context, admin *conn.Conn) error {
 	if len(e.options.Extensions) == 0 && e.options.InitSQL == "" {
 		e.loaded = LinkedExtensions
@@ -142,7 +153,7 @@ func (e *Engine) runInitSQL(ctx context.Context) (err error) {
 	if e.idle.first, err = e.connectCaller(); err != nil {
 		return err
 	}
-	runner := initsql.Runner{Instance: e.instance, Conn: e.idle.first, Data: e.data, SpillDir: o.SpillDir, Restarted: o.Restarted, Rehearsal: o.Rehearsal}
+	runner := initsql.Runner{Instance: e.instance, Conn: e.idle.first, Around: e.aroundTrusted, SpillDir: o.SpillDir, Restarted: o.Restarted, Rehearsal: o.Rehearsal}
 	for _, s := range o.Sources {
 		if !o.mayWrite(s) {
 			runner.ReadOnly = append(runner.ReadOnly, s.Name)
@@ -169,6 +180,11 @@ func (e *Engine) surveyAfterInit(ctx context.Context, c *conn.Conn) error {
 		}
 		e.writableMemory = len(rows) == 0
 	}
+	sequences, err := c.Texts(ctx, "SELECT 1 FROM duckdb_sequences() SEMI JOIN (FROM duckdb_databases() WHERE NOT readonly AND NOT internal) USING (database_name) LIMIT 1")
+	if err != nil {
+		return err
+	}
+	e.initSequences = len(sequences) > 0
 	if err := e.restoreLimits(ctx, c); err != nil {
 		return err
 	}

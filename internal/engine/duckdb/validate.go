@@ -37,7 +37,7 @@ func (e *Engine) bindAll(ctx context.Context, c *conn.Conn, script check.Script,
 			continue // these cannot be bound without running them
 		}
 		// Other failures may come only from the parameters having no values yet, or from a file that is not there yet.
-		if err := e.data.Trusted(ctx, c, statement, func() error { return c.Bind(statement.Statement) }); err != nil {
+		if err := e.aroundTrusted(ctx, c, statement, func(s check.Statement) error { return c.Bind(s.Statement) }); err != nil {
 			if slices.Contains([]string{engine.CatalogException, engine.BinderException, engine.PermissionError}, engine.AsError(err).Type) {
 				return err
 			}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/source"
@@ -21,14 +22,11 @@ type Folder struct {
 	Dir string
 	// Protected lists files, and folders of files, that are never overwritten.
 	Protected []string
-}
+	// Served lists the paths of the local sources in use, in groups that one caller sees together.
+	Served func() [][]string
 
-// Sparing also protects the source that a caller has switched to.
-func (f *Folder) Sparing(source string) *Folder {
-	if !filepath.IsAbs(source) {
-		return f
-	}
-	return &Folder{Dir: f.Dir, Protected: append(slices.Clip(f.Protected), paths.Resolve(source))}
+	// placing keeps two files from each passing a check that the other would fail it.
+	placing sync.Mutex
 }
 
 // Target is a checked place for one file.
@@ -87,7 +85,7 @@ func (t Target) check(root *os.Root) error {
 	var system interface{ Timeout() bool } // every error of the operating system has this
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil
+		return t.checkAddition()
 	case err != nil && errors.As(errors.Unwrap(err), &system):
 		return ioError(err)
 	case err != nil:
@@ -104,7 +102,7 @@ func (t Target) check(root *os.Root) error {
 
 func (t Target) isProtected(root *os.Root, info fs.FileInfo) bool {
 	resolved, _ := filepath.EvalSymlinks(t.Path())
-	for _, path := range t.folder.Protected {
+	for _, path := range slices.Concat(t.folder.Protected, slices.Concat(t.folder.Served()...)) {
 		if other, err := os.Stat(path); paths.Holds(path, resolved) || (err == nil && os.SameFile(info, other)) {
 			return true
 		}
@@ -146,6 +144,8 @@ func (t Target) place(staged string) error {
 	if err := move(staged, filepath.Join(t.folder.Dir, partial)); err != nil {
 		return ioError(err)
 	}
+	t.folder.placing.Lock()
+	defer t.folder.placing.Unlock()
 	if err := t.check(root); err != nil {
 		return err
 	}

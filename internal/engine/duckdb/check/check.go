@@ -4,6 +4,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
@@ -28,7 +29,7 @@ const (
 	Change
 	// Sequence advances a sequence, which may be a temporary one.
 	Sequence
-	// Maintenance is CHECKPOINT, VACUUM or ANALYZE.
+	// Maintenance is CHECKPOINT, or a VACUUM or ANALYZE that names no table.
 	Maintenance
 	// WriteFile is COPY ... TO or EXPORT DATABASE.
 	WriteFile
@@ -65,6 +66,8 @@ type Action struct {
 	ReadOnly bool
 	// OfRows marks a Change that leaves the catalog as it is.
 	OfRows bool
+	// OfStatistics marks a Change that is the VACUUM or ANALYZE of one table.
+	OfStatistics bool
 }
 
 // Statement is a parsed statement and its effects. A plain read has none.
@@ -87,6 +90,20 @@ func (s *Statement) IsQuery() bool {
 func (s *Statement) ChangesNames() bool {
 	return s.Has(CreateTemp, SessionState, Variable, Prepare, Attach, Detach) ||
 		slices.ContainsFunc(s.Actions, func(a Action) bool { return a.Kind == Change && !a.OfRows })
+}
+
+// Redefines reports whether the action may change which views, macros, sequences and prepared statements there are.
+func (a Action) Redefines() bool {
+	if a.Kind == Change || a.Kind == CreateTemp {
+		return !a.OfRows && !strings.HasSuffix(a.What, " TABLE")
+	}
+	return slices.Contains([]Kind{Prepare, Rollback, Attach, Detach}, a.Kind)
+}
+
+// MakesDefinition reports whether the action creates a view or a macro.
+func (a Action) MakesDefinition() bool {
+	words := strings.Fields(a.What)
+	return len(a.Targets) > 0 && words[0] == "CREATE" && slices.Contains([]string{"VIEW", "MACRO", "FUNCTION"}, words[len(words)-1])
 }
 
 // Script is a call's statements.
@@ -158,7 +175,7 @@ func classifyExplain(conn *capi.Conn, text string, t tokens) ([]Action, error) {
 		actions, err = classifyFrom(conn, text, t, at)
 	}
 	for _, action := range actions {
-		if !slices.Contains([]Kind{Forbidden, Change, CreateTemp, Sequence}, action.Kind) {
+		if !slices.Contains([]Kind{Forbidden, Change, CreateTemp, Sequence}, action.Kind) || action.OfStatistics {
 			return forbid("EXPLAIN of " + action.What), nil
 		}
 	}

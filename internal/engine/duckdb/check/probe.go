@@ -151,8 +151,14 @@ var ForbiddenFunctions = []capi.Signature{
 	}},
 }
 
-// EffectfulFunctions write to a database, which a read-only transaction or
-// attachment stops wherever they hide.
+// CheckpointFunctions can be disabled only where no call may write, as CHECKPOINT itself calls them.
+var CheckpointFunctions = []capi.Signature{
+	function("checkpoint"), function("checkpoint", positional("database", "VARCHAR")),
+	function("force_checkpoint"), function("force_checkpoint", positional("database", "VARCHAR")),
+}
+
+// EffectfulFunctions write to a database. A read-only transaction stops a Change wherever
+// it hides. It does not stop a checkpoint, nor a sequence that is used while DuckDB binds; see References.
 var EffectfulFunctions = map[string]Kind{
 	"dbgen": Change, "dsdgen": Change,
 	"checkpoint": Maintenance, "force_checkpoint": Maintenance,

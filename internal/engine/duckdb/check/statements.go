@@ -58,8 +58,10 @@ func outermost(parsed capi.StatementType, t tokens) []Action {
 		return one(SessionState, 1)
 	case "deallocate":
 		return one(Prepare, 1)
-	case "checkpoint", "vacuum", "analyze", "analyse":
+	case "checkpoint":
 		return one(Maintenance, 1)
+	case "vacuum", "analyze", "analyse":
+		return []Action{upkeep(t)}
 	case "force":
 		if t.word(1) == "checkpoint" {
 			return one(Maintenance, 2)
@@ -115,6 +117,19 @@ func dataStatement(t tokens) Action {
 	return action
 }
 
+// upkeep classifies VACUUM and ANALYZE.
+func upkeep(t tokens) Action {
+	at := t.skipGroup(1)
+	for t.is(at, "full", "freeze", "verbose", "analyze", "analyse") {
+		at++
+	}
+	if at >= len(t) {
+		return Action{Kind: Maintenance, What: t.title(1)}
+	}
+	name, _ := t.qualifiedName(at)
+	return Action{Kind: Change, What: t.title(1), Targets: []Target{{Catalog: "tables", Name: name}}, OfRows: true, OfStatistics: true}
+}
+
 func create(t tokens) Action {
 	at := t.skipPhrase(1, "or", "replace")
 	temp := t.is(at, "temp", "temporary")
@@ -128,7 +143,7 @@ func create(t tokens) Action {
 	case "table", "view", "macro", "function", "sequence", "type":
 		// DuckDB itself refuses a TEMP object that names another database.
 		if temp || (len(name) > 1 && name[0] == "temp") {
-			action.Kind = CreateTemp
+			action.Kind, action.What = CreateTemp, "CREATE TEMP "+strings.ToUpper(object)
 		}
 	case "index":
 		action.Targets = []Target{{Catalog: "tables", Name: t.nameAfter("on")}}
@@ -157,6 +172,7 @@ func alteration(t tokens) Action {
 		if catalog == "functions" {
 			at = t.skip(at+1, "table") - 1
 		}
+		action.IfNeeded = t.skipPhrase(at+1, "if", "exists") > at+1
 		for at = t.skipPhrase(at+1, "if", "exists"); ; at++ {
 			var name []string
 			name, at = t.qualifiedName(at)

@@ -107,7 +107,17 @@ var (
 // TableNames lists the dotted names that, by the words around them, seem to be those
 // of tables. It can miss some, so nothing but speed may depend on it.
 func TableNames(all []capi.Token) (found [][]string) {
-	t, ownNames := tokens(all), map[string]bool{}
+	t := tokens(all)
+	for _, at := range t.tableStarts() {
+		name, _ := t.qualifiedName(at)
+		found = append(found, name)
+	}
+	return found
+}
+
+// tableStarts returns where each of those names starts.
+func (t tokens) tableStarts() (found []int) {
+	ownNames := map[string]bool{}
 	inFrom := []bool{false} // for each open bracket
 	expected := false
 	for i := range t {
@@ -127,9 +137,8 @@ func TableNames(all []capi.Token) (found [][]string) {
 		case slices.Contains(clauseWords, word):
 			inFrom[level], expected = false, false
 		case expected:
-			name, _ := t.qualifiedName(i)
-			found, expected = append(found, name), false
+			found, expected = append(found, i), false
 		}
 	}
-	return slices.DeleteFunc(found, func(name []string) bool { return len(name) == 1 && ownNames[name[0]] })
+	return slices.DeleteFunc(found, func(at int) bool { return t.word(at+1) != "." && ownNames[t.name(at)] })
 }

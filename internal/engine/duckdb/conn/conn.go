@@ -20,6 +20,9 @@ type Conn struct {
 	*capi.Conn
 	// control holds a statement for each Control, parsed once.
 	control capi.Statements
+	// definitions is nil until a statement needs them.
+	definitions *Definitions
+	redefined   uint64
 }
 
 // Control is a statement that starts or ends a transaction.
@@ -214,6 +217,28 @@ func (c *Conn) AllTemporary(ctx context.Context, targets []check.Target) (bool, 
 		rows, err := c.Texts(ctx, "SELECT "+nameColumns[target.Catalog]+" FROM system.main.duckdb_"+target.Catalog+"() WHERE database_name = 'temp'")
 		if err != nil || !slices.ContainsFunc(rows, func(row []string) bool { return sqltext.Fold(row[0]) == name }) {
 			return false, err
+		}
+	}
+	return len(targets) > 0, nil
+}
+
+// NoneExists reports whether each target could be a temporary object, and no database has anything of its kind and name.
+func (c *Conn) NoneExists(ctx context.Context, targets []check.Target) (bool, error) {
+	for _, target := range targets {
+		qualifier, name := target.Name[:len(target.Name)-1], target.Name[len(target.Name)-1]
+		if target.Catalog == "" || (len(qualifier) > 0 && !slices.Equal(qualifier, []string{"main"})) {
+			return false, nil
+		}
+		catalogs := []string{target.Catalog}
+		if target.Catalog == "tables" || target.Catalog == "views" {
+			catalogs = []string{"tables", "views"}
+		}
+		for _, catalog := range catalogs {
+			rows, err := c.Texts(ctx, fmt.Sprintf("SELECT 1 FROM system.main.duckdb_%s() WHERE system.main.lower(%s) = system.main.lower(%s) LIMIT 1",
+				catalog, nameColumns[catalog], sqltext.String(name)))
+			if err != nil || len(rows) > 0 {
+				return false, err
+			}
 		}
 	}
 	return len(targets) > 0, nil

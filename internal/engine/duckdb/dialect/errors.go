@@ -13,6 +13,9 @@ import (
 // DisabledMark appears in the error that a call to a disabled function gets.
 const DisabledMark = "disabled_by_duckgate"
 
+// EffectMark is the name of a missing table, which stands in for computed SQL that could have changed something.
+const EffectMark = "refused_by_duckgate"
+
 // classNames holds the exception classes that do not follow from their message's prefix.
 var classNames = map[string]string{
 	"TransactionContext": engine.TransactionException,
@@ -90,10 +93,9 @@ func LocalError(message string) *engine.Error {
 	failure.Message, _, _ = strings.Cut(message, "\n\nStack Trace:")
 	switch {
 	case says(DisabledMark):
-		if match := calledFunction.FindStringSubmatch(cause); match != nil {
-			return engine.RefuseOutOfReach(match[1] + "()")
-		}
-		return engine.RefuseOutOfReach("This function")
+		return disabled(calledFunction.FindStringSubmatch(cause))
+	case failure.Reason == engine.MissingTable && failure.Subject == EffectMark:
+		return engine.RefuseChange("Computed SQL that may checkpoint, advance a sequence or compute more SQL", true)
 	case says("configuration has been locked"):
 		failure.Type = engine.PermissionError
 	case failure.Reason == engine.FileDenied:
@@ -104,8 +106,46 @@ func LocalError(message string) *engine.Error {
 		failure.Message, failure.Hint = failure.FirstLine(), "The query needs more than --memory-limit allows. Filter or aggregate earlier."
 	case says("Max expression depth limit"):
 		failure.Message = "Parser Error: the SQL is nested too deeply; the maximum expression depth is 1000."
-	case says("exists in the") && says("extension"), says("requires the extension"):
-		failure.Hint = "Extensions load only at start, with --extension NAME."
+	case says("extension") && (says("exists in the") || says("requires the extension") || says("INSTALL ")):
+		withoutInstallAdvice(failure)
 	}
 	return failure
+}
+
+func disabled(call []string) *engine.Error {
+	switch {
+	case call == nil:
+		return engine.RefuseOutOfReach("This function")
+	case strings.HasSuffix(call[1], "checkpoint"):
+		return engine.RefuseChange(call[1]+"()", false)
+	}
+	return engine.RefuseOutOfReach(call[1] + "()")
+}
+
+var installAdvice = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)\s*(?:Please try installing|You can try "|Install it first).*?INSTALL (\w+).*`)
+})
+
+// withoutInstallAdvice puts the flag in place of DuckDB's advice, since the server refuses INSTALL, LOAD and SET.
+func withoutInstallAdvice(failure *engine.Error) {
+	name := "NAME"
+	if at := installAdvice().FindStringSubmatchIndex(failure.Message); at != nil {
+		failure.Message, name = failure.Message[:at[0]], failure.Message[at[2]:at[3]]
+	} else if !strings.Contains(failure.Message, "exists in the") && !strings.Contains(failure.Message, "requires the extension") {
+		return
+	}
+	failure.Hint = "Extensions load only at start, with --extension " + name + "."
+}
+
+var missingDatabase = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:Catalog|Binder) Error: (?:.* because schema "([^".]+)[^"]*"|Catalog "([^"]+)") does not exist`)
+})
+
+// MissingDatabase returns the first part of a dotted name, if a failure says that no database or schema is called so.
+func MissingDatabase(failure *engine.Error) string {
+	match := missingDatabase().FindStringSubmatch(failure.Message[:min(len(failure.Message), longestRead)])
+	if match == nil {
+		return ""
+	}
+	return match[1] + match[2]
 }

@@ -12,17 +12,19 @@ import (
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
-	"github.com/duckgate/duckgate/internal/engine/duckdb/datatable"
 	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/sys/paths"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
+// Around runs a statement with the tables and in the folder that it needs. It may hand run a respelled one.
+type Around func(ctx context.Context, c *conn.Conn, statement check.Statement, run func(check.Statement) error) error
+
 // Runner runs --init-sql on one connection.
 type Runner struct {
 	Instance *capi.Instance
 	Conn     *conn.Conn
-	Data     *datatable.Tables
+	Around   Around
 	// SpillDir holds the databases that end with the engine.
 	SpillDir string
 	// Restarted says that the SQL has run before, so its lasting writes are skipped.
@@ -68,7 +70,7 @@ func (r *Runner) Run(ctx context.Context, sql string) (Setup, error) {
 		}
 	}
 	for i, statement := range script {
-		if err := r.Data.Trusted(ctx, r.Conn, statement, func() error { return r.run(ctx, statement) }); err != nil {
+		if err := r.Around(ctx, r.Conn, statement, func(s check.Statement) error { return r.run(ctx, s) }); err != nil {
 			return Setup{}, Failure(fmt.Sprintf("statement %d", i+1), err)
 		}
 	}
@@ -171,11 +173,11 @@ func (r *Runner) keepIfLocal(ctx context.Context, statement check.Statement) err
 }
 
 // Repeat brings a new connection to the state in which --init-sql left the first. The database files must be acquired.
-func (s *Setup) Repeat(ctx context.Context, c *conn.Conn, data *datatable.Tables) error {
+func (s *Setup) Repeat(ctx context.Context, c *conn.Conn, around Around) error {
 	for _, sql := range s.statements {
 		script, err := check.Parse(c.Conn, sql)
 		if err == nil {
-			err = data.Trusted(ctx, c, script[0], func() error { return c.Drain(script[0].Statement) })
+			err = around(ctx, c, script[0], func(s check.Statement) error { return c.Drain(s.Statement) })
 			script.Close()
 		}
 		if engine.ReasonOf(err) == engine.NotFetched {

@@ -66,7 +66,7 @@ func RefuseLocalWork(c *capi.Conn, sql string, known check.Functions) error {
 				return engine.Refuse(action.What, "MotherDuck's endpoint keeps no temp objects, variables or prepared statements between calls").WithHint("Use a WITH clause.")
 			case action.Kind == check.WriteFile, action.What == "COPY":
 				return engine.Refuse(action.What, "SQL on MotherDuck cannot use files").WithHint("With --export-dir, the export tool writes a query's rows to a file.")
-			case slices.Contains([]check.Kind{check.Attach, check.Detach, check.Setting, check.Load, check.Maintenance}, action.Kind):
+			case slices.Contains([]check.Kind{check.Attach, check.Detach, check.Setting, check.Load, check.Maintenance}, action.Kind), action.OfStatistics:
 				return engine.Refuse(action.What, "it is not passed on to MotherDuck")
 			}
 		}

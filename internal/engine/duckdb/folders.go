@@ -1,0 +1,182 @@
+package duckdb
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/duckgate/duckgate/internal/engine"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/dialect"
+	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/sys/paths"
+	"github.com/duckgate/duckgate/internal/sys/workdir"
+	"github.com/duckgate/duckgate/internal/text/sqltext"
+)
+
+// A relative path in a DuckDB file's view or macro means a file beside that database. Any other
+// means one in the folder where the server started. DuckDB knows only the process's working
+// folder, which file_search_path merely adds to, so that is set for each statement that needs it.
+
+// readsBesideDatabases reports whether there is a DuckDB file, and SQL can read any other file.
+func (e *Engine) readsBesideDatabases() bool {
+	readsFiles := len(e.options.AllowDirs) > 0 || slices.ContainsFunc(e.options.Sources, func(s source.Source) bool { return s.Data != "" })
+	return readsFiles && len(e.files.List()) > 0
+}
+
+// inFolder runs a statement in the folder that its relative paths start from.
+func (e *Engine) inFolder(ctx context.Context, r inspected, run func(check.Statement) error) error {
+	folders, err := e.foldersOf(ctx, r)
+	if err != nil {
+		return err
+	}
+	statement, start := r.statement, workdir.Start()
+	// Stored in a file, the statement's own relative path would come to mean another.
+	stores := slices.ContainsFunc(statement.Actions, func(a check.Action) bool { return a.Kind == check.Change && a.MakesDefinition() }) &&
+		slices.ContainsFunc(e.options.Sources, func(s source.Source) bool { return s.Path != "" && e.folderOf(s.Path) != start })
+	pins := len(r.own.Paths) > 0 && (stores || (len(folders) > 0 && folders[start] == ""))
+	if r.own.OtherPaths || (len(r.own.Paths) > 0 && !pins) {
+		folders[start] = "the SQL itself"
+	}
+	if pins {
+		script, err := e.walls.Check(r.conn.Conn, withAbsolutePaths(statement.Text, r.own.Paths, start))
+		if err != nil {
+			return err
+		}
+		defer script.Close()
+		statement = script[0]
+	}
+	sorted := slices.Sorted(maps.Keys(folders))
+	switch len(sorted) {
+	case 0:
+		return run(statement)
+	case 1:
+		err := workdir.In(ctx, sorted[0], func() error { return run(statement) })
+		if err != nil && folders[sorted[0]] == computedName && engine.AsError(err).Type == engine.IOException {
+			return engine.AsError(err).WithHint("Views here read relative paths from several folders, so SQL must name such a view outright, and not compute its name.")
+		}
+		return err
+	}
+	return engine.Errorf(engine.ValueError, "One statement cannot follow relative paths from two folders: %s reads from %s, and %s from %s.",
+		folders[sorted[0]], sorted[0], folders[sorted[1]], sorted[1]).WithHint("Copy one of them first, with CREATE TEMP TABLE ... AS, in this call or another.")
+}
+
+func withAbsolutePaths(sql string, relative []capi.Token, folder string) string {
+	var respelled strings.Builder
+	done := 0
+	for _, path := range slices.SortedFunc(slices.Values(relative), func(a, b capi.Token) int { return a.Start - b.Start }) {
+		// Not Join, which would resolve ".." without regard to links.
+		respelled.WriteString(sql[done:path.Start] + sqltext.String(folder+string(filepath.Separator)+sqltext.Unquote(path.Text)))
+		done = path.Start + len(path.Text)
+	}
+	return respelled.String() + sql[done:]
+}
+
+// folderOf returns where the relative paths of a database start, given its file, if any.
+func (e *Engine) folderOf(file string) string {
+	if !filepath.IsAbs(file) || paths.In(e.options.SpillDir, file) {
+		return workdir.Start()
+	}
+	return filepath.Dir(paths.Resolve(file))
+}
+
+const computedName = "a computed name"
+
+// foldersOf finds the folders that a statement's views and macros read from, each with the name of one that does.
+func (e *Engine) foldersOf(ctx context.Context, r inspected) (map[string]string, error) {
+	folders, all := map[string]string{}, r.definitions
+	if len(all.LeadingTo("paths", (*check.References).HasPaths)) == 0 {
+		return folders, nil
+	}
+	computes := func(sql *check.References) bool { return sql.ComputesSQL || sql.ComputesName }
+	relevant := all.LeadingTo("paths or computed", func(sql *check.References) bool { return sql.HasPaths() || computes(sql) })
+	computed := computes(r.own)
+	if r.named(relevant) != "" {
+		place, err := r.conn.Query(ctx, dialect.PlaceSQL, nil)
+		if err != nil {
+			return nil, err
+		}
+		var catalog engine.Catalog
+		dialect.SetPlace(&catalog, &place)
+		for _, d := range used(r, relevant, catalog.SearchPath) {
+			computed = computed || computes(d.References)
+			e.addFolder(folders, d)
+		}
+	}
+	if !computed {
+		return folders, nil
+	}
+	for _, d := range all.All { // a computed name may be that of any
+		e.addFolder(folders, d)
+	}
+	if len(folders) > 1 { // better no file than the wrong one
+		return map[string]string{e.options.readableDir(): computedName}, nil
+	}
+	return folders, nil
+}
+
+func (e *Engine) addFolder(folders map[string]string, d *conn.Definition) {
+	if d.HasPaths() {
+		folders[e.folderOf(d.File)] = cmp.Or(d.Database, conn.Temp) + "." + d.Name
+	}
+}
+
+// used lists the relevant definitions that a statement names, and those that they name in turn.
+func used(r inspected, relevant map[string]bool, searchPath []engine.Place) (found []*conn.Definition) {
+	seen := map[*conn.Definition]bool{}
+	var follow func(*check.References, []engine.Place)
+	follow = func(sql *check.References, searched []engine.Place) {
+		for _, name := range sql.Names {
+			if !relevant[name[len(name)-1]] {
+				continue
+			}
+			for _, d := range meant(r.definitions.ByName[name[len(name)-1]], name[:len(name)-1], searched) {
+				if seen[d] {
+					continue
+				}
+				seen[d], found = true, append(found, d)
+				if d.File == "" {
+					follow(d.References, searchPath)
+				} else {
+					follow(d.References, []engine.Place{{Database: d.Database, Schema: d.Schema}, {Database: d.Database, Schema: "main"}})
+				}
+			}
+		}
+	}
+	follow(r.own, searchPath)
+	return found
+}
+
+// meant picks, from the definitions of one name, those that DuckDB would look at first.
+func meant(candidates []*conn.Definition, qualifier []string, searched []engine.Place) []*conn.Definition {
+	places := slices.Concat([]engine.Place{{Database: conn.Temp, Schema: "main"}}, searched)
+	switch len(qualifier) {
+	case 0:
+	case 1: // a schema, or a database
+		for i := range places {
+			places[i].Schema = qualifier[0]
+		}
+		places = append(places, engine.Place{Database: qualifier[0], Schema: "main"})
+	default:
+		places = []engine.Place{{Database: qualifier[0], Schema: qualifier[1]}}
+	}
+	var found []*conn.Definition
+	for i := 0; i < len(places) && len(found) == 0; i++ {
+		for _, d := range candidates {
+			if sqltext.SameName(d.Database, places[i].Database) && sqltext.SameName(d.Schema, places[i].Schema) {
+				found = append(found, d)
+			}
+		}
+	}
+	for _, d := range candidates {
+		if d.Database == "" { // just made, in a place that is not known
+			found = append(found, d)
+		}
+	}
+	return found
+}

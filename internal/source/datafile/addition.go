@@ -1,0 +1,81 @@
+package datafile
+
+import (
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// ChangedBy names a table that a new file under root would add rows to, rename, make
+// unreadable or hide, or returns "". Later are the sources that a bare name is looked for in after root.
+func ChangedBy(path, root string, later []string) (string, error) {
+	relative := displayPath(root, path)
+	newName := plainName(relative)
+	scanner := scannerNear(root, newName)
+	before, _, err := scanner.Scan()
+	if err != nil {
+		return "", err
+	}
+	for dir := filepath.Dir(path); len(dir) > len(root); dir = filepath.Dir(dir) {
+		if filepath.Base(dir) != deltaLog {
+			continue
+		}
+		for _, t := range before {
+			if t.format == parquetFormat && strings.HasPrefix(t.Files[0], strings.TrimSuffix(dir, deltaLog)) {
+				return t.Name, nil
+			}
+		}
+	}
+	isSkipped := func(part string) bool { return strings.HasPrefix(part, ".") || slices.Contains(toolFolders, part) }
+	if !IsDataFile(filepath.Base(path)) || slices.ContainsFunc(strings.Split(relative, "/"), isSkipped) {
+		return "", nil
+	}
+	folder, err := os.Stat(root)
+	if err != nil {
+		return "", err
+	}
+	added := &file{path: path, info: renamed{folder, filepath.Base(path)}, format: formatOf(filepath.Base(path))}
+	parts := map[string]int{}
+	for _, t := range tablesOf(root, append(slices.Collect(maps.Values(scanner.files)), added), nil) {
+		parts[t.Name] = len(t.Files)
+	}
+	for _, t := range before {
+		if parts[t.Name] != len(t.Files) {
+			return t.Name, nil
+		}
+		delete(parts, t.Name)
+	}
+	for _, other := range later {
+		tables, _, err := scannerNear(other, newName).Scan()
+		if err != nil {
+			return "", err
+		}
+		for _, t := range tables {
+			if parts[t.Name] > 0 {
+				return t.Name, nil
+			}
+		}
+	}
+	return "", nil
+}
+
+// scannerNear opens only the workbooks whose sheets could be called as the new table is.
+func scannerNear(root, newName string) *Scanner {
+	return NewScanner(root, func(path string) (*os.File, error) {
+		if formatOf(filepath.Base(path)) == workbookFormat && !strings.HasPrefix(newName, plainName(strings.TrimSuffix(displayPath(root, path), extension(path)))) {
+			return nil, errors.ErrUnsupported
+		}
+		return os.Open(path)
+	})
+}
+
+// renamed stands for a file that does not exist yet, of which only the name matters.
+type renamed struct {
+	os.FileInfo
+	name string
+}
+
+func (r renamed) Name() string { return r.name }
