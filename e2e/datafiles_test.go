@@ -186,5 +186,7 @@ func TestParquetFilesAndFolders(t *testing.T) {
 
 	write("v1.parquet", "SELECT 'other' AS n")
 	s.query(t, "FROM v_1").wantRows(`[["brackets"]]`)
-	start(t, dir).query(t, "FROM v_1").wantError("IOException", "rename it")
+	start(t, dir).query(t, "FROM v_1").wantRows(`[["brackets"]]`)
+	// Only in a folder that SQL may list can the name match another file.
+	start(t, "--allow-dir", dir, dir).query(t, "FROM v_1").wantError("IOException", "rename it")
 }

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -125,6 +126,7 @@ func newGuardedFolder(t *testing.T) guardedFolder {
 	writeFile(t, f.path("data-private/canary.csv"), "secret\n"+canary+"\n")
 	must(t, os.Symlink(f.path("out/canary.csv"), f.path("data/link.csv")))
 	must(t, os.Symlink(f.path("out"), f.path("data/door")))
+	f.addLinks(t)
 	return f
 }
 
@@ -158,7 +160,7 @@ func (f guardedFolder) expand(sql string) string {
 // no rows. read looks at the orders afterwards.
 func (f guardedFolder) checkRefusals(t *testing.T, kinds guardKind, send, read func(t *testing.T, sql string) reply) {
 	t.Helper()
-	for _, c := range guardCases {
+	for _, c := range slices.Concat(guardCases, linkCases) {
 		if c.kind&kinds == 0 {
 			continue
 		}

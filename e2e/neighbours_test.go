@@ -152,14 +152,15 @@ func TestKeepConnectionHoldsTheLock(t *testing.T) {
 }
 
 // Closing any descriptor of a file drops the process's POSIX lock on it.
-func TestLockSurvivesReadingTheFileItself(t *testing.T) {
+func TestLockSurvivesATryToReadTheFileItself(t *testing.T) {
 	t.Parallel()
 	for _, mode := range sandboxModes {
 		t.Run("sandbox "+mode, func(t *testing.T) {
 			t.Parallel()
 			path := newShop(t)
 			s := start(t, "--sandbox", mode, "--threads", "1", "--query-timeout", "-1", path)
-			id := s.occupy(t, s.worker(t), "SELECT octet_length(content) FROM read_blob("+literal(path)+"); "+endlessSQL)
+			id := s.occupy(t, s.worker(t), endlessSQL)
+			s.query(t, "SELECT octet_length(content) FROM read_blob("+literal(path)+")").wantError("PermissionError", "served database")
 			wantLocked(t, path)
 			s.cancel(t, id)
 			s.awaitReply(t, id).wantError("InterruptException", "cancelled")

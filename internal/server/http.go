@@ -31,7 +31,7 @@ func (s *Server) ListenAndServe(ctx context.Context, info mcp.Info) error {
 	catalogs := new(catalog.Shared)
 	server := &mcp.HTTP{
 		Info: info, Hosts: []string{c.Host, hostname}, Origins: c.Origins, Stateless: c.Stateless, JSONResponse: c.JSONResponse,
-		Scopes: []string{auth.ScopeRead}, MaxCallers: c.MaxCallers, IdleTimeout: c.IdleTimeout, Metrics: metrics.New(s.Tools.Names()), Health: s.Backend.Ready,
+		Scopes: []string{auth.ScopeRead}, MaxCallers: c.MaxCallers, IdleTimeout: c.IdleTimeout, Metrics: metrics.New(s.Tools.Names()), Health: s.health,
 		Connect: func(who *policy.Identity, transient bool) *tools.Client {
 			owner := engine.Owner{Token: who.ID, Name: who.Name, Transient: transient}
 			return tools.NewClient(s.gate.NewCaller(owner, s.Connect(owner)), s.Tools, catalogs)
@@ -129,4 +129,12 @@ func EnsureToken(c *config.HTTP) error {
 	}
 	slog.Info("clients must send the bearer token that is in this file", "file", path)
 	return nil
+}
+
+// health asks a backend that can tell whether its sources are still there.
+func (s *Server) health(ctx context.Context) error {
+	if prober, ok := s.Backend.(interface{ Healthy(context.Context) error }); ok {
+		return prober.Healthy(ctx)
+	}
+	return s.Backend.Ready(ctx)
 }

@@ -14,8 +14,41 @@ import (
 	"github.com/duckgate/duckgate/internal/sys/paths"
 )
 
+// Origin is a local source's path as it was given. Its links may be repointed
+// while it is served. The zero Origin leaves a source where it was found.
+type Origin struct {
+	Given string
+	// IsLink says that the last name in the path was a link at the start. Only
+	// then may it be one later, so that nobody can swap a served file for a link to another.
+	IsLink bool
+}
+
+// Follow returns the real path to which an origin leads now, given the one at which it was found.
+func (o Origin) Follow(found string) (string, error) {
+	if o.Given == "" {
+		return found, nil
+	}
+	if info, err := os.Lstat(o.Given); err == nil && info.Mode()&fs.ModeSymlink != 0 && !o.IsLink {
+		return "", engine.Errorf(engine.PermissionError, "%s has been replaced by a link, which is not followed.", o.Given).
+			WithHint("Restart the server to serve what the link leads to.")
+	}
+	return paths.Resolve(o.Given), nil
+}
+
+// Now returns the source with the path to which it leads now.
+func (s Source) Now() (_ Source, err error) {
+	if s.Path != "" {
+		s.Path, err = s.Origin.Follow(s.Path)
+	} else if s.Data != "" {
+		s.Data, err = s.Origin.Follow(s.Data)
+	}
+	return s, err
+}
+
 // find points a source at a local file or folder.
 func (s *Source) find(path string, create bool) (err error) {
+	info, err := os.Lstat(path)
+	s.Origin = Origin{Given: path, IsLink: err == nil && info.Mode()&fs.ModeSymlink != 0}
 	if !IsData(path) {
 		s.Path, s.Create, err = resolveFile(path, create)
 		return err

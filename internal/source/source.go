@@ -26,6 +26,7 @@ type Source struct {
 	// Path is a DuckDB file, and Data a data file or a folder of them. With
 	// neither, the database is in memory.
 	Path, Data string
+	Origin     Origin
 	// URL is the remote source that Path or Data mirrors, and so is never written.
 	URL string
 	// Fill is trusted SQL that builds an in-memory database.

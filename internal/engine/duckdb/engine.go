@@ -13,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/duckgate/duckgate/internal/source"
 
 	"github.com/duckgate/duckgate/internal/engine"
@@ -22,6 +24,7 @@ import (
 	"github.com/duckgate/duckgate/internal/engine/duckdb/datatable"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/dbfile"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/initsql"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/reach"
 	"github.com/duckgate/duckgate/internal/sys/paths"
 )
 
@@ -32,6 +35,8 @@ type Engine struct {
 	walls    Walls
 	files    *dbfile.Set
 	data     *datatable.Tables
+	guard    reach.Guard
+	probes   singleflight.Group
 	// version changes whenever the catalog or the data may have.
 	version atomic.Uint64
 	// attaches and redefined count what can outdate a connection's definitions.
@@ -82,6 +87,15 @@ func Open(ctx context.Context, options Options, walls Walls) (*Engine, error) {
 	return e, nil
 }
 
+// GuardFiles has each path that DuckDB uses judged by where it really leads, if
+// the engine is locked down. It acts on the whole process, so only a worker calls it.
+func (e *Engine) GuardFiles() error {
+	if e.guard.Spill == "" {
+		return nil
+	}
+	return capi.GuardFiles(e.guard.Judge)
+}
+
 // Warm opens the files and a connection ahead of the first call. It gives up
 // at once on a problem, which that call then reports.
 func (e *Engine) Warm() {
@@ -130,6 +144,11 @@ func (e *Engine) CloseFiles() { e.files.Close() }
 // addFile serves one more database file. A rehearsal can write only in its own folder.
 func (e *Engine) addFile(file dbfile.File) {
 	file.Writable = file.Writable && (e.options.Rehearsal == "" || paths.In(e.options.Rehearsal, file.Path))
+	for _, s := range e.options.Sources {
+		if s.Name == file.Name {
+			file.Origin, file.Mirror = s.Origin, s.URL != ""
+		}
+	}
 	e.files.Add(file)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/datatable"
+	"github.com/duckgate/duckgate/internal/source/datafile"
 	"github.com/duckgate/duckgate/internal/sys/paths"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
@@ -44,6 +45,8 @@ type execution struct {
 	started bool
 	// inDoubt says that a transaction failed to begin or to end.
 	inDoubt bool
+	listed  datafile.Listing
+	witness witness
 }
 
 // execute runs each of a script's statements once, with the tables of data files that it needs.
@@ -51,8 +54,9 @@ func (s *Session) execute(ctx context.Context, c *conn.Conn, script check.Script
 	e := s.engine
 	x := &execution{task: t, engine: e, conn: c, begin: e.walls.BeginRead}
 	use := datatable.Use{
-		Moved: s.state().Settings || script.Has(check.SessionState) || len(e.setup.Settings) > 0,
-		Lock:  func() (func(), error) { return e.files.Release, e.acquire(ctx, t, false) },
+		Moved:  s.state().Settings || script.Has(check.SessionState) || len(e.setup.Settings) > 0,
+		Lock:   func() (func(), error) { return e.files.Release, e.acquire(ctx, t, false) },
+		Listed: &x.listed,
 	}
 	named := script
 	if t.ofCatalog {
@@ -110,6 +114,8 @@ func (x *execution) runBody(ctx context.Context, script check.Script) (err error
 	}
 	defer e.files.Release()
 	defer func() { e.files.NoteFailure(err) }()
+	x.witness = e.witness(x.conn, x.listed, writes)
+	defer x.witness.close()
 	if script.OnlyReads() {
 		x.version = e.currentVersion()
 	}
@@ -131,7 +137,7 @@ func (x *execution) runBody(ctx context.Context, script check.Script) (err error
 	if err := x.transact(x.begin); err != nil {
 		return err
 	}
-	return x.end(ctx, script, x.runAll(ctx, script))
+	return x.end(ctx, script, x.witness.verify(x.runAll(ctx, script)))
 }
 
 func (x *execution) transact(control conn.Control) error {
@@ -174,7 +180,7 @@ func (x *execution) end(ctx context.Context, script check.Script, err error) err
 	}
 	if err == nil && keep {
 		if err = ctx.Err(); err == nil {
-			return x.transact(conn.Commit)
+			return x.witness.committed(x.transact(conn.Commit))
 		}
 	}
 	return cmp.Or(err, x.transact(conn.Rollback))

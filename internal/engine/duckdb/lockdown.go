@@ -10,6 +10,7 @@ import (
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
 	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/sys/paths"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
@@ -34,10 +35,14 @@ func (e *Engine) lockDown(ctx context.Context, admin *conn.Conn) error {
 			return err
 		}
 	}
-	var paths []string
-	for _, file := range e.files.List() {
-		paths = append(paths, source.DatabaseFiles(file.Path)...)
+	var foreign []string
+	for _, path := range e.foreign {
+		if path != "" {
+			foreign = append(foreign, source.DatabaseFiles(path)...)
+		}
 	}
+	e.guard.Allowed, e.guard.Spill, e.guard.Data = e.options.AllowDirs, paths.Real(e.options.SpillDir), e.data.Files
+	e.guard.Databases = func() []string { return slices.Concat(e.files.Paths(), foreign) }
 	// The buffer is a setting of each connection, so it must stay open for
 	// those made later. The statement check refuses it to callers.
 	open := append([]string{"TimeZone", "streaming_buffer_size", "max_streaming_buffer_size"}, e.setup.LocalSettings...)
@@ -61,7 +66,7 @@ func (e *Engine) lockDown(ctx context.Context, admin *conn.Conn) error {
 		"autoinstall_known_extensions = false",
 		"autoload_known_extensions = false",
 		"allowed_directories = " + sqltext.List(slices.Concat([]string{e.options.readableDir()}, e.options.AllowDirs, e.options.AllowURLs)),
-		"allowed_paths = " + sqltext.List(paths),
+		"allowed_paths = " + sqltext.List(e.files.Paths()),
 		"allowed_configs = " + sqltext.List(open),
 		"enable_external_access = false",
 		"lock_configuration = true",

@@ -79,6 +79,14 @@ func (b *Backend) Ready(ctx context.Context) error {
 	return err
 }
 
+// Healthy is Ready, and also fails if a source is missing or cannot be opened.
+func (b *Backend) Healthy(ctx context.Context) error {
+	s := &session{backend: b}
+	defer s.Close()
+	_, err := s.serve(ctx, "", request{Probe: true})
+	return err
+}
+
 // Published implements engine.Backend.
 func (b *Backend) Published(ctx context.Context) ([]engine.Published, error) {
 	if b.initNeedsS3 {

@@ -100,11 +100,19 @@ func (c *child) start(options workerOptions, walls duckdb.Walls) {
 	var hello greeting
 	db, err := duckdb.Open(context.Background(), options.Engine, walls)
 	if err == nil {
+		err = db.GuardFiles()
+		hello.Final = err != nil
+	}
+	if err == nil {
 		db.Warm()
+		hello.Files, hello.Writable = map[string]bool{}, map[string]bool{}
 		spill := options.Engine.SpillDir
 		rules := sandbox.Rules{ReadDirs: options.Engine.AllowDirs, WriteDirs: []string{spill}, Tidy: filepath.Dir(spill), Network: len(options.Engine.AllowURLs) > 0}
 		for _, file := range db.Files() {
-			hello.Files = append(hello.Files, source.DatabaseFiles(file.Path)...)
+			hello.Writable[file.Name] = file.Writable
+			for _, path := range source.DatabaseFiles(file.Path) {
+				hello.Files[path] = file.Writable
+			}
 			rules.ReadFiles = append(rules.ReadFiles, file.Path)
 			if file.Writable { // the log is created and removed beside the file
 				rules.WriteDirs = append(rules.WriteDirs, filepath.Dir(file.Path))
@@ -185,6 +193,8 @@ func (c *child) do(ctx context.Context, session *duckdb.Session, r request) (a a
 		a.File, err = session.Export(ctx, *r.Export)
 	case r.Catalog != nil:
 		a.Catalog, err = session.Catalog(ctx, *r.Catalog)
+	case r.Probe:
+		err = c.engine.Load().Probe(ctx)
 	default:
 		a.Steps, err = c.engine.Load().Plan(ctx, *r.Plan)
 	}

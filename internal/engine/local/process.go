@@ -10,12 +10,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
-	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/sys/filehook"
 	"github.com/duckgate/duckgate/internal/sys/scratch"
 )
@@ -83,7 +81,7 @@ func startProcess(options workerOptions, memory *Memory) (*process, error) {
 	p.cmd.Args[0] = os.Args[0]
 	p.cmd.Env, p.cmd.Stderr = environment(options.HomeDir), os.Stderr
 	options.Engine.SpillDir, options.Engine.Proxies = spill.Path, proxiesFor(options.Engine.Extensions)
-	in, err := p.launch(options.Engine.Sources)
+	in, err := p.launch(options)
 	if err != nil {
 		return nil, errors.Join(err, spill.Remove())
 	}
@@ -91,11 +89,8 @@ func startProcess(options workerOptions, memory *Memory) (*process, error) {
 	return p, nil
 }
 
-func (p *process) launch(sources []source.Source) (io.Reader, error) {
-	started, err := filehook.Lend(p.cmd, func(path string) bool {
-		return (isClosed(p.ready) && slices.Contains(p.hello.Files, path)) ||
-			slices.ContainsFunc(sources, func(s source.Source) bool { return s.MayServe(path) })
-	})
+func (p *process) launch(options workerOptions) (io.Reader, error) {
+	started, err := filehook.Lend(p.cmd, newLender(p, options.Engine).allows)
 	if err != nil {
 		return nil, err
 	}

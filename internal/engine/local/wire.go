@@ -22,9 +22,9 @@ type greeting struct {
 	// Final says that starting again could repeat the writes of --init-sql.
 	Final       bool
 	MemoryLimit int64
-	// Files are what the worker may borrow.
-	Files     []string
-	Published []engine.Published
+	// Files are the databases' files, and Writable the databases' names, each with whether it may be written.
+	Files, Writable map[string]bool
+	Published       []engine.Published
 }
 
 type verb int
@@ -54,6 +54,7 @@ type request struct {
 	Export          *engine.Export
 	Catalog         *engine.CatalogRequest
 	Plan            *plan.Request
+	Probe           bool
 }
 
 // describeRequest is a struct because a gob leaves out an empty string, even behind a pointer.

@@ -33,13 +33,9 @@ func ChangedBy(path, root string, later []string) (string, error) {
 	if !IsDataFile(filepath.Base(path)) || slices.ContainsFunc(strings.Split(relative, "/"), isSkipped) {
 		return "", nil
 	}
-	folder, err := os.Stat(root)
-	if err != nil {
-		return "", err
-	}
-	added := &file{path: path, info: renamed{folder, filepath.Base(path)}, format: formatOf(filepath.Base(path))}
+	added := &file{path: path, format: formatOf(filepath.Base(path))}
 	parts := map[string]int{}
-	for _, t := range tablesOf(root, append(slices.Collect(maps.Values(scanner.files)), added), nil) {
+	for _, t := range tablesOf(root, filepath.Base(root), append(slices.Collect(maps.Values(scanner.files)), added), nil) {
 		parts[t.Name] = len(t.Files)
 	}
 	for _, t := range before {
@@ -71,11 +67,3 @@ func scannerNear(root, newName string) *Scanner {
 		return os.Open(path)
 	})
 }
-
-// renamed stands for a file that does not exist yet, of which only the name matters.
-type renamed struct {
-	os.FileInfo
-	name string
-}
-
-func (r renamed) Name() string { return r.name }

@@ -315,7 +315,7 @@ func (c *column) plainText(cell string) (text string, isNull bool, err error) {
 	}
 	v, ok := c.chosen.parse(cell)
 	if !ok || v.scale > c.chosen.scale {
-		return "", false, errChanged
+		return "", false, ErrChanged
 	}
 	return v.text, false, nil
 }

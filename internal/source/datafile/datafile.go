@@ -24,6 +24,7 @@ type Table struct {
 	Bytes           int64
 	// Signature changes whenever the files do.
 	Signature string
+	Versions  Versions
 	// Problem says why the table cannot be read.
 	Problem error
 	// Unfetched says that a file is only a mirror's stand-in, so the table must not be read yet.
@@ -129,6 +130,7 @@ type job struct {
 // Import creates a table, or a view, from a table's files. Several may run at once.
 func (s *Scanner) Import(ctx context.Context, t Table, to Destination) (Report, error) {
 	s.watch(t.Files)
+	t.Versions.settle()
 	j := &job{Destination: to, table: t, open: s.open}
 	var err error
 	switch t.format {
@@ -140,6 +142,9 @@ func (s *Scanner) Import(ctx context.Context, t Table, to Destination) (Report, 
 		err = j.importJSON(ctx)
 	default:
 		err = j.importCSV(ctx)
+	}
+	if t.Versions.Outdated() != "" {
+		return Report{}, ErrChanged
 	}
 	return j.report, err
 }

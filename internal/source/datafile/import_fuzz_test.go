@@ -55,7 +55,7 @@ func importFile(t *testing.T, db *duckfile.DB, name string, content []byte) (got
 		t.Fatal(err)
 	}
 	if got.Report, err = scanner.Import(t.Context(), tables[0], Destination{DB: plainDB{db}, Name: "t", Scratch: dir, ScratchBytes: 1 << 24}); err != nil {
-		if strings.Contains(err.Error(), " Error: ") || strings.Contains(err.Error(), "could be loaded") || strings.Contains(err.Error(), errChanged.Error()) {
+		if strings.Contains(err.Error(), " Error: ") || strings.Contains(err.Error(), "could be loaded") || strings.Contains(err.Error(), ErrChanged.Error()) {
 			t.Fatalf("refused with: %v", err)
 		}
 		return got, false

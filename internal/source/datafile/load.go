@@ -11,8 +11,6 @@ import (
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
-var errChanged = errors.New("it changed while it was being read")
-
 // grid is a table as text.
 type grid struct {
 	headings []string

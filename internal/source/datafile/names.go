@@ -24,7 +24,7 @@ var partName = regexp.MustCompile(`^part[-.]\d`)
 var errDelta = errors.New("it belongs to a Delta Lake table, whose files also hold deleted rows; export the table as plain Parquet")
 
 // tablesOf turns files, in the order of their paths, into named tables.
-func tablesOf(root string, files []*file, deltaTables []string) []Table {
+func tablesOf(root, rootName string, files []*file, deltaTables []string) []Table {
 	var tables []Table
 	folders := map[string]int{}
 	for _, f := range files {
@@ -32,13 +32,14 @@ func tablesOf(root string, files []*file, deltaTables []string) []Table {
 		version := strconv.Itoa(f.version)
 		if at, ok := folders[folder]; ok {
 			t := &tables[at]
-			t.Files, t.Bytes, t.Unfetched = append(t.Files, f.path), t.Bytes+f.info.Size(), t.Unfetched || f.unfetched
+			t.Files, t.Bytes, t.Unfetched = append(t.Files, f.path), t.Bytes+f.state.Size, t.Unfetched || f.unfetched
+			t.Versions[f.path] = f.state
 			t.Signature = fmt.Sprint(len(t.Files), ":", crc32.ChecksumIEEE([]byte(t.Signature+" "+version)))
 			continue
 		}
-		t := Table{Files: []string{f.path}, Bytes: f.info.Size(), Signature: version, Problem: f.problem, Unfetched: f.unfetched, format: f.format, folder: folder}
-		t.Source = cmp.Or(folder, f.path)
-		t.Display = displayPath(root, t.Source)
+		t := Table{Files: []string{f.path}, Bytes: f.state.Size, Signature: version, Problem: f.problem, Unfetched: f.unfetched, format: f.format, folder: folder}
+		t.Source, t.Versions = cmp.Or(folder, f.path), Versions{f.path: f.state}
+		t.Display = cmp.Or(displayPath(root, t.Source), rootName)
 		stem := t.Display
 		if IsDataFile(stem) {
 			stem = strings.TrimSuffix(stem, extension(stem))
@@ -70,9 +71,6 @@ func tablesOf(root string, files []*file, deltaTables []string) []Table {
 }
 
 func displayPath(root, path string) string {
-	if path == root {
-		return filepath.Base(path)
-	}
 	return strings.TrimLeft(filepath.ToSlash(strings.TrimPrefix(path, root)), "/")
 }
 

@@ -9,15 +9,15 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
+
+	"github.com/duckgate/duckgate/internal/sys/fileversion"
 )
 
 const (
 	// maxEntries bounds the walk of a folder such as a home folder.
 	maxEntries = 200_000
-	// clockTick is the coarsest step of a file system's clock. A folder that
-	// changed within it can change again and keep its time.
-	clockTick = 2 * time.Second
+	// walkAttempts is how often a walk starts over because a folder was replaced under it.
+	walkAttempts = 3
 )
 
 // toolFolders hold programs' files, not people's data.
@@ -30,21 +30,25 @@ type Scanner struct {
 	// Mirror says that an empty file stands for one that has not been fetched.
 	Mirror bool
 
-	root string
+	// Follow, if set, returns the real path to which the scanner's own leads now.
+	Follow func() (string, error)
+
+	path string
 	open func(string) (*os.File, error)
 
 	mu    sync.Mutex
+	root  string
 	files map[string]*file
 	// watched holds what could outdate the last list or an import: every folder,
 	// every workbook, and the files that have been read. Nil asks for a walk.
-	watched  map[string]fs.FileInfo
+	watched  Versions
 	versions int
 }
 
 // file is one version of a data file.
 type file struct {
 	path      string
-	info      fs.FileInfo
+	state     fileversion.Version
 	format    format
 	version   int
 	watched   bool
@@ -53,21 +57,21 @@ type file struct {
 	problem   error
 }
 
-// NewScanner returns a scanner that reads files with open.
-func NewScanner(root string, open func(string) (*os.File, error)) *Scanner {
-	return &Scanner{root: root, open: open}
+// NewScanner returns a scanner that opens files and folders with open.
+func NewScanner(path string, open func(string) (*os.File, error)) *Scanner {
+	return &Scanner{path: path, root: path, open: open}
 }
 
 // Scan lists the tables as they are now, unless it can tell that the last list still holds.
 func (s *Scanner) Scan() (tables []Table, changed bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.upToDate() {
+	if s.watched != nil && s.watched.Outdated() == "" {
 		return nil, false, nil
 	}
 	s.watched = nil
-	w := walk{Scanner: s, seen: map[string]fs.FileInfo{}, settled: true}
-	if err := filepath.WalkDir(s.root, w.visit); err != nil {
+	w, err := s.walkOneVersion()
+	if err != nil {
 		return nil, false, err
 	}
 	changed = s.files == nil || len(w.found) != len(s.files)
@@ -76,26 +80,45 @@ func (s *Scanner) Scan() (tables []Table, changed bool, err error) {
 		files[f.path], changed = f, changed || s.files[f.path] != f
 	}
 	s.files = files
-	if w.settled && len(w.seen) > 0 {
+	if w.settled {
 		s.watched = w.seen
 	}
 	if changed {
-		tables = tablesOf(s.root, w.found, w.deltaTables)
+		tables = tablesOf(s.root, filepath.Base(s.path), w.found, w.deltaTables)
 	}
 	return tables, changed, nil
 }
 
-func (s *Scanner) upToDate() bool {
-	for path, before := range s.watched {
-		if now, err := os.Lstat(path); err != nil || !sameVersion(before, now) {
-			return false
-		}
+// versionOf overlooks that other servers link to a mirror's files, which nobody writes.
+func (s *Scanner) versionOf(path string) fileversion.Version {
+	if s.Mirror {
+		return fileversion.Of(path).Content()
 	}
-	return s.watched != nil
+	return fileversion.Of(path)
 }
 
-func sameVersion(a, b fs.FileInfo) bool {
-	return a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && a.Mode() == b.Mode() && os.SameFile(a, b)
+// walkOneVersion never lists some files from a folder and others from the one that replaced it.
+func (s *Scanner) walkOneVersion() (w *walk, err error) {
+	for range walkAttempts {
+		w = &walk{Scanner: s, seen: Versions{}, settled: true}
+		w.addFolder(s.path)
+		if s.Follow != nil {
+			if s.root, err = s.Follow(); err != nil {
+				return nil, err
+			}
+		}
+		info, err := os.Lstat(s.root)
+		if err == nil {
+			err = w.visit(s.root, fs.FileInfoToDirEntry(info))
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		if !slices.ContainsFunc(w.folders, w.replaced) {
+			return w, nil
+		}
+	}
+	return nil, ErrChanged
 }
 
 // watch makes later scans notice a change to these files.
@@ -105,8 +128,8 @@ func (s *Scanner) watch(paths []string) {
 	for _, path := range paths {
 		if f := s.files[path]; f != nil {
 			f.watched = true
-			if s.watched != nil {
-				s.watched[path] = f.info
+			if s.watched != nil && path != s.path {
+				s.watched[path] = f.state
 			}
 		}
 	}
@@ -116,19 +139,19 @@ func (s *Scanner) watch(paths []string) {
 type walk struct {
 	*Scanner
 	found       []*file
-	seen        map[string]fs.FileInfo
+	seen        Versions
+	folders     []string
 	deltaTables []string
 	entries     int
 	settled     bool
 }
 
-func (w *walk) visit(path string, entry fs.DirEntry, err error) error {
-	if err != nil {
-		if path == w.root && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil // it has gone, or is a subfolder that this user may not list
-	}
+func (w *walk) replaced(folder string) bool {
+	before, now := w.seen[folder], fileversion.Of(folder)
+	return before != now && !before.SameFile(now)
+}
+
+func (w *walk) visit(path string, entry fs.DirEntry) error {
 	w.entries++
 	if w.entries > maxEntries {
 		return fmt.Errorf("%s holds more than %d files; serve a smaller folder", w.root, maxEntries)
@@ -139,34 +162,68 @@ func (w *walk) visit(path string, entry fs.DirEntry, err error) error {
 		if name == deltaLog {
 			w.deltaTables = append(w.deltaTables, filepath.Dir(path))
 		}
-		return fs.SkipDir
-	}
-	if !entry.IsDir() && (hidden || !entry.Type().IsRegular() || !IsDataFile(name)) {
 		return nil
 	}
-	if info, err := entry.Info(); err == nil {
-		w.add(path, info)
+	if entry.IsDir() {
+		return w.visitFolder(path)
+	}
+	if !hidden && entry.Type().IsRegular() && IsDataFile(name) {
+		w.addFile(path)
 	}
 	return nil
 }
 
-func (w *walk) add(path string, info fs.FileInfo) {
-	if info.IsDir() {
-		w.seen[path] = info
-		w.settled = w.settled && time.Since(info.ModTime()).Abs() > clockTick
+func (w *walk) visitFolder(path string) error {
+	w.addFolder(path)
+	entries, err := w.list(path)
+	if err != nil && path == w.root {
+		return err
+	}
+	// A subfolder may have gone, or be one that this user may not list.
+	for _, entry := range entries {
+		if err := w.visit(filepath.Join(path, entry.Name()), entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walk) list(path string) ([]fs.DirEntry, error) {
+	folder, err := w.open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = folder.Close() }() // it was only read
+	entries, err := folder.ReadDir(-1)
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, err
+}
+
+// addFolder also serves for the scanner's own path, which may lead to a file or to nothing.
+func (w *walk) addFolder(path string) {
+	if _, known := w.seen[path]; !known {
+		version := fileversion.Of(path)
+		w.seen[path], w.folders = version, append(w.folders, path)
+		w.settled = w.settled && version.Unsettled() == 0
+	}
+}
+
+func (w *walk) addFile(path string) {
+	f, state := w.files[path], w.versionOf(path)
+	if !state.Exists() {
 		return
 	}
-	f := w.files[path]
-	if f == nil || !sameVersion(f.info, info) {
+	if f == nil || f.state != state {
 		w.versions++
-		f = &file{path: path, info: info, format: formatOf(info.Name()), version: w.versions, unfetched: w.Mirror && info.Size() == 0}
+		f = &file{path: path, state: state, format: formatOf(filepath.Base(path)), version: w.versions, unfetched: w.Mirror && state.Size == 0}
 		if f.format == workbookFormat && !f.unfetched {
+			fileversion.Settle(state)
 			f.problem = useWorkbook(w.open, path, f.listSheets)
 			f.watched = true
 		}
 	}
-	if f.watched || path == w.root {
-		w.seen[path] = f.info
+	if f.watched && path != w.path {
+		w.seen[path] = f.state
 	}
 	w.found = append(w.found, f)
 }
@@ -181,7 +238,7 @@ func partsFolder(root string, f *file) string {
 	for folder != root && strings.Index(filepath.Base(folder), "=") > 0 {
 		folder = filepath.Dir(folder)
 	}
-	if folder != parent || formatOf(filepath.Base(parent)) == parquetFormat || partName.MatchString(f.info.Name()) {
+	if folder != parent || formatOf(filepath.Base(parent)) == parquetFormat || partName.MatchString(filepath.Base(f.path)) {
 		return folder
 	}
 	return ""

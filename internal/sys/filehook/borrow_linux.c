@@ -1,10 +1,14 @@
-// The linker sends DuckDB's calls to open() here; see lend_linux.go for why.
+// The linker sends DuckDB's calls on files here; see lend_linux.go for why.
 
 #define _GNU_SOURCE
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -13,9 +17,12 @@ int dg_lender = -1;
 
 static pthread_mutex_t asking = PTHREAD_MUTEX_INITIALIZER;
 
-static int borrow(const char *path) {
-	char byte;
-	struct iovec data = {&byte, 1};
+// ask sends a request, as lend_linux.go describes it. It returns a descriptor or zero, or else -1.
+static int ask(char verb, int flags, const char *path, const char *target) {
+	char request[2 * PATH_MAX + 16];
+	int length = snprintf(request, sizeof request, "%c%d%c%s%c%s", verb, flags, 0, path, 0, target);
+	unsigned char failure = EACCES;
+	struct iovec data = {&failure, 1};
 	union {
 		struct cmsghdr header;
 		char space[CMSG_SPACE(sizeof(int))];
@@ -24,14 +31,16 @@ static int borrow(const char *path) {
 	int fd = -1;
 
 	pthread_mutex_lock(&asking);
-	if (TEMP_FAILURE_RETRY(send(dg_lender, path, strlen(path), MSG_NOSIGNAL)) > 0 &&
+	if (length < (int)sizeof request && TEMP_FAILURE_RETRY(send(dg_lender, request, length, MSG_NOSIGNAL)) > 0 &&
 	    TEMP_FAILURE_RETRY(recvmsg(dg_lender, &reply, MSG_CMSG_CLOEXEC)) > 0 && control.header.cmsg_type == SCM_RIGHTS) {
 		memcpy(&fd, CMSG_DATA(&control.header), sizeof fd);
 	}
 	pthread_mutex_unlock(&asking);
-	errno = EACCES;
-	return fd;
+	errno = failure;
+	return failure == 0 && verb != 'o' ? 0 : fd;
 }
+
+static int denied(int result) { return result < 0 && errno == EACCES && dg_lender >= 0; }
 
 int __wrap_open(const char *path, int flags, ...) {
 	mode_t mode = 0;
@@ -42,10 +51,32 @@ int __wrap_open(const char *path, int flags, ...) {
 		va_end(rest);
 	}
 	int fd = openat(AT_FDCWD, path, flags, mode);
-	if (fd < 0 && errno == EACCES && (flags & O_ACCMODE) == O_RDONLY && dg_lender >= 0) {
-		return borrow(path);
+	if (denied(fd)) {
+		char real[PATH_MAX];
+		return ask('o', flags, realpath(path, real) ? real : path, "");
 	}
 	return fd;
 }
 
-int dg_open_for_reading(const char *path) { return __wrap_open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); }
+DIR *__wrap_opendir(const char *path) {
+	int fd = __wrap_open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NONBLOCK);
+	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+	if (fd >= 0 && !dir) {
+		close(fd);
+	}
+	return dir;
+}
+
+int __real_remove(const char *path);
+
+int __wrap_remove(const char *path) {
+	int result = __real_remove(path);
+	return denied(result) ? ask('d', 0, path, "") : result;
+}
+
+int __wrap_rename(const char *path, const char *target) {
+	int result = renameat(AT_FDCWD, path, AT_FDCWD, target);
+	return denied(result) ? ask('m', 0, path, target) : result;
+}
+
+int dg_open(const char *path, int flags) { return __wrap_open(path, flags | O_CLOEXEC | O_NONBLOCK); }

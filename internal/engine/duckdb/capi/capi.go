@@ -34,7 +34,7 @@ func try(call func(*C.dg_error) C.int) error {
 	if info == nil || C.duckdb_v2_error_info_get_text(info, &text) != 0 {
 		return fmt.Errorf("DuckDB failed with code %d", code)
 	}
-	return dialect.LocalError(goString(text))
+	return dialect.LocalError(plainMessage(goString(text)))
 }
 
 // must guards the accessors, which fail only on a null handle or a bad index.
@@ -110,6 +110,7 @@ func (in *Instance) Close() {
 // Attach opens a database under a name. Unlike SQL's ATTACH, it works on any
 // path after external access is turned off, and lets SQL read that path.
 func (in *Instance) Attach(name, path string, options []Option, makeDefault bool) error {
+	defer asStorage()()
 	var owned texts
 	defer owned.free()
 	var set C.dg_attach_options

@@ -3,9 +3,11 @@ package datatable
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
@@ -13,6 +15,7 @@ import (
 	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/dialect"
 	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/source/datafile"
 	"github.com/duckgate/duckgate/internal/sys/paths"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
@@ -33,6 +36,9 @@ type demand struct {
 	unlisted int
 	// copies names the hidden database that holds each table which came too late for the transaction.
 	copies map[*table]string
+	listed datafile.Listing
+	// relisted names the tables whose files were found changed, and listed again.
+	relisted map[string]bool
 	// failure is why a table that DuckDB asked for could not be supplied.
 	failure error
 }
@@ -52,16 +58,24 @@ type Use struct {
 	Moved bool
 	// Lock acquires the database files. It is needed unless Moved is set.
 	Lock func() (unlock func(), err error)
+	// Listed, if not nil, is set to the versions of the files from which the script's tables come.
+	Listed *datafile.Listing
 }
 
 // Serve loads what a script names, and then has it run. Before each statement, run must call next.
 func (d *Tables) Serve(ctx context.Context, c *conn.Conn, script check.Script, use Use, run func(next func() error) error) error {
-	m := &demand{tables: d, conn: c, words: map[string]bool{}, copies: map[*table]string{}}
+	m := &demand{tables: d, conn: c, words: map[string]bool{}, copies: map[*table]string{}, relisted: map[string]bool{}}
 	if len(d.sources) == 0 {
 		return run(func() error { return nil })
 	}
-	if err := m.loadNamed(ctx, script, use); err != nil {
+	if err := d.afresh(func() error { return m.loadNamed(ctx, script, use) }); err != nil {
 		return err
+	}
+	d.mu.Lock() // so that no table of an earlier list is left
+	m.listed = datafile.Listing{Files: d.Files(), Began: time.Now()}
+	d.mu.Unlock()
+	if use.Listed != nil {
+		*use.Listed = m.listed
 	}
 	c.Replace(func(name []string) (query string) {
 		query, m.failure = m.replace(ctx, name)
@@ -181,7 +195,7 @@ func (m *demand) replace(ctx context.Context, name []string) (query string, err 
 		if database := m.copies[t]; database != "" {
 			return "FROM " + sqltext.Name(database, "main", "t"), nil
 		}
-		if err := cmp.Or(d.load(ctx, t), ctx.Err()); err != nil {
+		if err := m.loadLate(ctx, t); err != nil {
 			return "", err
 		}
 		switch loaded, problem := d.outcome(t); {
@@ -197,6 +211,22 @@ func (m *demand) replace(ctx context.Context, name []string) (query string, err 
 		}
 	}
 	return "", nil
+}
+
+// loadLate loads a table for a statement that is being bound. The script may have
+// read other files by now, so it cannot go on with one that has changed since it began.
+func (m *demand) loadLate(ctx context.Context, t *table) error {
+	for path, version := range t.Versions {
+		if t.folder.source.URL == "" && !m.listed.Admits(path, version) {
+			return engine.SourceChanged(t.Display)
+		}
+	}
+	err := cmp.Or(m.tables.load(ctx, t), ctx.Err())
+	if _, changed := errors.AsType[changedError](err); changed && !m.relisted[t.Name] {
+		m.relisted[t.Name] = true
+		return m.tables.Refresh()
+	}
+	return err
 }
 
 func (m *demand) copy(ctx context.Context, t *table) error {

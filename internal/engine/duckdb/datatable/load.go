@@ -39,6 +39,9 @@ func (d *Tables) load(ctx context.Context, t *table) error {
 	d.mu.Unlock()
 	select {
 	case <-done:
+		if d.isOutdated(t) {
+			return changedError{engine.SourceChanged(t.Display)}
+		}
 		return nil
 	case <-ctx.Done():
 		return engine.Errorf(engine.TimeoutError, "%s is still being read.", t.Display).
@@ -52,13 +55,17 @@ func (d *Tables) runImport(ctx context.Context, t *table) {
 	err := conn.With(d.instance, func(c *conn.Conn) error { return d.importOn(ctx, c, t) })
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if err != nil && ctx.Err() == nil {
+	done := t.done
+	t.outdated = errors.Is(err, datafile.ErrChanged)
+	if t.outdated {
+		t.done = nil
+	} else if err != nil && ctx.Err() == nil {
 		failure := engine.AsError(err)
 		t.Problem = errors.New(failure.Message)
 		t.mayPass = failure.Type == engine.IOException || failure.Type == engine.TransactionException
 	}
 	d.changed()
-	close(t.done)
+	close(done)
 	if t.mayPass && ctx.Err() == nil {
 		t.done = nil
 	}
@@ -108,28 +115,65 @@ const (
 )
 
 // Glance reads unread files for a moment, and returns how many are left.
-func (d *Tables) Glance(ctx context.Context) int {
+func (d *Tables) Glance(ctx context.Context) (left int) {
 	wait := glanceTime
 	if d.glanceRanOut.Load() {
 		wait = laterGlanceTime
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
+	_ = d.afresh(func() (err error) { // what could not be read is counted
+		left, err = d.loadSmall(ctx)
+		return err
+	})
+	d.glanceRanOut.Store(left > 0 && ctx.Err() != nil)
+	return left
+}
+
+func (d *Tables) loadSmall(ctx context.Context) (left int, failure error) {
 	unread := d.find(func(t *table) bool { return !t.settled() && !t.Unfetched })
-	unfetched := len(d.find(func(t *table) bool { return !t.settled() && t.Unfetched }))
+	left = len(d.find(func(t *table) bool { return !t.settled() }))
 	slices.SortFunc(unread, func(a, b *table) int { return cmp.Or(cmp.Compare(a.Bytes, b.Bytes), cmp.Compare(a.Name, b.Name)) })
-	for i, t := range unread {
-		if t.Bytes > glanceBytes || d.load(ctx, t) != nil {
-			d.glanceRanOut.Store(ctx.Err() != nil)
-			return unfetched + len(unread) - i
+	for _, t := range unread {
+		if t.Bytes > glanceBytes || ctx.Err() != nil {
+			break
+		}
+		if err := d.load(ctx, t); err != nil {
+			failure = err
+		} else {
+			left--
 		}
 	}
-	d.glanceRanOut.Store(false)
-	return unfetched
+	return left, failure
 }
 
 func (t *table) notFetched() error {
 	return &engine.Error{Type: engine.IOException, Message: t.Display + " has not been downloaded yet.", Reason: engine.NotFetched, Files: t.Files}
+}
+
+// changedError says that a table's files must be listed again before they can be read.
+type changedError struct{ error }
+
+func (e changedError) Unwrap() error { return e.error }
+
+func (d *Tables) isOutdated(t *table) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return t.outdated
+}
+
+// afresh repeats loading that found a file changed. That is safe, since no statement has run.
+func (d *Tables) afresh(load func() error) error {
+	const attempts = 3
+	for attempt := 1; ; attempt++ {
+		err := load()
+		if _, changed := errors.AsType[changedError](err); !changed || attempt == attempts {
+			return err
+		}
+		if err := d.Refresh(); err != nil {
+			return err
+		}
+	}
 }
 
 func (d *Tables) isSettled(t *table) bool {

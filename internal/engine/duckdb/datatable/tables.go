@@ -4,8 +4,11 @@
 package datatable
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +23,7 @@ import (
 	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/source/datafile"
 	"github.com/duckgate/duckgate/internal/sys/filehook"
+	"github.com/duckgate/duckgate/internal/sys/fileversion"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
@@ -36,6 +40,9 @@ type Tables struct {
 	importers    chan struct{}
 	glanceRanOut atomic.Bool
 
+	// files holds the served data files, and is replaced, never changed.
+	files atomic.Pointer[datafile.Versions]
+
 	mu sync.Mutex
 	// overdue is SQL that must succeed before any call may run: it drops the tables of files that have changed.
 	overdue string
@@ -44,6 +51,7 @@ type Tables struct {
 // folder is one source: a folder of data files, or a single one.
 type folder struct {
 	database string
+	source   source.Source
 	scanner  *datafile.Scanner
 	tables   map[string]*table
 }
@@ -61,6 +69,8 @@ type table struct {
 	report   datafile.Report
 	// mayPass says that Problem lies with the system, as a full disk does, so the next use tries again.
 	mayPass bool
+	// outdated says that its import found the files changed since they were listed.
+	outdated bool
 }
 
 func (t *table) sql(name string) string { return sqltext.Name(t.folder.database, "main", name) }
@@ -86,9 +96,10 @@ func (d *Tables) Attach(s source.Source, makeDefault bool) error {
 	if err := d.instance.Attach(s.Name, path, []capi.Option{{Name: "recovery_mode", Value: "no_wal_writes"}}, makeDefault); err != nil {
 		return err
 	}
-	scanner := datafile.NewScanner(s.Data, filehook.Open)
+	scanner := datafile.NewScanner(cmp.Or(s.Origin.Given, s.Data), filehook.Open)
 	scanner.Mirror = s.URL != ""
-	d.sources = append(d.sources, &folder{database: s.Name, scanner: scanner})
+	scanner.Follow = func() (string, error) { return s.Origin.Follow(s.Data) }
+	d.sources = append(d.sources, &folder{database: s.Name, source: s, scanner: scanner})
 	return nil
 }
 
@@ -98,7 +109,9 @@ func (d *Tables) Refresh() error {
 	defer d.mu.Unlock()
 	for _, f := range d.sources {
 		found, changed, err := f.scanner.Scan()
-		if err != nil {
+		if known, ok := errors.AsType[*engine.Error](err); ok {
+			return known
+		} else if err != nil {
 			return engine.Errorf(engine.IOException, "Cannot list the data files: %v", err)
 		}
 		if changed {
@@ -135,6 +148,7 @@ func (d *Tables) replace(f *folder, found []datafile.Table) {
 		}
 		f.tables[t.Name] = t
 	}
+	d.publishFiles()
 	for _, t := range gone {
 		if t.cancel != nil {
 			t.cancel()
@@ -144,6 +158,38 @@ func (d *Tables) replace(f *folder, found []datafile.Table) {
 	if sql := drops.String() + standIns.String(); sql != "" {
 		d.overdue += "BEGIN;" + sql + "COMMIT;"
 	}
+}
+
+func (d *Tables) publishFiles() {
+	files := datafile.Versions{}
+	for _, f := range d.sources {
+		for _, t := range f.tables {
+			maps.Copy(files, t.Versions)
+		}
+	}
+	d.files.Store(&files)
+}
+
+// Files returns the served data files. It never waits.
+func (d *Tables) Files() datafile.Versions {
+	if files := d.files.Load(); files != nil {
+		return *files
+	}
+	return nil
+}
+
+// Probe fails if a source is missing.
+func (d *Tables) Probe() error {
+	for _, f := range d.sources {
+		now, err := f.source.Now()
+		if err != nil {
+			return err
+		}
+		if now.URL == "" && !fileversion.Of(now.Data).Exists() {
+			return engine.Errorf(engine.FileNotFoundError, "Data file does not exist: %s.", now.Data)
+		}
+	}
+	return nil
 }
 
 // drop returns the SQL that frees the table's name.

@@ -1,6 +1,7 @@
 package dbfile
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"log/slog"
@@ -14,6 +15,7 @@ import (
 	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/sys/filehook"
 	"github.com/duckgate/duckgate/internal/sys/filelock"
+	"github.com/duckgate/duckgate/internal/sys/fileversion"
 )
 
 // database is one served file. Opened for reading, it stays attached and warm
@@ -21,43 +23,86 @@ import (
 type database struct {
 	File
 	instance *capi.Instance
+	// moved is called when Path has changed.
+	moved func()
 
 	// file is open exactly while the database is attached.
 	file    *os.File
 	lock    filelock.Lock
 	writing bool
-	seen    fingerprint
+	// seen is the version that is attached, and last the one found on the disk before that.
+	seen, last fingerprint
+	folder     fileversion.Version
+	// abandoned is why the database must never be closed; see abandon.
+	abandoned error
 	// invalid says that DuckDB wants the file attached afresh.
 	invalid bool
 }
 
 // ready reports whether a call can join those that hold the lock.
 func (db *database) ready(write bool) bool {
-	return db.file != nil && (db.writing || !write || !db.Writable) && !db.invalid && !db.replaced()
+	return db.file != nil && (db.writing || !write || !db.Writable) && !db.invalid && !db.replaced() && !db.overwritten()
+}
+
+// served returns the version of the file to which the source's path leads now.
+func (db *database) served() fileversion.Version {
+	return db.steady(fileversion.Of(cmp.Or(db.Origin.Given, db.Path)))
 }
 
 // replaced reports whether the path now leads to another file, which no lock prevents.
-func (db *database) replaced() bool {
-	info, err := os.Stat(db.Path)
-	return err != nil || !os.SameFile(info, db.seen.files[0])
+func (db *database) replaced() bool { return !db.served().SameFile(db.seen.main) }
+
+// overwritten reports whether a file that is open for reading has been written to.
+func (db *database) overwritten() bool {
+	if db.writing {
+		return false
+	}
+	now := db.steady(fileversion.OfOpen(db.file))
+	if now == db.seen.main {
+		return false
+	}
+	// Losing its name to a new file changes the old one's version, but not its content.
+	return !db.replaced() || now.Content() != db.seen.main.Content() || db.fingerprint(db.file).headers != db.seen.headers
+}
+
+// present fails if the path leads to nothing.
+func (db *database) present() error {
+	if !db.served().Exists() {
+		return missing(db.Path)
+	}
+	return nil
 }
 
 // open locks the file and makes sure that DuckDB sees its current content.
 func (db *database) open(write bool) (reopened bool, err error) {
 	write = write && db.Writable
-	if db.file != nil && db.writing && !db.invalid && !db.replaced() {
+	if err := db.abandon(); err != nil {
+		return false, err
+	}
+	if db.file != nil && db.writing && !db.invalid && !db.replaced() && !db.changedWhileIdle() {
 		return false, nil
 	}
-	if db.file != nil && !db.writing && !write {
+	if db.file != nil && !db.writing && !write && !db.replaced() {
 		err := db.lock.Share()
-		if held, ok := errors.AsType[*filelock.HeldError](err); ok && !db.replaced() {
+		if held, ok := errors.AsType[*filelock.HeldError](err); ok {
 			return false, locked(db.Path, held.PID)
 		}
-		if err == nil && db.seen.equal(takeFingerprint(db.file, db.Path)) {
+		if err == nil && db.seen == db.fingerprint(db.file) {
 			return false, nil
 		}
 	}
 	db.close()
+	path, err := db.Origin.Follow(db.Path)
+	if err != nil {
+		return true, err
+	}
+	if path != db.Path {
+		db.Path = path
+		db.moved()
+		for _, file := range source.DatabaseFiles(path) {
+			db.instance.AllowPath(file)
+		}
+	}
 	return true, db.attach(write)
 }
 
@@ -66,30 +111,43 @@ func (db *database) attach(write bool) error {
 	if err != nil {
 		return err
 	}
-	isDatabase := source.HasHeader(file)
+	if !write { // so that no writer comes in while the version settles
+		_ = filelock.New(file).Share() // attachLocked names a holder
+	}
+	isDatabase, found := source.HasHeader(file), db.fingerprint(file)
 	if file, err = filelock.StandAside(file); err != nil {
 		return engine.Errorf(engine.IOException, "Cannot open the database file: %v", err)
 	}
 	lock := filelock.New(file)
-	if err := db.attachLocked(isDatabase, lock, write); err != nil {
+	if err := db.attachLocked(isDatabase, found, lock, write); err != nil {
+		if fileversion.OfOpen(file).Content() != found.main.Content() && engine.ReasonOf(err) != engine.Locked {
+			err = engine.SourceChanged(db.Path)
+		}
 		_ = file.Close() // nothing was written through it
 		return err
 	}
 	lock.Pin(write)
-	db.file, db.lock, db.writing, db.seen = file, lock, write, takeFingerprint(file, db.Path)
-	if opened, err := file.Stat(); err != nil || !os.SameFile(opened, db.seen.files[0]) {
+	db.last, db.folder = found, fileversion.Of(filepath.Dir(db.Path))
+	db.file, db.lock, db.writing, db.seen = file, lock, write, db.fingerprint(file)
+	if db.replaced() || !fileversion.Of(db.Path).SameFile(found.main) || (!write && (db.seen.main != found.main || db.seen.logs != found.logs)) {
 		db.close()
-		return errBusy // replaced in between, so try again
+		return errBusy // changed in between, so try again
 	}
 	return nil
 }
 
-func (db *database) attachLocked(isDatabase bool, lock filelock.Lock, write bool) error {
+func (db *database) attachLocked(isDatabase bool, found fingerprint, lock filelock.Lock, write bool) error {
 	if holder := lock.Holder(write); holder != 0 {
 		return locked(db.Path, holder)
 	}
 	if !isDatabase {
 		return engine.Errorf(engine.IOException, "%s is not a DuckDB database file.", db.Path)
+	}
+	if err := found.refuseStrayLog(db.last); err != nil {
+		return err
+	}
+	if !write {
+		fileversion.Settle(found.main)
 	}
 	options := []capi.Option{{Name: "type", Value: "duckdb"}}
 	if !write {
@@ -108,13 +166,13 @@ func (db *database) attachLocked(isDatabase bool, lock filelock.Lock, write bool
 
 func openDatabaseFile(path string, write bool) (file *os.File, err error) {
 	if write && filelock.CanRelease { // only a POSIX lock needs a writable descriptor
-		file, err = os.OpenFile(path, os.O_RDWR, 0)
+		file, err = filehook.OpenToWrite(path)
 	} else {
 		file, err = filehook.Open(path)
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, engine.Errorf(engine.FileNotFoundError, "Database file does not exist: %s.", path)
+		return nil, missing(path)
 	case filelock.IsHeld(err):
 		return nil, locked(path, 0)
 	case err != nil:
@@ -138,7 +196,7 @@ func (db *database) unlock() bool {
 }
 
 func (db *database) close() {
-	if db.file == nil {
+	if db.file == nil || db.abandon() != nil {
 		return
 	}
 	// A failed checkpoint loses nothing: the log stays, and the next open replays it.
@@ -146,6 +204,13 @@ func (db *database) close() {
 		slog.Warn("closing a database failed", "path", db.Path, "error", err)
 	}
 	db.file, db.invalid = nil, false
+	if db.writing { // any log is this process's own, or gone
+		db.last.logs = fingerprint{}.logs
+	}
+}
+
+func missing(path string) error {
+	return engine.Errorf(engine.FileNotFoundError, "Database file does not exist: %s.", path)
 }
 
 // locked leaves its sentence open for the holder's name, which only the server can look up.
@@ -180,46 +245,4 @@ func Create(instance *capi.Instance, path string) error {
 		return err
 	}
 	return nil // another server created it meanwhile
-}
-
-// A database file starts with three blocks: one that marks the format, and two
-// that take turns to record a checkpoint, each with a checksum and a counter.
-const (
-	headerBlock  = 4096
-	headerPrefix = 64
-)
-
-// fingerprint tells whether anything has been committed to a database. A commit
-// either grows a log or moves a checkpoint counter, so coarse file times cannot
-// hide one.
-type fingerprint struct {
-	files   []os.FileInfo // as DatabaseFiles lists them; nil where absent
-	headers [2][headerPrefix]byte
-}
-
-// takeFingerprint must be called with the file locked.
-func takeFingerprint(file *os.File, path string) fingerprint {
-	var f fingerprint
-	for _, name := range source.DatabaseFiles(path) {
-		info, _ := os.Stat(name)
-		f.files = append(f.files, info)
-	}
-	for i := range f.headers {
-		// A short read leaves zeros, which no real header equals.
-		_, _ = file.ReadAt(f.headers[i][:], int64(i+1)*headerBlock)
-	}
-	return f
-}
-
-func (f fingerprint) equal(other fingerprint) bool {
-	for i, a := range f.files {
-		b := other.files[i]
-		if (a == nil) != (b == nil) {
-			return false
-		}
-		if a != nil && (!os.SameFile(a, b) || a.Size() != b.Size() || !a.ModTime().Equal(b.ModTime())) {
-			return false
-		}
-	}
-	return f.headers == other.headers
 }

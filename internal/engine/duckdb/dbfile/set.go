@@ -6,10 +6,12 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
+	"github.com/duckgate/duckgate/internal/source"
 )
 
 const (
@@ -38,26 +40,50 @@ type Set struct {
 	databases []*database
 	users     int
 	closer    *time.Timer
+	overlap   overlap
+	// paths lists the databases' files, for those who cannot wait for mu.
+	paths atomic.Pointer[[]string]
 }
 
 // File is a database file, and the name under which it is attached.
 type File struct {
 	Name, Path string
-	Writable   bool
+	// Origin leads to Path, which changes with it.
+	Origin   source.Origin
+	Writable bool
+	// Mirror says that the file is a copy from S3.
+	Mirror bool
 	// Default makes it the current database of new connections.
 	Default bool
 }
 
 // NewSet returns an empty set.
 func NewSet(instance *capi.Instance, keep bool, attached func()) *Set {
-	return &Set{instance: instance, keep: keep, attached: attached, turn: make(chan struct{}, 1)}
+	return &Set{instance: instance, keep: keep, attached: attached, turn: make(chan struct{}, 1), overlap: overlap{running: map[*Use]time.Time{}}}
 }
 
 // Add serves one more file from the next Acquire on.
 func (s *Set) Add(file File) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.databases = append(s.databases, &database{File: file, instance: s.instance})
+	s.databases = append(s.databases, &database{File: file, instance: s.instance, moved: s.publishPaths})
+	s.publishPaths()
+}
+
+func (s *Set) publishPaths() {
+	var paths []string
+	for _, db := range s.databases {
+		paths = append(paths, source.DatabaseFiles(db.Path)...)
+	}
+	s.paths.Store(&paths)
+}
+
+// Paths lists the databases' files and logs. It never waits.
+func (s *Set) Paths() []string {
+	if paths := s.paths.Load(); paths != nil {
+		return *paths
+	}
+	return nil
 }
 
 // Remove stops serving a file, once no call is running.
@@ -74,6 +100,7 @@ func (s *Set) Remove(ctx context.Context, name string) error {
 		}
 		s.databases[at].close()
 		s.databases = slices.Delete(s.databases, at, at+1)
+		s.publishPaths()
 		return nil
 	})
 }
@@ -91,7 +118,28 @@ func (s *Set) List() []File {
 
 // Acquire locks the files and brings them up to date, until Release is called.
 func (s *Set) Acquire(ctx context.Context, write bool) error {
-	return s.inTurn(ctx, func() error { return s.TryAcquire(write) })
+	return s.inTurn(ctx, func() error {
+		if s.pausing() {
+			return errBusy
+		}
+		return s.TryAcquire(write)
+	})
+}
+
+// pausing reports whether it is other programs' turn to lock the files.
+func (s *Set) pausing() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.keep || len(s.databases) == 0 || !s.overlap.holdsBack(time.Now()) {
+		return false
+	}
+	for _, db := range s.databases {
+		if s.users == 0 && db.holdsLock() {
+			db.close()
+			s.overlap.free = time.Now()
+		}
+	}
+	return true
 }
 
 // inTurn repeats an attempt while running calls, or for a while another process, are in its way.
@@ -136,17 +184,21 @@ func (s *Set) TryAcquire(write bool) error {
 		return nil
 	}
 	for _, db := range s.databases {
-		reopened, err := db.open(write)
-		if reopened {
-			s.attached()
-		}
-		if err != nil {
+		if err := s.open(db, write); err != nil {
 			s.idle()
 			return err
 		}
 	}
 	s.users++
 	return nil
+}
+
+func (s *Set) open(db *database, write bool) error {
+	reopened, err := db.open(write)
+	if reopened {
+		s.attached()
+	}
+	return err
 }
 
 // NoteFailure has the files reopened after a failed checkpoint, as on a full disk. Their logs hold what was committed.
@@ -167,6 +219,9 @@ func (s *Set) Release() {
 	defer s.mu.Unlock()
 	s.users--
 	if s.users == 0 {
+		for _, db := range s.databases {
+			db.noteOwnWrites()
+		}
 		s.idle()
 	}
 }
