@@ -56,7 +56,7 @@ var Settings = slices.Concat(coreSettings, remoteSettings, httpSettings)
 var coreSettings = []Setting{
 	{
 		Name: "db-path", OtherVariables: []string{"MCP_DB_PATH"}, Kind: List, Placeholder: "SOURCE", DefaultText: ":memory:",
-		Help:  "A source, the same as a bare argument.",
+		Help:  "A source, the same as a bare argument. NAME=SOURCE gives it a database name.",
 		apply: list(func(c *Config) *[]string { return &c.Sources }, parseSource),
 	},
 	{
