@@ -10,20 +10,23 @@ import (
 	"syscall"
 )
 
+// Anchor makes a path absolute, and keeps its links. Unlike Windows, Unix takes ".."
+// after a link for the parent of the link's target, so there it is not cleaned.
+func Anchor(path string) (string, error) {
+	if runtime.GOOS == "windows" {
+		return filepath.Abs(path)
+	}
+	if filepath.IsAbs(path) {
+		return path, nil
+	}
+	dir, err := os.Getwd()
+	return dir + "/" + path, err
+}
+
 // Real returns the absolute path, free of links, that the system would reach by
 // any path. The end of it need not exist. It returns "" if it cannot tell.
-//
-// Unlike Windows, Unix takes ".." after a link for the parent of the link's
-// target, so there a path must not be cleaned first.
 func Real(path string) string {
-	var err error
-	if runtime.GOOS == "windows" {
-		path, err = filepath.Abs(path)
-	} else if !filepath.IsAbs(path) {
-		var dir string
-		dir, err = os.Getwd()
-		path = dir + "/" + path
-	}
+	path, err := Anchor(path)
 	for rest := ""; err == nil; {
 		resolved, failure := followLinks(path)
 		if failure == nil {

@@ -93,6 +93,10 @@ func (g *Guard) Watch(client capi.Client, listed datafile.Listing) *Reads {
 func (r *Reads) Close() { r.guard.calls.Delete(r.client) }
 
 func (r *Reads) note(path, target string) {
+	path, err := paths.Anchor(path) // Verify may run in another working folder
+	if err != nil {
+		path = target
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if _, known := r.files[path]; known {
