@@ -25,3 +25,22 @@ func TestViewsAndExportsFollowARepointedLink(t *testing.T) {
 		s.query(t, "FROM v").wantRows(`[["b"]]`)
 	}
 }
+
+func TestASwitchFollowsItsLinkWithinTheAllowedFolders(t *testing.T) {
+	t.Parallel()
+	root, outside := tempDir(t), edition{"t.csv": "v\n3\n"}.inNewFolder(t)
+	edition{"a/t.csv": "v\n1\n", "b/t.csv": "v\n2\n"}.overwrite(t, root)
+	current := filepath.Join(root, "current")
+	repoint(t, current, filepath.Join(root, "a"))
+	s := start(t, "--allow-switch-databases", "--allow-dir", root, "--export-dir", root)
+	s.switchTo(t, current).wantSuccess()
+	s.query(t, "FROM t").wantRows(`[[1]]`)
+	repoint(t, current, filepath.Join(root, "b"))
+	s.query(t, "FROM t").wantRows(`[[2]]`)
+	s.call(t, "export", object{"query": "SELECT 1", "output": "b/t.csv", "overwrite": true}).wantError("PermissionError")
+	repoint(t, current, outside)
+	s.query(t, "FROM t").wantError("PermissionError", "outside the allowed folders")
+	s.query(t, "FROM "+literal(filepath.Join(outside, "t.csv"))).wantError("PermissionError")
+	repoint(t, current, filepath.Join(root, "a"))
+	s.query(t, "FROM t").wantRows(`[[1]]`)
+}

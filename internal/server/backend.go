@@ -110,7 +110,7 @@ func (s *Server) open(who engine.Owner, path string, create bool) (gate.Connecti
 		return gate.Connection{}, err
 	}
 	if len(sources) > 0 && sources[0].Data != "" {
-		sources[0].Origin = source.Origin{} // a repointed link could lead out of the allowed folders
+		sources[0].Origin.Within = s.Config.AllowDirs // a repointed link could lead out of the allowed folders
 	}
 	opened, err := s.startBackend([]string{path}, s.localOptions(sources))
 	if err != nil {

@@ -21,6 +21,8 @@ type Origin struct {
 	// IsLink says that the last name in the path was a link at the start. Only
 	// then may it be one later, so that nobody can swap a served file for a link to another.
 	IsLink bool
+	// Within, if not empty, lists the folders that it must lead into.
+	Within []string
 }
 
 // Follow returns the real path to which an origin leads now, given the one at which it was found.
@@ -32,7 +34,11 @@ func (o Origin) Follow(found string) (string, error) {
 		return "", engine.Errorf(engine.PermissionError, "%s has been replaced by a link, which is not followed.", o.Given).
 			WithHint("Restart the server to serve what the link leads to.")
 	}
-	return paths.Resolve(o.Given), nil
+	now := paths.Resolve(o.Given)
+	if len(o.Within) > 0 && !paths.InAny(o.Within, now) {
+		return "", engine.Errorf(engine.PermissionError, "%s now leads outside the allowed folders.", o.Given)
+	}
+	return now, nil
 }
 
 // Now returns the source with the path to which it leads now.
