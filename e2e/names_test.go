@@ -182,3 +182,18 @@ func TestCheckReportsViewsThatCannotRun(t *testing.T) {
 	wantContains(t, broken[0].Hint, "--allow-dir")
 	wantContains(t, broken[1].Error, "parts/*.csv")
 }
+
+func TestAPathGivenToAMacroIsTheGivers(t *testing.T) {
+	t.Parallel()
+	root := tempDir(t)
+	a, here := newProject(t, root, "a"), filepath.Dir(newProject(t, root, "here"))
+	setup{dir: filepath.Dir(a), args: []string{"call", "--read-write", "--allow-dir", root, "--db-path", a, "execute_query", `sql=
+		CREATE MACRO rd(path) AS TABLE SELECT who FROM read_csv(path); CREATE MACRO rd_in(dir) AS TABLE SELECT who FROM read_csv(dir || '/1.csv');
+		CREATE MACRO part(n) AS TABLE SELECT who FROM read_csv('parts/' || n || '.csv'); CREATE VIEW through AS FROM rd('s.csv')`}}.run(t).wantCode(t, 0)
+	s := setup{dir: here, args: []string{"--allow-dir", root, a}}.start(t)
+	for sql, who := range map[string]string{"FROM rd('s.csv')": "here", "FROM rd_in('parts')": "here", "FROM part(1)": "a", "FROM through": "a"} {
+		s.query(t, sql).wantRows(`[["` + who + `"]]`)
+	}
+	must(t, os.Remove(filepath.Join(filepath.Dir(a), "s.csv")))
+	s.query(t, "FROM v").wantError("IOException", "a.v starts from", "its database's folder")
+}

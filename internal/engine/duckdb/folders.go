@@ -40,7 +40,7 @@ func (e *Engine) inFolder(ctx context.Context, r inspected, run func(check.State
 	stores := slices.ContainsFunc(statement.Actions, func(a check.Action) bool { return a.Kind == check.Change && a.MakesDefinition() }) &&
 		slices.ContainsFunc(e.options.Sources, func(s source.Source) bool { return s.Path != "" && e.folderOf(s.Path) != start })
 	pins := len(r.own.Paths) > 0 && (stores || (len(folders) > 0 && folders[start] == ""))
-	if r.own.OtherPaths || (len(r.own.Paths) > 0 && !pins) {
+	if r.own.OtherPaths || r.own.GivenPaths || (len(r.own.Paths) > 0 && !pins) {
 		folders[start] = "the SQL itself"
 	}
 	if pins {
@@ -57,10 +57,13 @@ func (e *Engine) inFolder(ctx context.Context, r inspected, run func(check.State
 		return run(statement)
 	case 1:
 		err := workdir.In(ctx, sorted[0], func() error { return run(statement) })
-		if err != nil && folders[sorted[0]] == computedName && engine.AsError(err).Type == engine.IOException {
+		if err == nil || sorted[0] == start || !strings.Contains(err.Error(), "No files found") {
+			return err
+		}
+		if folders[sorted[0]] == computedName {
 			return engine.AsError(err).WithHint("Views here read relative paths from several folders, so SQL must name such a view outright, and not compute its name.")
 		}
-		return err
+		return engine.AsError(err).WithHint("A relative path in %s starts from %s, its database's folder.", folders[sorted[0]], sorted[0])
 	}
 	return engine.Errorf(engine.ValueError, "One statement cannot follow relative paths from two folders: %s reads from %s, and %s from %s.",
 		folders[sorted[0]], sorted[0], folders[sorted[1]], sorted[1]).WithHint("Copy one of them first, with CREATE TEMP TABLE ... AS, in this call or another.")
@@ -103,16 +106,16 @@ func (e *Engine) foldersOf(ctx context.Context, r inspected) (map[string]string,
 		}
 		var catalog engine.Catalog
 		dialect.SetPlace(&catalog, &place)
-		for _, d := range used(r, relevant, catalog.SearchPath) {
-			computed = computed || computes(d.References)
-			e.addFolder(folders, d)
+		for _, u := range used(r, relevant, catalog.SearchPath) {
+			computed = computed || computes(u.References)
+			e.addFolder(folders, u)
 		}
 	}
 	if !computed {
 		return folders, nil
 	}
 	for _, d := range all.All { // a computed name may be that of any
-		e.addFolder(folders, d)
+		e.addFolder(folders, use{d, d.File})
 	}
 	if len(folders) > 1 { // better no file than the wrong one
 		return map[string]string{e.options.readableDir(): computedName}, nil
@@ -120,35 +123,46 @@ func (e *Engine) foldersOf(ctx context.Context, r inspected) (map[string]string,
 	return folders, nil
 }
 
-func (e *Engine) addFolder(folders map[string]string, d *conn.Definition) {
-	if d.HasPaths() {
-		folders[e.folderOf(d.File)] = cmp.Or(d.Database, conn.Temp) + "." + d.Name
+// use is a definition, and the database file, if any, of the SQL that names it.
+type use struct {
+	*conn.Definition
+	from string
+}
+
+func (e *Engine) addFolder(folders map[string]string, u use) {
+	name := cmp.Or(u.Database, conn.Temp) + "." + u.Name
+	if len(u.Paths) > 0 || u.OtherPaths {
+		folders[e.folderOf(u.File)] = name
+	}
+	if u.GivenPaths {
+		folders[e.folderOf(u.from)] = name
 	}
 }
 
 // used lists the relevant definitions that a statement names, and those that they name in turn.
-func used(r inspected, relevant map[string]bool, searchPath []engine.Place) (found []*conn.Definition) {
-	seen := map[*conn.Definition]bool{}
-	var follow func(*check.References, []engine.Place)
-	follow = func(sql *check.References, searched []engine.Place) {
+func used(r inspected, relevant map[string]bool, searchPath []engine.Place) (found []use) {
+	seen := map[use]bool{}
+	var follow func(*check.References, string, []engine.Place)
+	follow = func(sql *check.References, file string, searched []engine.Place) {
 		for _, name := range sql.Names {
 			if !relevant[name[len(name)-1]] {
 				continue
 			}
 			for _, d := range meant(r.definitions.ByName[name[len(name)-1]], name[:len(name)-1], searched) {
-				if seen[d] {
+				u := use{d, file}
+				if seen[u] {
 					continue
 				}
-				seen[d], found = true, append(found, d)
+				seen[u], found = true, append(found, u)
 				if d.File == "" {
-					follow(d.References, searchPath)
+					follow(d.References, "", searchPath)
 				} else {
-					follow(d.References, []engine.Place{{Database: d.Database, Schema: d.Schema}, {Database: d.Database, Schema: "main"}})
+					follow(d.References, d.File, []engine.Place{{Database: d.Database, Schema: d.Schema}, {Database: d.Database, Schema: "main"}})
 				}
 			}
 		}
 	}
-	follow(r.own, searchPath)
+	follow(r.own, "", searchPath)
 	return found
 }
 

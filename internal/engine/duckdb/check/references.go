@@ -24,10 +24,12 @@ type References struct {
 	// Paths are the plain strings that name a file by a relative path. OtherPaths says that there may be more.
 	Paths      []capi.Token
 	OtherPaths bool
+	// GivenPaths says that a path starts with a name, such as a macro's parameter, and so comes from whoever uses the SQL.
+	GivenPaths bool
 }
 
 // HasPaths reports whether the working folder can matter to the SQL itself.
-func (r *References) HasPaths() bool { return len(r.Paths) > 0 || r.OtherPaths }
+func (r *References) HasPaths() bool { return len(r.Paths) > 0 || r.OtherPaths || r.GivenPaths }
 
 // ReferencesOf reads the SQL of a view, a macro or a string.
 func ReferencesOf(conn *capi.Conn, sql string) *References {
@@ -137,7 +139,12 @@ func (r *References) readTableName(t tokens, at int) {
 
 func (r *References) readPaths(t tokens, at int) {
 	found, isPlain := t.plainStrings(at)
-	r.OtherPaths = r.OtherPaths || !isPlain
+	for t.is(at, "(", "[") {
+		at++
+	}
+	isName := at < len(t) && (t[at].Kind == capi.Identifier || t[at].Kind == capi.Keyword) && t.is(at+1, ",", ")", "]", "||")
+	isGiven := isName || t.word(at) == "getvariable" || strings.HasPrefix(t.word(at), "$")
+	r.GivenPaths, r.OtherPaths = r.GivenPaths || isGiven, r.OtherPaths || (!isPlain && !isGiven)
 	for _, token := range found {
 		if isRelative(sqltext.Unquote(token.Text)) {
 			r.Paths = append(r.Paths, token)
