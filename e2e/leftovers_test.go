@@ -59,3 +59,18 @@ func TestAStartRemovesOnlyWhatKilledServersLeft(t *testing.T) {
 	}
 	live.query(t, "FROM feed").wantRows(`[[7]]`)
 }
+
+func TestACallMayArriveBeforeTheWorkersEndIsNoticed(t *testing.T) {
+	t.Parallel()
+	s := start(t, "--read-write", newShop(t))
+	for i := range 5 {
+		s.query(t, countOrders).wantRows(fmt.Sprintf("[[%d]]", 3+i))
+		worker, server := s.worker(t), s.process()
+		must(t, syscall.Kill(int(server), syscall.SIGSTOP))
+		eventually(t, "the server has stopped", func() bool { return strings.Trim(server.threadStates(), "T") == "" })
+		worker.kill(t)
+		id := s.sendQuery(t, addOrder)
+		must(t, syscall.Kill(int(server), syscall.SIGCONT))
+		wantAbsent(t, s.awaitReply(t, id).wantSuccess().text, "notice")
+	}
+}

@@ -171,15 +171,18 @@ func (p *process) failure() *engine.Error {
 	return &cause
 }
 
-// send ignores errors: a broken pipe means that the worker is ending, which gone reports.
-func (p *process) send(next command) {
+// send reports whether a command got through. If not, the worker is ending, which gone reports.
+func (p *process) send(next command) bool {
 	p.sending.Lock()
 	defer p.sending.Unlock()
 	next.OtherWorkers = max(len(p.memory.running())-1, 0)
-	_ = p.out.Encode(next)
+	return p.out.Encode(next) == nil
 }
 
-var errGone = errors.New("the worker ended")
+var (
+	errGone   = errors.New("the worker ended")
+	errUnsent = errors.New("the worker had ended before the request")
+)
 
 // call runs a request on a ready worker, and ends the worker if that is the
 // only way to hold the request to its deadline or its memory.
@@ -191,7 +194,7 @@ func (p *process) call(ctx context.Context, next command) (answer, error) {
 	p.waiting[id] = answers
 	p.mu.Unlock()
 	next.ID = id
-	p.send(next)
+	sent := p.send(next)
 
 	measure := time.NewTicker(memoryPoll)
 	defer measure.Stop()
@@ -204,6 +207,9 @@ func (p *process) call(ctx context.Context, next command) (answer, error) {
 		case <-p.gone:
 			if len(answers) > 0 {
 				return <-answers, nil
+			}
+			if !sent {
+				return answer{}, errUnsent
 			}
 			return answer{}, errGone
 		case <-cancelled:

@@ -3,6 +3,7 @@ package local
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -81,13 +82,14 @@ func (s *session) ask(ctx context.Context, sql string, r request) (answer, error
 		s.worker, s.lease = pool.take(s.owner.Token)
 		s.id = s.worker.lastSession.Add(1)
 	})
-	p, err := s.worker.ready(ctx)
-	if err != nil {
+	defer s.tellOfLoss(ctx)
+	p, a, err := s.deliver(ctx, r)
+	if errors.Is(err, errUnsent) { // the worker's end had not been noticed yet, and nothing ran
+		p, a, err = s.deliver(ctx, r)
+	}
+	if p == nil {
 		return answer{}, err
 	}
-	s.tellOfLoss(ctx)
-	defer s.tellOfLoss(ctx)
-	a, err := p.call(ctx, command{Verb: run, Session: s.id, Transient: s.owner.Transient, Request: r})
 	s.remember(p, a.Scratch)
 	engine.Notify(ctx, a.Notices...)
 	switch {
@@ -102,6 +104,16 @@ func (s *session) ask(ctx context.Context, sql string, r request) (answer, error
 		p.kill(engine.Errorf(engine.FatalException, "The database engine was restarted after a fatal error."))
 	}
 	return a, nameLockHolder(a.Error)
+}
+
+// deliver gives a request to the worker's process, which is nil if none is ready.
+func (s *session) deliver(ctx context.Context, r request) (p *process, a answer, err error) {
+	if p, err = s.worker.ready(ctx); err != nil {
+		return nil, a, err
+	}
+	s.tellOfLoss(ctx)
+	a, err = p.call(ctx, command{Verb: run, Session: s.id, Transient: s.owner.Transient, Request: r})
+	return p, a, err
 }
 
 func (s *session) remember(p *process, scratch duckdb.Scratch) {
