@@ -44,3 +44,21 @@ func TestASwitchFollowsItsLinkWithinTheAllowedFolders(t *testing.T) {
 	repoint(t, current, filepath.Join(root, "a"))
 	s.query(t, "FROM t").wantRows(`[[1]]`)
 }
+
+func TestRelativePathsFollowAStartFolderThatIsReplaced(t *testing.T) {
+	t.Parallel()
+	root := tempDir(t)
+	file := newProject(t, root, "a")
+	dir, database := filepath.Dir(file), readFile(t, file)
+	s := setup{dir: dir, args: []string{"--allow-dir", root, file}}.start(t)
+	s.query(t, "FROM v").wantRows(`[["a"]]`)
+	for _, who := range []string{"b", "c"} {
+		must(t, os.Rename(dir, dir+".before-"+who))
+		edition{"a.duckdb": database, "s.csv": "who,n\n" + who + ",1\n"}.overwrite(t, dir)
+		if who == "c" {
+			s.worker(t).kill(t)
+		}
+		s.query(t, "SELECT who FROM 's.csv'").wantRows(`[["` + who + `"]]`)
+		s.query(t, "FROM v").wantRows(`[["` + who + `"]]`)
+	}
+}

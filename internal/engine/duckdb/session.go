@@ -15,6 +15,7 @@ import (
 	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/dialect"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/export"
+	"github.com/duckgate/duckgate/internal/sys/workdir"
 )
 
 // Session is an engine.Session: one caller's connection, which holds its scratch state.
@@ -104,6 +105,7 @@ func (s *Session) isPlain() bool { return !s.state().Any && !s.engine.setup.Make
 func (s *Session) run(ctx context.Context, t *task) (err error) {
 	defer func() { engine.Clip(err) }()
 	s.engine.fitMemory()
+	workdir.Follow()
 	if !t.ofCatalog { // which has just done so
 		if err := s.engine.data.Refresh(); err != nil {
 			return err

@@ -16,6 +16,7 @@ import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/sys/filehook"
 	"github.com/duckgate/duckgate/internal/sys/scratch"
+	"github.com/duckgate/duckgate/internal/sys/workdir"
 )
 
 const (
@@ -77,6 +78,7 @@ func startProcess(options workerOptions, memory *Memory) (*process, error) {
 		return nil, err
 	}
 	p := &process{spill: spill, memory: memory, ready: make(chan struct{}), gone: make(chan struct{}), waiting: map[uint64]chan answer{}}
+	workdir.Follow() // the worker starts where the server is
 	p.cmd = exec.Command(program, marker)
 	p.cmd.Args[0] = os.Args[0]
 	p.cmd.Env, p.cmd.Stderr = environment(options.HomeDir), os.Stderr

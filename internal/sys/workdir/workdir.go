@@ -2,10 +2,13 @@
 package workdir
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 	"sync"
+
+	"github.com/duckgate/duckgate/internal/sys/fileversion"
 )
 
 // Start is the folder in which the process started, and where it is whenever no work needs another.
@@ -66,7 +69,7 @@ func enter(ctx context.Context, dir string) error {
 func tryEnter(dir string) (busy <-chan struct{}, err error) {
 	mu.Lock()
 	defer mu.Unlock()
-	if users > 0 && dir != current {
+	if users > 0 && (dir != current || isReplaced(cmp.Or(dir, Start()))) {
 		return vacated, nil
 	}
 	if users == 0 {
@@ -89,11 +92,26 @@ func leave() {
 	}
 }
 
+// Follow moves to a new folder that has taken Start's place, unless work is going on.
+func Follow() {
+	mu.Lock()
+	defer mu.Unlock()
+	if users == 0 {
+		_ = move("") // as in leave
+	}
+}
+
+// isReplaced reports whether a path, by which the working folder was entered, leads to another now.
+func isReplaced(dir string) bool {
+	named := fileversion.Of(dir)
+	return named.Exists() && !named.SameFile(fileversion.Of("."))
+}
+
 func move(dir string) (err error) {
 	switch {
 	case dir != "":
 		err = os.Chdir(dir)
-	case current != "":
+	case current != "" || isReplaced(Start()):
 		err = os.Chdir(Start())
 	}
 	if err == nil {
