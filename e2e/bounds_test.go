@@ -190,3 +190,20 @@ func TestExtensionsAreDownloadedThroughTheProxy(t *testing.T) {
 		t.Errorf("with NO_PROXY the origin got %v", direct.Load())
 	}
 }
+
+func TestAFailedLookAtValuesIsTriedAgain(t *testing.T) {
+	t.Parallel()
+	// Every other look fails, so all eight tables show their values only after some have been tried again.
+	const tables = 8
+	sql := ""
+	for i := range tables {
+		sql += fmt.Sprintf("CREATE TABLE t%d (n INT, kind VARCHAR AS (if(random() < n / 2, error('no'), 'found'))); ", i)
+		sql += fmt.Sprintf("INSERT INTO t%d SELECT 0; UPDATE t%[1]d SET n = 1;", i)
+	}
+	s := start(t, newDatabase(t, "fickle.duckdb", sql))
+	for i := range tables {
+		eventually(t, "the values are shown", func() bool {
+			return strings.Contains(s.call(t, "search_catalog", object{"query": fmt.Sprintf("t%d kind", i)}).text, `["found"]`)
+		})
+	}
+}
