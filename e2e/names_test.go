@@ -165,6 +165,10 @@ func TestAViewsRelativePathsStartBesideItsDatabase(t *testing.T) {
 	s = setup{dir: here, args: []string{"--allow-dir", root, "--read-write", a}}.start(t)
 	s.query(t, "CREATE VIEW made AS SELECT who FROM 's.csv'").wantSuccess()
 	s.query(t, "FROM made, v").wantRows(`[["here","a"]]`)
+	s.query(t, "CREATE VIEW mixed AS FROM v, (SELECT who AS own FROM 's.csv'); FROM mixed").wantRows(`[["a","here"]]`)
+	for _, from := range []string{`"s.csv"`, "read_csv('s' || '.csv')"} {
+		wantContains(t, s.query(t, "CREATE OR REPLACE VIEW moved AS FROM "+from).wantSuccess().Notice, "database's folder")
+	}
 }
 
 func TestCheckReportsViewsThatCannotRun(t *testing.T) {

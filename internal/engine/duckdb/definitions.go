@@ -44,7 +44,7 @@ func (r inspected) named(names map[string]bool) string {
 // around runs a caller's statement with no effect that the call may not have, and in the folder that it needs.
 func (x *execution) around(ctx context.Context, statement check.Statement, run func(check.Statement) error) error {
 	e := x.engine
-	defer x.conn.NoteDefinitions(statement)
+	run = noting(x.conn, run)
 	guarded, moves := e.mustGuard(&x.Query), e.readsBesideDatabases()
 	if x.ofCatalog || (!guarded && !moves) {
 		return run(statement)
@@ -66,9 +66,17 @@ func (x *execution) around(ctx context.Context, statement check.Statement, run f
 	return e.inFolder(ctx, r, run)
 }
 
+// noting records what a statement defines as it was run, which may be with its paths made absolute.
+func noting(c *conn.Conn, run func(check.Statement) error) func(check.Statement) error {
+	return func(statement check.Statement) error {
+		defer c.NoteDefinitions(statement)
+		return run(statement)
+	}
+}
+
 // aroundTrusted is an initsql.Around, for the operator's SQL.
 func (e *Engine) aroundTrusted(ctx context.Context, c *conn.Conn, statement check.Statement, run func(check.Statement) error) error {
-	defer c.NoteDefinitions(statement)
+	run = noting(c, run)
 	return e.data.Trusted(ctx, c, statement, func() error {
 		if len(e.files.List()) == 0 || statement.Has(check.Setting, check.Load, check.Attach, check.Begin, check.Commit, check.Rollback) {
 			return run(statement)

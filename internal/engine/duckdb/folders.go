@@ -43,6 +43,9 @@ func (e *Engine) inFolder(ctx context.Context, r inspected, run func(check.State
 	if r.own.OtherPaths || r.own.GivenPaths || (len(r.own.Paths) > 0 && !pins) {
 		folders[start] = "the SQL itself"
 	}
+	if stores && r.own.OtherPaths {
+		engine.Tell(ctx, "Once stored, a path here that is relative, and not a plain string, starts from the database's folder. An absolute one is the same everywhere.")
+	}
 	if pins {
 		script, err := e.walls.Check(r.conn.Conn, withAbsolutePaths(statement.Text, r.own.Paths, start))
 		if err != nil {
@@ -162,7 +165,16 @@ func used(r inspected, relevant map[string]bool, searchPath []engine.Place) (fou
 			}
 		}
 	}
-	follow(r.own, "", searchPath)
+	own := *r.own
+	for _, action := range r.statement.Actions { // to replace a definition is not to use it
+		if !action.MakesDefinition() {
+			continue
+		}
+		if at := slices.IndexFunc(own.Names, func(name []string) bool { return slices.Equal(name, action.Targets[0].Name) }); at >= 0 {
+			own.Names = slices.Concat(own.Names[:at], own.Names[at+1:])
+		}
+	}
+	follow(&own, "", searchPath)
 	return found
 }
 
