@@ -40,7 +40,7 @@ type tally struct {
 func (t *tally) add(r row) {
 	t.count++
 	if t.count <= 3 {
-		t.first = append(t.first, r)
+		t.first = append(t.first, r.kept())
 	}
 }
 
@@ -114,7 +114,7 @@ func (b *body) take(r row) error {
 	}
 	isFootnote := count == 1 && width > 1 && (afterGap || len(b.held) > 0 || b.typed[first]) && kindOf(label) == textCell
 	if len(b.held) < maxClosing && (isFootnote || b.isTotal(r, first, label)) {
-		b.held = append(b.held, r)
+		b.held = append(b.held, r.kept())
 		return nil
 	}
 	for _, earlier := range b.held {

@@ -57,15 +57,7 @@ var quoteHiders = map[quoting]*strings.Replacer{
 	plainQuotes:     strings.NewReplacer(`"`, hiddenQuote),
 }
 
-func (j *job) importCSV(ctx context.Context) error {
-	if j.table.Bytes >= directBytes && j.importDirectly(ctx) == nil {
-		return nil
-	}
-	j.report = Report{}
-	content, err := j.text(ctx)
-	if err != nil {
-		return err
-	}
+func (j *job) importCSV(ctx context.Context, content text) error {
 	d, err := sniff(ctx, content)
 	if err != nil {
 		return err
@@ -111,7 +103,11 @@ func (j *job) loadCSV(ctx context.Context, content text, d dialect) error {
 		return err
 	}
 	l.hasTabs = d.separator == '\t'
-	return j.load(ctx, l.grid(all))
+	g := l.grid(all)
+	if j.table.Bytes >= leastBlockBytes {
+		d.inBlocks(&g, l, content)
+	}
+	return j.load(ctx, g)
 }
 
 // hasRowNames reports whether each row has one value more than the header, the first of which is unique.

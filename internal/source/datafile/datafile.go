@@ -1,8 +1,8 @@
 // Package datafile finds the data files of a source and reads them into tables.
 //
 // A Scanner lists tables without reading them. Import turns a CSV file, a JSON
-// file or a sheet into rows of text, sees every value before it gives a column a
-// type, and hands DuckDB the values in one plain spelling.
+// file or a sheet into rows of text, and feeds them to DuckDB as typed values. A
+// column keeps a type only if every one of its values fits.
 package datafile
 
 import (
@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/duckgate/duckgate/internal/engine/feed"
 )
 
 // Table is a file, a sheet or a folder of Parquet parts that is served as a table.
@@ -66,9 +68,12 @@ func (r *Report) warn(format string, args ...any) {
 	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
 }
 
-// DB runs SQL, and returns the last result as text.
+// DB is a connection to DuckDB.
 type DB interface {
+	// Texts runs SQL, and returns the last result as text.
 	Texts(ctx context.Context, sql string) ([][]string, error)
+	// Feed gives run the SQL for a source's rows.
+	Feed(source feed.Source, run func(from string) error) error
 }
 
 // Destination is where Import works.
@@ -139,9 +144,9 @@ func (s *Scanner) Import(ctx context.Context, t Table, to Destination) (Report, 
 	case workbookFormat:
 		err = useWorkbook(s.open, t.Files[0], func(w *workbook) error { return j.importSheet(ctx, w) })
 	case jsonFormat, jsonLinesFormat:
-		err = j.importJSON(ctx)
+		err = j.withText(ctx, j.importJSON)
 	default:
-		err = j.importCSV(ctx)
+		err = j.withText(ctx, j.importCSV)
 	}
 	if t.Versions.Outdated() != "" {
 		return Report{}, ErrChanged

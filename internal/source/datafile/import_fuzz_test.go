@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/xlsx"
+	"github.com/duckgate/duckgate/internal/engine/feed"
 	"github.com/duckgate/duckgate/internal/testkit/duckfile"
 	"github.com/duckgate/duckgate/internal/testkit/fakeengine"
 )
@@ -30,6 +32,23 @@ func (db plainDB) Texts(_ context.Context, sql string) ([][]string, error) {
 		}
 	}
 	return rows, err
+}
+
+func (db plainDB) Feed(source feed.Source, run func(string) error) error {
+	return db.Conn().Feed(source, run)
+}
+
+func openDuckDB(t testing.TB) *duckfile.DB {
+	t.Helper()
+	db, err := duckfile.Open(":memory:")
+	if err == nil {
+		t.Cleanup(db.Close)
+		_, err = db.Query("SET TimeZone = 'UTC'; SET threads = 3")
+	}
+	if err = errors.Join(err, db.Conn().EnableFeeds()); err != nil {
+		t.Fatal(err)
+	}
+	return db
 }
 
 // imported is a file as a caller would see it.
@@ -54,8 +73,8 @@ func importFile(t *testing.T, db *duckfile.DB, name string, content []byte) (got
 	if _, err := db.Query("DROP TABLE IF EXISTS t"); err != nil {
 		t.Fatal(err)
 	}
-	if got.Report, err = scanner.Import(t.Context(), tables[0], Destination{DB: plainDB{db}, Name: "t", Scratch: dir, ScratchBytes: 1 << 24}); err != nil {
-		if strings.Contains(err.Error(), " Error: ") || strings.Contains(err.Error(), "could be loaded") || strings.Contains(err.Error(), ErrChanged.Error()) {
+	if got.Report, err = scanner.Import(t.Context(), tables[0], Destination{DB: plainDB{db}, Name: "t", Scratch: dir, ScratchBytes: 1 << 30}); err != nil {
+		if strings.Contains(err.Error(), " Error: ") || strings.Contains(err.Error(), ErrChanged.Error()) {
 			t.Fatalf("refused with: %v", err)
 		}
 		return got, false

@@ -11,8 +11,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-
-	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // maxValueBytes bounds what is held at once: a record, or a document that wraps its records in an object.
@@ -20,24 +18,18 @@ const maxValueBytes = 128 << 20
 
 var errLongValue = fmt.Errorf("one JSON value is larger than %d MB; save the records as an array or as JSON Lines", maxValueBytes>>20)
 
-// records turns JSON values into rows, with a column for each key.
-type records struct {
-	headings []string
-	columns  map[string]int
-	count    int
-	visit    func(row) error
-}
-
-func (j *job) importJSON(ctx context.Context) error {
-	content, err := j.text(ctx)
-	if err != nil {
-		return err
+func (j *job) importJSON(ctx context.Context, content text) error {
+	if j.table.Bytes >= leastBlockBytes {
+		if err := j.importLines(ctx, content); !errors.Is(err, errIrregular) {
+			return err
+		}
+		j.report = Report{}
 	}
 	var r records
 	var syntax *json.SyntaxError
 	read := func(prepare func(io.Reader) io.Reader) (rows, int, error) {
 		return j.spool(ctx, func(visit func(row) error) error {
-			r = records{columns: map[string]int{}, visit: visit}
+			r = records{visit: visit}
 			return content(func(in io.Reader) error { return j.readJSON(ctx, prepare(in), &r) })
 		})
 	}
@@ -54,6 +46,7 @@ func (j *job) importJSON(ctx context.Context) error {
 	case err != nil:
 		return err
 	}
+	r.explain(&j.report)
 	return j.load(ctx, grid{headings: r.headings, rows: all, unit: "record", quotedIsText: true})
 }
 
@@ -91,9 +84,9 @@ func (j *job) readJSON(ctx context.Context, in io.Reader, r *records) error {
 			if err := decoder.Decode(&raw); err != nil {
 				return err
 			}
-			record := gjson.ParseBytes(raw)
+			record := string(raw)
 			if !isArray && r.count == 0 && j.table.format == jsonFormat && !decoder.More() {
-				return j.readDocument(record, r)
+				return j.readDocument(gjson.Parse(record), r)
 			}
 			if err := r.add(record); err != nil {
 				return err
@@ -142,14 +135,14 @@ func (j *job) readDocument(document gjson.Result, r *records) (err error) {
 		return true
 	})
 	if !document.IsObject() || len(lists) != 1 {
-		return r.add(document)
+		return r.add(document.Raw)
 	}
 	j.report.note("The rows are the array %s.", quote(listKey))
 	if len(others) > 0 {
 		j.report.warn("Left out beside the array %s: %s.", quote(listKey), quote(strings.Join(others, ", ")))
 	}
 	lists[0].ForEach(func(_, record gjson.Result) bool {
-		err = r.add(record)
+		err = r.add(record.Raw)
 		return err == nil
 	})
 	return err
@@ -157,6 +150,7 @@ func (j *job) readDocument(document gjson.Result, r *records) (err error) {
 
 // frameOf reads an object of columns that each map the same row numbers to values. It gives no rows for any other.
 func frameOf(document gjson.Result) (headings []string, all []row) {
+	var slab slab
 	headings, fits := []string{"index"}, document.IsObject()
 	document.ForEach(func(name, member gjson.Result) bool {
 		headings, fits = append(headings, name.Str), fits && member.IsObject() && len(headings) < maxColumns
@@ -167,7 +161,7 @@ func frameOf(document gjson.Result) (headings []string, all []row) {
 			}
 			fits = fits && at < len(all) && all[at].cells[0] == numberTag+key.Str
 			if fits {
-				all[at].cells = append(all[at].cells, jsonCell(cell))
+				all[at].cells = append(all[at].cells, slab.cell(cell.Raw))
 			}
 			at++
 			return fits
@@ -179,71 +173,4 @@ func frameOf(document gjson.Result) (headings []string, all []row) {
 		return nil, nil
 	}
 	return headings, all
-}
-
-func (r *records) add(record gjson.Result) (err error) {
-	r.count++
-	cells := make([]string, len(r.headings))
-	set := func(key string, member gjson.Result) bool {
-		at, known := r.columns[key]
-		if !known {
-			key, at = strings.Clone(key), len(r.headings)
-			r.columns[key], r.headings, cells = at, append(r.headings, key), append(cells, "")
-		}
-		switch {
-		case at >= maxColumns:
-			err = errTooWide
-		case cells[at] != "":
-			err = fmt.Errorf("record %d has the key %s twice", r.count, quote(key))
-		}
-		cells[at] = jsonCell(member)
-		return err == nil
-	}
-	if record.IsObject() {
-		record.ForEach(func(key, member gjson.Result) bool { return set(key.Str, member) })
-	} else if record.Type != gjson.Null {
-		set("value", record)
-	}
-	if err != nil {
-		return err
-	}
-	return r.visit(row{r.count, cells})
-}
-
-func jsonCell(member gjson.Result) string {
-	switch member.Type {
-	case gjson.Null:
-		return ""
-	case gjson.Number:
-		return numberTag + member.Raw
-	case gjson.JSON:
-		return nestedTag + member.Get("@ugly").Raw
-	case gjson.String:
-		if member.Str == "" {
-			return emptyText
-		}
-		return member.Str
-	default:
-		return member.Raw
-	}
-}
-
-// unpacked is SQL that turns a JSON column into lists and structs, if DuckDB finds one modest
-// shape that loses nothing. Otherwise the column stays JSON, which is always exact.
-func (j *job) unpacked(ctx context.Context, input, from string) string {
-	const longNumber, maxShape = `[:,\[]-?(\d{16}|[\d.]{21})`, 4000
-	// json_group_structure keeps all that it sees in memory, so it sees one value of each shape.
-	found, err := j.DB.Texts(ctx, fmt.Sprintf(`SELECT json_group_structure(example), bool_or(has_long) FROM (
-		SELECT min(%[1]s::VARCHAR)::JSON AS example, bool_or(regexp_matches(%[1]s::VARCHAR, '%[2]s')) AS has_long FROM %[3]s GROUP BY json_structure(%[1]s)
-		ORDER BY length(example) DESC, example::VARCHAR)`, input, longNumber, from))
-	if err != nil || found[0][1] != "false" || len(found[0][0]) > maxShape {
-		return input
-	}
-	shape := sqltext.String(strings.NewReplacer(
-		`:"UBIGINT"`, `:"BIGINT"`, `["UBIGINT"]`, `["BIGINT"]`, `:"HUGEINT"`, `:"BIGINT"`, `["HUGEINT"]`, `["BIGINT"]`,
-		`:"NULL"`, `:"VARCHAR"`, `["NULL"]`, `["VARCHAR"]`).Replace(found[0][0]))
-	if _, err := j.DB.Texts(ctx, "SELECT from_json('null', "+shape+")"); err != nil { // as for keys that differ only in case
-		return input
-	}
-	return "from_json(" + input + ", " + shape + ")"
 }

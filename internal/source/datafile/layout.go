@@ -54,7 +54,7 @@ func kindOf(cell string) cellKind {
 		return numberCell
 	}
 	for _, r := range readings {
-		if _, ok := r.parse(cell); ok && r.family == dates {
+		if ok := r.fits(cell); ok && r.family == dates {
 			return dateCell
 		} else if ok {
 			return numberCell

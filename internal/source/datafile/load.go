@@ -1,7 +1,6 @@
 package datafile
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -11,10 +10,17 @@ import (
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
+// sampleRows is how many rows give the columns their first types.
+const sampleRows = 5_000
+
 // grid is a table as text.
 type grid struct {
 	headings []string
 	rows     rows
+	// inBlocks, if it is not nil, gives the same rows to several threads, or fails with errIrregular.
+	inBlocks partition
+	// onlySample says that rows has only the first of them, so nothing can stand in for inBlocks.
+	onlySample bool
 	// unit is what a row's position is called.
 	unit string
 	// quotedIsText says that the format tells numbers from text by itself.
@@ -23,72 +29,98 @@ type grid struct {
 	explain func(*Report)
 }
 
-// profile decides each column's type from all its values.
-func (j *job) profile(g grid) ([]*column, error) {
-	columns := make([]*column, len(g.headings))
-	for i, name := range columnNames(g.headings, &j.report) {
-		columns[i] = newColumn(name, i)
-	}
-	err := g.rows(func(r row) error {
-		for i, cell := range r.cells[:min(len(r.cells), len(columns))] {
-			columns[i].observe(cell, r.line)
-		}
-		return nil
-	})
+// load creates the table from a grid. A sample suggests the types, and one pass then both converts
+// every value and surveys it. If the whole calls for other types, the pass is made again with those.
+func (j *job) load(ctx context.Context, g grid) error {
+	columns, err := j.sample(g)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	// A margin, or a separator at the end of each line, is no column.
-	columns = slices.DeleteFunc(columns, func(c *column) bool {
-		return c.filled+c.missing == 0 && strings.TrimSpace(g.headings[c.index]) == ""
-	})
-	if len(columns) == 0 {
-		return nil, errors.New("it is empty")
+	for again := false; ; again = true {
+		p, err := j.convert(ctx, &g, columns)
+		if err != nil {
+			return err
+		}
+		held := g.decide(columns)
+		if !slices.ContainsFunc(columns, (*column).isKept) {
+			return errors.New("it is empty")
+		}
+		if held && !p.inVain.Load() {
+			break
+		}
+		if again {
+			return ErrChanged
+		}
 	}
 	j.report.Columns = map[string]string{}
-	points := usePoints(columns)
 	for _, c := range columns {
-		c.decide(g.unit, g.quotedIsText, points)
 		if c.note != "" {
 			j.report.Columns[c.name] = c.note
 		}
-	}
-	return columns, nil
-}
-
-// load creates the table from a grid, by way of a CSV file that leaves DuckDB nothing to guess.
-func (j *job) load(ctx context.Context, g grid) error {
-	columns, err := j.profile(g)
-	if err != nil {
-		return err
-	}
-	var file plainFile
-	path, err := j.writeScratch(ctx, func(out *bufio.Writer) error {
-		return g.rows(func(r row) error { return file.write(out, columns, r) })
-	})
-	if err != nil {
-		return err
-	}
-	from := file.reader(path, columns)
-	outputs := make([]string, len(columns))
-	for i, c := range columns {
-		outputs[i] = fmt.Sprintf("file.c%d", i)
-		if c.sqlType == "JSON" {
-			outputs[i] = j.unpacked(ctx, outputs[i], from)
-		}
-		outputs[i] += " AS " + sqltext.Name(c.name)
-	}
-	if err := j.create(ctx, fmt.Sprintf("CREATE TABLE %s AS SELECT %s FROM %s", j.Name, strings.Join(outputs, ", "), from)); err != nil {
-		return err
-	}
-	if j.report.Rows != file.rows {
-		return fmt.Errorf("only %d of its %d rows could be loaded", j.report.Rows, file.rows)
 	}
 	if g.explain != nil {
 		g.explain(&j.report)
 		j.flagClosingSum(ctx, columns)
 	}
 	return nil
+}
+
+func (j *job) sample(g grid) ([]*column, error) {
+	columns := make([]*column, len(g.headings))
+	for i, name := range columnNames(g.headings, &j.report) {
+		columns[i] = newColumn(name)
+	}
+	head, err := g.rows.head(sampleRows)
+	for _, r := range head {
+		for i, cell := range r.cells[:min(len(r.cells), len(columns))] {
+			if columns[i].observe(cell, r.line) && cell[0] == nestedTag[0] {
+				columns[i].shape.admit(cell[1:])
+			}
+		}
+	}
+	g.decide(columns)
+	return columns, err
+}
+
+// decide gives each column its verdict, and reports whether all are as they were.
+func (g *grid) decide(columns []*column) (held bool) {
+	h := habits{unit: g.unit, quotedIsText: g.quotedIsText, points: usePoints(columns)}
+	held = true
+	for i, c := range columns {
+		before := c.verdict
+		c.decide(h)
+		// A margin, or a separator at the end of each line, is no column.
+		if c.filled+c.missing == 0 && strings.TrimSpace(g.headings[i]) == "" {
+			c.sqlType = ""
+		}
+		held = held && c.verdict == before
+	}
+	return held
+}
+
+// convert makes the table by the columns' verdicts, and leaves them with a survey of all their values.
+func (j *job) convert(ctx context.Context, g *grid, columns []*column) (p *pass, err error) {
+	run := func(all partition, threads int) error {
+		p = &pass{ctx: ctx, columns: columns}
+		return all(func(next parts) error {
+			return j.DB.Feed(p.source(next, threads), func(from string) error {
+				return j.create(ctx, "CREATE OR REPLACE TABLE "+j.Name+" AS FROM "+from)
+			})
+		})
+	}
+	if g.inBlocks != nil {
+		err = run(g.inBlocks, maxThreads)
+		if errors.Is(err, errIrregular) && !g.onlySample {
+			g.inBlocks = nil
+		}
+	}
+	if g.inBlocks == nil {
+		err = run(g.rows.inOrder, 1)
+	}
+	if err == nil {
+		p.sum()
+	}
+	return p, err
 }
 
 // flagClosingSum finds a total that has no label, or one in words that are not known.
@@ -113,46 +145,4 @@ func (j *job) flagClosingSum(ctx context.Context, columns []*column) {
 	} else if name := found[0][0]; name != "" {
 		j.report.warn("The last row looks like a total, and is in the table: its %s is the sum of all above it. Filter it out before summing.", quote(name))
 	}
-}
-
-// plainFile writes rows with every value quoted, and nothing for NULL.
-type plainFile struct {
-	rows, bytes int64
-	longest     int
-	multiline   bool
-	line        []byte
-}
-
-func (f *plainFile) write(out *bufio.Writer, columns []*column, r row) error {
-	line := f.line[:0]
-	for _, c := range columns {
-		text, isNull, err := c.plainText(r.cell(c.index))
-		if err != nil {
-			return err
-		}
-		if !isNull {
-			f.multiline = f.multiline || strings.IndexByte(text, '\n') >= 0 || strings.IndexByte(text, '\r') >= 0
-			line = append(append(append(line, '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
-		}
-		line = append(line, ',')
-	}
-	// A spare last column keeps a row of one NULL from being an empty line.
-	line = append(line, '0', '\n')
-	f.line = line
-	f.rows, f.bytes, f.longest = f.rows+1, f.bytes+int64(len(f.line)), max(f.longest, len(f.line))
-	_, err := out.Write(f.line)
-	return err
-}
-
-func (f *plainFile) reader(path string, columns []*column) string {
-	var types strings.Builder
-	for i, c := range columns {
-		fmt.Fprintf(&types, "c%d: '%s', ", i, c.sqlType)
-	}
-	// DuckDB's default buffer takes longer to allocate than a small file to read.
-	lineSize := int64(f.longest) + 1024
-	bufferSize := max(4*lineSize, min(f.bytes+1024, 8<<20))
-	return fmt.Sprintf(`read_csv(%s, columns = {%sspare: 'VARCHAR'}, delim = ',', quote = '"', escape = '"', new_line = '\n', header = false,
-		auto_detect = false, allow_quoted_nulls = false, hive_partitioning = false, max_line_size = %d, buffer_size = %d, parallel = %t) AS file`,
-		sqltext.String(path), types.String(), lineSize, bufferSize, !f.multiline)
 }

@@ -49,7 +49,7 @@ func (j *job) partitionTypes() string {
 				continue
 			}
 			if columns[key] == nil {
-				columns[key] = newColumn(key, 0)
+				columns[key] = newColumn(key)
 			}
 			if text == "NULL" || text == "__HIVE_DEFAULT_PARTITION__" {
 				continue
@@ -63,8 +63,8 @@ func (j *job) partitionTypes() string {
 	var types []string
 	for _, key := range slices.Sorted(maps.Keys(columns)) {
 		c := columns[key]
-		c.decide("", false, false)
-		if !c.plain {
+		c.decide(habits{})
+		if c.chosen != nil && (c.chosen.respelled.cell != "" || c.missing > 0) { // DuckDB's own cast would not do
 			c.sqlType = textType
 		}
 		types = append(types, sqltext.String(key)+": "+sqltext.String(c.sqlType))

@@ -61,6 +61,16 @@ func (r row) filled() (count, first int) {
 	return count, first
 }
 
+func (r row) size() (bytes int) {
+	for _, cell := range r.cells {
+		bytes += len(cell) + 1
+	}
+	return bytes
+}
+
+// kept is a copy of the row that outlasts its visit.
+func (r row) kept() row { return row{r.line, slices.Clone(r.cells)} }
+
 // String shows the row in a message.
 func (r row) String() string {
 	var texts []string
@@ -91,9 +101,7 @@ func (all rows) head(count int) (head []row, err error) {
 	size := 0
 	err = all(func(r row) error {
 		head = append(head, r)
-		for _, cell := range r.cells {
-			size += len(cell) + 1
-		}
+		size += r.size()
 		if len(head) == count || (size > 1<<20 && len(head) > 10) {
 			return errEnough
 		}

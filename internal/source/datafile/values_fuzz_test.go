@@ -11,22 +11,8 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/duckgate/duckgate/internal/testkit/duckfile"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
-
-func openDuckDB(f *testing.F) *duckfile.DB {
-	f.Helper()
-	db, err := duckfile.Open(":memory:")
-	if err == nil {
-		f.Cleanup(db.Close)
-		_, err = db.Query("SET TimeZone = 'UTC'; SET threads = 1")
-	}
-	if err != nil {
-		f.Fatal(err)
-	}
-	return db
-}
 
 var digitRuns = regexp.MustCompile(`\d+`)
 
@@ -34,12 +20,13 @@ func digitsOf(text string) string {
 	return strings.TrimLeft(strings.Join(digitRuns.FindAllString(width.Fold.String(text), -1), ""), "0")
 }
 
-// FuzzTypedValues wants DuckDB to take every value of a column that got a type, and to hold what the cell says.
+// FuzzTypedValues wants each value of a column that got a type to be what its cell says.
 func FuzzTypedValues(f *testing.F) {
 	for _, seed := range [][2]string{
 		{"1.234,50", "7"}, {"($1,234.50)", "12.5-"}, {"1 234,5 €", "NA"}, {"1,00,000", "-9223372036854775808"}, {"1.5e-7", "-inf"}, {"0.123456789012", "１２"},
 		{"31.01.2026", "2026-02-01T10:00:00"}, {"1/31/2026 1:30 PM", "Jan 5th, 2026"}, {"2026-01-31 23:59:59.123+05:30", "3 März 2026 10:00Z"},
-		{"12:00 AM", "13:30:00.5"}, {"true", "FALSE"}, {"1.5e-400", "1"}, {"0000-01-01", "2026-01-01"},
+		{"12:00 AM", "13:30:00.5"}, {"true", "FALSE"}, {"1.5e-400", "1"}, {"0000-01-01", "2026-01-01"}, {"1969-12-31", "1900-02-28"},
+		{"-12,345,678,901,234,567,890.12", "0.5"}, {"0.30000000000000004", "-2"},
 	} {
 		f.Add(seed[0], seed[1])
 	}
@@ -48,24 +35,41 @@ func FuzzTypedValues(f *testing.F) {
 		if !utf8.ValidString(first) || !utf8.ValidString(second) {
 			return
 		}
-		c := newColumn("c", 0)
-		c.observe(first, 1)
-		c.observe(second, 2)
-		c.decide("line", false, false)
-		for _, cell := range []string{first, second} {
-			text, isNull, err := c.plainText(cell)
-			if err != nil || (c.chosen == nil && text != cell) {
-				t.Fatalf("%q became %q (%v)", cell, text, err)
-			}
-			if c.chosen == nil || isNull {
-				continue
-			}
-			stored, err := db.Query("SELECT " + sqltext.String(text) + "::" + c.sqlType)
-			if err != nil {
-				t.Fatalf("%q as %s: %v", cell, c.sqlType, err)
-			}
-			if !holds(c, cell, text, stored[0][0]) {
-				t.Fatalf("%q, by way of %q, became the %s %s", cell, text, c.sqlType, stored[0][0])
+		cells := []string{first, second}
+		j := &job{Destination: Destination{DB: plainDB{db}, Name: "t"}}
+		g := grid{headings: []string{"c"}, rows: rowsOf([]row{{1, cells[:1]}, {2, cells[1:]}})}
+		if err := j.load(t.Context(), g); err != nil {
+			t.Fatal(err)
+		}
+		columns, _ := j.sample(g)
+		stored, err := db.Query("FROM t")
+		if err != nil {
+			t.Fatal(err)
+		}
+		c := columns[0]
+		for i, cell := range cells {
+			switch text, got := strings.TrimSpace(cell), stored[i][0]; {
+			case cell == "" || cell == dumpedNull || (c.chosen != nil && (text == "" || isMissing(text))):
+				if got != "NULL" {
+					t.Fatalf("%q became %q", cell, got)
+				}
+			case c.chosen == nil:
+				if got != cell {
+					t.Fatalf("%q became %q", cell, got)
+				}
+			default:
+				var v value
+				c.reading.parse(text, &v)
+				plain := v.plainTime(c.reading.family == dates)
+				if c.reading.family == numbers {
+					plain = v.plainNumber()
+				} else if c.reading.family == booleans {
+					plain = text
+				}
+				cast, err := db.Query("SELECT " + sqltext.String(plain) + "::" + c.sqlType)
+				if err != nil || strings.TrimPrefix(cast[0][0], "-") != strings.TrimPrefix(got, "-") || !holds(c, text, plain, got) {
+					t.Fatalf("%q, which is %q, became the %s %s (%v)", cell, plain, c.sqlType, got, err)
+				}
 			}
 		}
 	})
@@ -74,7 +78,8 @@ func FuzzTypedValues(f *testing.F) {
 func holds(c *column, cell, text, stored string) bool {
 	switch c.chosen.family {
 	case numbers:
-		if digitsOf(cell) != digitsOf(text) || strings.HasPrefix(text, "-") != strings.ContainsAny(mantissa(width.Fold.String(cell)), "-−–(") {
+		isNegative := strings.ContainsAny(mantissa(width.Fold.String(cell)), "-−–(")
+		if digitsOf(cell) != digitsOf(text) || (digitsOf(text) != "" && strings.HasPrefix(text, "-") != isNegative) {
 			return false
 		}
 		if c.sqlType == "DOUBLE" {
@@ -87,12 +92,11 @@ func holds(c *column, cell, text, stored string) bool {
 		return got.Cmp(want) == 0
 	case dates:
 		day, err := time.Parse(time.DateOnly, text[:10])
-		return err == nil && strings.Contains(cell, text[:4]) && strings.Contains(cell, strconv.Itoa(day.Day())) &&
-			(c.chosen.zoned || day.Year() == 0 || strings.HasPrefix(stored, text[:10])) // the year 0 shows as 1 BC
+		return c.chosen.has(zoned) || (err == nil && strings.Contains(cell, text[:4]) && strings.Contains(cell, strconv.Itoa(day.Day())))
 	case times:
-		return stored[:8] == text[:8] && strings.Contains(cell, text[2:5])
+		return strings.Contains(cell, text[2:5])
 	default:
-		return strings.EqualFold(stored, strings.TrimSpace(cell))
+		return strings.EqualFold(stored, cell)
 	}
 }
 

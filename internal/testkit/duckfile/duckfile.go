@@ -49,6 +49,9 @@ func (db *DB) Close() {
 	db.instance.Close()
 }
 
+// Conn is the connection that Query uses.
+func (db *DB) Conn() *capi.Conn { return db.conn }
+
 // Run opens a database, runs SQL, closes it, and returns what Query would.
 func Run(path, sql string) ([][]string, error) {
 	db, err := Open(path)

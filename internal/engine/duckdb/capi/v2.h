@@ -5,6 +5,8 @@
 // Every call returns zero or an error code, and reports details through its
 // last argument.
 
+#pragma once
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -32,6 +34,8 @@ HANDLE(dg_signature);
 HANDLE(dg_scan);
 HANDLE(dg_scan_info);
 HANDLE(dg_name);
+HANDLE(dg_call);
+HANDLE(dg_arena);
 
 #undef HANDLE
 
@@ -159,3 +163,23 @@ int duckdb_v2_replacement_scan_set_subquery(dg_scan_info, dg_text *sql, dg_error
 int duckdb_v2_qname_get_part_count(dg_name, uint64_t *, dg_error *);
 int duckdb_v2_qname_get_part(dg_name, uint64_t index, dg_text *, dg_error *);
 int duckdb_v2_qname_destroy(dg_name *);
+
+int duckdb_v2_table_function_set_init_global_callback(dg_function, dg_callback, dg_error *);
+int duckdb_v2_table_function_set_init_local_callback(dg_function, dg_callback, dg_error *);
+int duckdb_v2_table_function_set_partition_data_callback(dg_function, dg_callback, dg_error *);
+int duckdb_v2_function_bind_get_arg_value(dg_call, uint64_t index, dg_value *owned, dg_error *);
+int duckdb_v2_function_bind_set_bind_data(dg_call, dg_opaque *, dg_error *);
+int duckdb_v2_table_function_bind_add_result_column(dg_call, dg_text *name, dg_type, dg_error *);
+int duckdb_v2_table_function_init_global_get_bind_data(dg_call, uintptr_t *, dg_error *);
+int duckdb_v2_table_function_init_global_set_max_threads(dg_call, uint64_t, dg_error *);
+int duckdb_v2_table_function_init_local_get_bind_data(dg_call, uintptr_t *, dg_error *);
+int duckdb_v2_table_function_init_local_set_local_state(dg_call, dg_opaque *, dg_error *);
+int duckdb_v2_table_function_exec_get_local_state(dg_call, uintptr_t *, dg_error *);
+int duckdb_v2_table_function_exec_get_output_chunk(dg_call, dg_chunk *borrowed, dg_error *);
+int duckdb_v2_table_function_partition_data_get_local_state(dg_call, uintptr_t *, dg_error *);
+int duckdb_v2_table_function_partition_data_set_batch_index(dg_call, uint64_t, dg_error *);
+int duckdb_v2_vector_set_size(dg_vector, uint64_t, dg_error *);
+int duckdb_v2_vector_get_data_mutable(dg_vector, void **, dg_error *);
+int duckdb_v2_vector_flat_get_validity_mutable(dg_vector, uint64_t **, dg_error *);
+int duckdb_v2_vector_get_arena(dg_vector, dg_arena *, dg_error *);
+int duckdb_v2_arena_allocate(dg_arena, uint64_t size, void **, dg_error *);

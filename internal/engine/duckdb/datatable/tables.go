@@ -91,6 +91,11 @@ func New(instance *capi.Instance, spillDir string, spillBytes int64, changed fun
 
 // Attach adds a source, as a database that has no table yet.
 func (d *Tables) Attach(s source.Source, makeDefault bool) error {
+	if len(d.sources) == 0 {
+		if err := conn.With(d.instance, func(c *conn.Conn) error { return c.EnableFeeds() }); err != nil {
+			return err
+		}
+	}
 	path := filepath.Join(d.spillDir, fmt.Sprintf("imported-%d.duckdb", len(d.sources)))
 	// It is only a cache, so nothing needs a log.
 	if err := d.instance.Attach(s.Name, path, []capi.Option{{Name: "recovery_mode", Value: "no_wal_writes"}}, makeDefault); err != nil {

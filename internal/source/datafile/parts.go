@@ -1,0 +1,146 @@
+package datafile
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"sync"
+	"unsafe"
+)
+
+const (
+	// blockBytes is how much of a file a thread takes at once.
+	blockBytes = 4 << 20
+	// leastBlockBytes is the size from which a file is worth reading in blocks.
+	leastBlockBytes = 256 << 10
+	// maxThreads bounds the memory that blocks take.
+	maxThreads = 16
+)
+
+// errIrregular says that a file holds something that only a reading from its start can settle.
+var errIrregular = errors.New("the file must be read in order")
+
+// partition passes a table's rows to use as parts, and can do so again.
+type partition func(use func(parts) error) error
+
+// parts gives the next part, whose rows will go to visit, or io.EOF. A row's cells hold only while it is visited.
+type parts func(visit func(row) error) (part, error)
+
+// part is a run of rows for one thread.
+type part struct {
+	number int
+	// step reads on by a record, or gives io.EOF.
+	step func() error
+}
+
+// inOrder is the partition for one thread. The rows are read a little ahead of it.
+func (all rows) inOrder(use func(parts) error) error {
+	const batchRows, batchBytes = 1000, 1 << 20
+	batches, stop := make(chan []row, 2), make(chan struct{})
+	var failure error
+	go func() {
+		defer close(batches)
+		var batch []row
+		size := 0
+		send := func() error {
+			select {
+			case batches <- batch:
+				batch, size = nil, 0
+				return nil
+			case <-stop:
+				return errEnough
+			}
+		}
+		failure = all(func(r row) error {
+			batch, size = append(batch, r), size+r.size()
+			if len(batch) < batchRows && size < batchBytes {
+				return nil
+			}
+			return send()
+		})
+		if failure == nil {
+			failure = send()
+		}
+	}()
+	defer func() {
+		close(stop)
+		for open := true; open; {
+			_, open = <-batches
+		}
+	}()
+	var batch []row
+	open := true
+	return use(func(visit func(row) error) (part, error) {
+		if !open {
+			return part{}, io.EOF
+		}
+		return part{step: func() error {
+			for len(batch) == 0 && open {
+				batch, open = <-batches
+			}
+			switch {
+			case open:
+				r := batch[0]
+				batch = batch[1:]
+				return visit(r)
+			case failure != nil:
+				return failure
+			}
+			return io.EOF
+		}}, nil
+	})
+}
+
+// block is some whole records of a file.
+type block struct {
+	text string
+	// line is the number of its first line.
+	line   int
+	isLast bool
+}
+
+// inBlocks cuts a file where lastEnd says that a record ends, and has each block read by the step that open makes.
+func (content text) inBlocks(lastEnd func(text string) int, open func(block, func(row) error) (step func() error)) partition {
+	return func(use func(parts) error) error {
+		return content(func(r io.Reader) error {
+			c := &cutter{source: r, lastEnd: lastEnd, line: 1}
+			return use(func(visit func(row) error) (part, error) {
+				b, number, err := c.next()
+				return part{number, open(b, visit)}, err
+			})
+		})
+	}
+}
+
+type cutter struct {
+	mu           sync.Mutex
+	source       io.Reader
+	lastEnd      func(text string) int
+	rest         string
+	number, line int
+	// end is why there are no more blocks.
+	end error
+}
+
+func (c *cutter) next() (b block, number int, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.end != nil {
+		return b, 0, c.end
+	}
+	buffer := make([]byte, blockBytes)
+	size := copy(buffer, c.rest)
+	for n := 0; size < len(buffer) && c.end == nil; size += n {
+		n, c.end = c.source.Read(buffer[size:])
+	}
+	text := unsafe.String(&buffer[0], size) // nothing writes to the buffer again
+	b = block{text: text, line: c.line, isLast: c.end != nil}
+	if !b.isLast {
+		b.text = text[:c.lastEnd(text)]
+	}
+	if !b.isLast && b.text == "" {
+		c.end = errIrregular
+	}
+	c.rest, c.line, c.number = text[len(b.text):], c.line+strings.Count(b.text, "\n"), c.number+1
+	return b, c.number, unlessEOF(c.end)
+}

@@ -1,0 +1,268 @@
+package datafile
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+type family int
+
+const (
+	numbers family = iota
+	dates
+	times
+	booleans
+	nested
+)
+
+func (f family) String() string {
+	return [...]string{"numbers", "dates", "times", "true or false", "lists or objects"}[f]
+}
+
+// reading is one way to understand a column's text. Two of a family are rivals, and adjacent.
+type reading struct {
+	family family
+	// parse takes a cell that is trimmed and not empty.
+	parse func(cell string, into *value) bool
+}
+
+// The places of the rivals among the readings.
+const pointDecimals, commaDecimals, dayFirst, monthFirst = 0, 1, 2, 3
+
+var readings = [...]reading{
+	pointDecimals: {numbers, func(cell string, v *value) bool { return parseNumber(cell, '.', v) }},
+	commaDecimals: {numbers, func(cell string, v *value) bool { return parseNumber(cell, ',', v) }},
+	dayFirst:      {dates, func(cell string, v *value) bool { return parseDate(cell, true, v) }},
+	monthFirst:    {dates, func(cell string, v *value) bool { return parseDate(cell, false, v) }},
+	{times, parseTime},
+	{booleans, func(cell string, v *value) bool {
+		*v = value{units: int64(len("false") - len(cell))}
+		return strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false")
+	}},
+	{nested, func(cell string, _ *value) bool { return cell[0] == nestedTag[0] }},
+}
+
+// fits reports whether the reading takes a cell that is trimmed and not empty.
+func (r reading) fits(cell string) bool { return r.parse(cell, new(value)) }
+
+// value is a cell as one reading understands it.
+type value struct {
+	// units counts a number's last decimal place, or a time's microseconds. True is 1.
+	units int64
+	// long spells a number that has an exponent or many digits.
+	long     string
+	currency rune
+	// respelled says that a reader may want to know how it was read, and alike that the rival reading gives the same.
+	respelled, alike bool
+	extent
+}
+
+// extent is what a type must have room for.
+type extent struct {
+	// whole and scale count digits before and after the point, and digits the significant ones.
+	whole, scale, digits int
+	traits
+}
+
+func (e *extent) widen(by *extent) {
+	e.whole, e.scale, e.digits, e.traits = max(e.whole, by.whole), max(e.scale, by.scale), max(e.digits, by.digits), e.traits|by.traits
+}
+
+// traits is a set of things that are so of a value, or of some value of a column.
+type traits uint8
+
+const (
+	floating traits = 1 << iota
+	pastBigint
+	timed
+	pastMicros
+	zoned
+	unzoned
+	shortYear
+)
+
+func (t traits) has(all traits) bool { return t&all == all }
+
+func (t *traits) set(trait traits, when bool) {
+	if when {
+		*t |= trait
+	}
+}
+
+// missingWords stand for no value in a column that is otherwise not text.
+var missingWords = []string{
+	"na", "n/a", "n.a.", "nan", "null", "none", "nil", `\n`, "-", "--", "–", "—", ".", "..", "...", "…", "(null)", "<na>", "nat",
+	"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!",
+}
+
+// dumpedNull is how databases write NULL. Unlike the other words, it is never meant as text.
+const dumpedNull = `\N`
+
+func isMissing(text string) bool {
+	if first := text[0] | 0x20; len(text) > 7 || isDigit(text[len(text)-1]) || ('a' <= first && first <= 'z' && first != 'n') {
+		return false
+	}
+	return slices.ContainsFunc(missingWords, func(word string) bool { return len(word) == len(text) && strings.EqualFold(word, text) })
+}
+
+// example is the first cell of some kind.
+type example struct {
+	cell string
+	line int
+}
+
+func (e *example) offer(cell string, line int) {
+	if e.cell == "" || line < e.line {
+		*e = example{strings.Clone(cell), line} // the cell may be part of a large block
+	}
+}
+
+func (e *example) merge(other example) {
+	if other.cell != "" {
+		e.offer(other.cell, other.line)
+	}
+}
+
+func (e example) String() string { return quote(untagged(e.cell)) }
+
+// trial is how one reading has fared on a column.
+type trial struct {
+	*reading
+	// rival is the trial before this one, if that is of the same family.
+	rival *trial
+	extent
+	fits, misfits int
+	currency      rune
+	// contested is a value that the rival before this one reads otherwise.
+	misfit, respelled, contested, priced example
+
+	// last is the latest cell, if it fits and the rival has not read it for both.
+	last     value
+	lastFits bool
+}
+
+// hopeless readings are not worth even a note.
+func (t *trial) hopeless() bool { return t.misfits > 20 && t.misfits > t.fits }
+
+// value is the latest cell, if it fits.
+func (t *trial) value() *value {
+	if t.rival != nil && t.rival.lastFits && t.rival.last.alike {
+		return &t.rival.last
+	}
+	return &t.last
+}
+
+// try reads a cell, after the rival has. One that has become hopeless has lastFits unset for good.
+func (t *trial) try(cell string, line int) {
+	v := t.value()
+	t.lastFits = v != &t.last || t.parse(cell, v)
+	if t.lastFits && v.currency != 0 {
+		t.priced.offer(cell, line)
+		t.currency = cmp.Or(t.currency, v.currency)
+		t.lastFits = v.currency == t.currency
+	}
+	if !t.lastFits {
+		t.misfits++
+		t.misfit.offer(cell, line)
+		return
+	}
+	t.fits++
+	t.widen(&v.extent)
+	if v.respelled {
+		t.respelled.offer(cell, line)
+	}
+	if t.rival != nil && t.rival.lastFits && (t.rival.last.units != v.units || t.rival.last.scale != v.scale) {
+		t.contested.offer(cell, line)
+	}
+}
+
+func (t *trial) merge(other *trial) {
+	if t.currency != 0 && other.currency != 0 && t.currency != other.currency {
+		t.fits, t.misfits = t.fits-1, t.misfits+1
+		t.misfit.merge(slices.MaxFunc([]example{t.priced, other.priced}, func(a, b example) int { return a.line - b.line }))
+	}
+	t.fits, t.misfits, t.currency = t.fits+other.fits, t.misfits+other.misfits, cmp.Or(t.currency, other.currency)
+	t.widen(&other.extent)
+	t.misfit.merge(other.misfit)
+	t.respelled.merge(other.respelled)
+	t.contested.merge(other.contested)
+	t.priced.merge(other.priced)
+}
+
+// survey gathers what a column's values allow.
+type survey struct {
+	trials [len(readings)]trial
+	// live holds the trials that are not hopeless.
+	live []*trial
+	// filled counts values, tagged those that the file called numbers, and missing the words for none.
+	filled, tagged, missing int
+	first, missingWord      example
+	// addresses counts the opening values that are IP addresses, which can pass for millions.
+	addresses int
+}
+
+// newSurvey starts from nothing, but does not try again what an earlier survey, if any, found hopeless.
+func newSurvey(earlier *survey) *survey {
+	s := new(survey)
+	for i := range readings {
+		s.trials[i].reading = &readings[i]
+		if earlier == nil || !earlier.trials[i].hopeless() {
+			s.live = append(s.live, &s.trials[i])
+		}
+	}
+	s.trials[commaDecimals].rival, s.trials[monthFirst].rival = &s.trials[pointDecimals], &s.trials[dayFirst]
+	return s
+}
+
+// observe reports whether the cell holds a value, which the live trials have then read.
+func (s *survey) observe(cell string, line int) bool {
+	cell = strings.TrimSpace(cell)
+	if cell == "" || cell == emptyText {
+		return false
+	}
+	if isMissing(cell) {
+		s.missing++
+		s.missingWord.offer(cell, line)
+		return false
+	}
+	s.filled++
+	s.first.offer(cell, line)
+	if cell[0] == numberTag[0] {
+		s.tagged++
+	}
+	if s.addresses == s.filled-1 {
+		if _, err := netip.ParseAddr(cell); err == nil {
+			s.addresses++
+		}
+	}
+	someFailed := false
+	for _, t := range s.live {
+		t.try(cell, line)
+		someFailed = someFailed || !t.lastFits
+	}
+	if someFailed {
+		s.live = slices.DeleteFunc(s.live, (*trial).hopeless)
+	}
+	return true
+}
+
+// mergeSurveys sums the surveys that several threads made after an earlier one.
+func mergeSurveys(earlier *survey, parts []*survey) *survey {
+	s := newSurvey(earlier)
+	for i := range s.trials {
+		if earlier.trials[i].hopeless() {
+			s.trials[i] = earlier.trials[i]
+		}
+	}
+	for _, part := range parts {
+		s.filled, s.tagged, s.missing, s.addresses = s.filled+part.filled, s.tagged+part.tagged, s.missing+part.missing, s.addresses+part.addresses
+		s.first.merge(part.first)
+		s.missingWord.merge(part.missingWord)
+		for i := range s.trials {
+			s.trials[i].merge(&part.trials[i])
+		}
+	}
+	return s
+}
