@@ -18,7 +18,7 @@ type column struct {
 	verdict
 	// chosen is nil for text.
 	chosen *trial
-	note   string
+	remark
 }
 
 // verdict is how a column is read. One with no type is left out.
@@ -39,95 +39,102 @@ type habits struct {
 	unit string
 	// quotedIsText says that the format tells numbers from text by itself.
 	quotedIsText bool
-	// points says that some columns show the point to be the decimal mark, and none the comma.
-	points bool
+	// points and commas say that something in the file shows that to be its decimal mark.
+	points, commas bool
 }
 
-func usePoints(columns []*column) bool {
-	shown := false
-	for _, c := range columns {
-		point, comma := &c.trials[pointDecimals], &c.trials[commaDecimals]
-		if comma.fits > point.fits {
-			return false
-		}
-		shown = shown || (point.fits == c.filled && point.scale > 0 && comma.misfits > 0)
-	}
-	return shown
+func (h *habits) learn(c *column) {
+	point, comma := &c.trials[pointDecimals], &c.trials[commaDecimals]
+	h.commas = h.commas || comma.fits > point.fits
+	h.points = h.points || (point.fits == c.filled && point.scale > 0 && comma.misfits > 0)
 }
 
 // decide picks the one reading that fits every value.
 func (c *column) decide(h habits) {
-	c.verdict, c.chosen, c.note = verdict{sqlType: textType}, nil, ""
+	c.verdict, c.chosen, c.remark = verdict{sqlType: textType}, nil, remark{}
 	best := 0
 	for i := range c.trials {
 		if c.trials[i].fits > c.trials[best].fits {
 			best = i
 		}
 	}
-	t, name := &c.trials[best], sqltext.NameIfNeeded(c.name)
+	t := &c.trials[best]
+	rival := c.rivalOf(best)
+	twin, hasTwin := t.twinSpelling()
 	switch {
 	case c.filled == 0, t.fits < c.filled:
-		c.note = c.whyText(t, name, h.unit)
+		c.explainMisfit(t, rival, h.unit)
 	case c.addresses == c.filled, t.family == numbers && t.whole+t.scale == 0: // the latter is only the word INF
-	case t.family == numbers && h.quotedIsText && c.tagged == 0:
+	case t.family == numbers && h.quotedIsText && c.tagged == 0 && t.currency != '%':
 		c.note = "Text, as the file has these numbers in quotation marks."
+	case t.currency == '%':
+		c.keepText("its numbers have percent signs", t)
 	case t.has(shortYear):
-		c.note = fmt.Sprintf("Kept as text: %s has a two-digit year, so its century and order are unclear. Convert with strptime(%s, format), where %%y is the year.", c.first, name)
-	case best+1 < len(c.trials) && c.trials[best+1].fits == c.filled && c.trials[best+1].contested.cell != "" && (!h.points || t.family != numbers):
-		c.note = ambiguity(&c.trials[best+1], name)
+		c.keepText(fmt.Sprintf("%s has a two-digit year, so its century and order are unclear", c.first), t, rival)
+	case rival != nil && t.family == dates:
+		c.keepText(fmt.Sprintf("%s could have the day or the month first", rival.contested), t, rival)
+	case rival != nil && !h.points && !h.commas && t.has(unmarked) && strings.Contains(rival.contested.cell, ","):
+		c.choose(t)
+		c.doubt = fmt.Sprintf("The comma was taken to mark thousands, so %s is %s. If it marks decimals, the values that had one are 1,000 times too large.",
+			rival.contested, t.spell(rival.contested.cell))
+	case rival != nil && (!h.points || h.commas):
+		c.keepText(fmt.Sprintf("in %s the mark could be for decimals or thousands", rival.contested), t, rival)
 	case t.has(zoned | unzoned):
-		c.note = fmt.Sprintf("Kept as text: only some values have a time zone. %s::TIMESTAMPTZ reads the others in the session's.", name)
+		c.keepText("only some values have a time zone, and a cast reads the others in the session's", t)
 	case t.family == nested:
 		c.verdict, c.chosen = verdict{c.shape.columnType(), t.reading}, t
 	case t.sqlType() == textType:
 		c.note = "Kept as text, so that every digit of these long numbers survives."
+	case hasTwin && t.whole == 4 && kindOf(fmt.Sprint(twin.units/10)) == yearCell:
+		c.note = fmt.Sprintf("Kept as text, as %[1]s and %[1]s0 look like different periods.", twin.plainNumber())
+	case hasTwin:
+		c.choose(t)
+		c.doubt = fmt.Sprintf("The file has both %[1]s and %[1]s0, which became one number. If they are labels, they can no longer be told apart.", twin.plainNumber())
 	default:
-		c.verdict, c.chosen, c.note = verdict{t.sqlType(), t.reading}, t, c.howRead(t)
+		c.choose(t)
 	}
 }
 
-func (c *column) whyText(t *trial, name, unit string) string {
-	switch misfit, first, missingWord := t.misfit.cell, c.first.cell, c.missingWord.cell; {
+// rivalOf returns the trial after the best, if it reads as many values, and some of them otherwise.
+func (c *column) rivalOf(best int) *trial {
+	if best+1 < len(c.trials) && c.trials[best+1].fits == c.trials[best].fits && c.trials[best+1].contested.cell != "" {
+		return &c.trials[best+1]
+	}
+	return nil
+}
+
+func (c *column) choose(t *trial) {
+	c.verdict, c.chosen, c.note = verdict{t.sqlType(), t.reading}, t, c.howRead(t)
+}
+
+func (c *column) explainMisfit(t, rival *trial, unit string) {
+	switch misfit, missingWord := t.misfit.cell, c.missingWord.cell; {
 	case t.family == numbers && misfit != "" && misfit[0] == '0' && allDigits(misfit):
-		return fmt.Sprintf("Kept as text for leading zeros, as in %s.", t.misfit)
+		c.note = fmt.Sprintf("Kept as text for leading zeros, as in %s.", t.misfit)
 	case t.fits > 0 && t.fits >= t.misfits:
-		return fmt.Sprintf("Kept as text: most values are %s written alike, but not %s in %s %d. TRY_CAST gives NULL for what it cannot convert.",
-			t.family, t.misfit, unit, t.misfit.line)
-	case strings.HasSuffix(first, "%") && kindOf(strings.TrimSuffix(first, "%")) > textCell:
-		return fmt.Sprintf("Kept as text for the percent sign. Convert with replace(rtrim(%s, ' %%'), ',', '.')::DOUBLE / 100.", name)
+		if t.family == numbers {
+			rival = nil // the advice shows how it reads a mark
+		}
+		c.keepText(fmt.Sprintf("most values are %s written alike, but not %s in %s %d", t.family, t.misfit, unit, t.misfit.line), t, rival)
 	case c.missing > 0 && missingWord != dumpedNull:
-		return fmt.Sprintf("%s is text here. If it means no value, use nullif(%s, %s).", c.missingWord, name, sqltext.String(missingWord))
+		c.note = fmt.Sprintf("%s is text here. If it means no value, use nullif(%s, %s).", c.missingWord, sqltext.NameIfNeeded(c.name), sqltext.String(missingWord))
 	}
-	return ""
 }
 
-func ambiguity(t *trial, name string) string {
-	example := t.contested.cell
-	if t.family == dates {
-		separator, clock := string(strings.TrimLeft(example, "0123456789")[0]), ""
-		if t.has(timed) {
-			clock = ", adding the time's format"
-		}
-		return fmt.Sprintf("Kept as text: %s could have the day or the month first. Convert with strptime(%s, '%%d%[3]s%%m%[3]s%%Y') or strptime(%[2]s, '%%m%[3]s%%d%[3]s%%Y')%[4]s.",
-			quote(example), name, separator, clock)
+// spell shows how the trial reads a cell that fits it.
+func (t *trial) spell(cell string) string {
+	var v value
+	t.parse(cell, &v)
+	if t.family == numbers {
+		return v.plainNumber()
 	}
-	mark, decimal := ".", name
-	if strings.Contains(example, ",") {
-		mark, decimal = ",", "replace("+name+", ',', '.')"
-	}
-	return fmt.Sprintf("Kept as text: in %s the %q could mark decimals or thousands. Convert with %s::DECIMAL(18, 3) or replace(%s, '%s', '')::BIGINT.",
-		quote(example), mark, decimal, name, mark)
+	return v.plainTime(t.family == dates)
 }
 
 func (c *column) howRead(t *trial) string {
 	var notes []string
-	var v value
-	if t.respelled.cell != "" && t.parse(t.respelled.cell, &v) {
-		read := v.plainTime(t.family == dates)
-		if t.family == numbers {
-			read = v.plainNumber()
-		}
-		notes = append(notes, fmt.Sprintf("Read %s as %s.", t.respelled, read))
+	if t.respelled.cell != "" {
+		notes = append(notes, fmt.Sprintf("Read %s as %s.", t.respelled, t.spell(t.respelled.cell)))
 	}
 	if t.currency != 0 {
 		notes = append(notes, fmt.Sprintf("Amounts are in %c.", t.currency))

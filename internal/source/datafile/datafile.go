@@ -56,8 +56,8 @@ type Report struct {
 	View string
 	// Notes are sentences on how it was read, and Warnings on what could change an answer.
 	Notes, Warnings []string
-	// Columns holds a note for each column that needs one.
-	Columns map[string]string
+	// Columns holds a note for each column that needs one, and Doubts the part of it that could change an answer.
+	Columns, Doubts map[string]string
 }
 
 func (r *Report) note(format string, args ...any) {

@@ -25,6 +25,8 @@ type grid struct {
 	unit string
 	// quotedIsText says that the format tells numbers from text by itself.
 	quotedIsText bool
+	// hasSemicolons says that the file is separated as it is where the comma marks decimals.
+	hasSemicolons bool
 	// explain reports what the last pass over the rows found. It is nil for JSON, whose records are all data.
 	explain func(*Report)
 }
@@ -52,10 +54,16 @@ func (j *job) load(ctx context.Context, g grid) error {
 			return ErrChanged
 		}
 	}
-	j.report.Columns = map[string]string{}
+	if err := j.advise(ctx, columns); err != nil {
+		return err
+	}
+	j.report.Columns, j.report.Doubts = map[string]string{}, map[string]string{}
 	for _, c := range columns {
-		if c.note != "" {
-			j.report.Columns[c.name] = c.note
+		if c.note+c.doubt != "" {
+			j.report.Columns[c.name] = strings.TrimSpace(c.doubt + " " + c.note)
+		}
+		if c.doubt != "" {
+			j.report.Doubts[c.name] = c.doubt
 		}
 	}
 	if g.explain != nil {
@@ -84,7 +92,11 @@ func (j *job) sample(g grid) ([]*column, error) {
 
 // decide gives each column its verdict, and reports whether all are as they were.
 func (g *grid) decide(columns []*column) (held bool) {
-	h := habits{unit: g.unit, quotedIsText: g.quotedIsText, points: usePoints(columns)}
+	h := habits{unit: g.unit, quotedIsText: g.quotedIsText}
+	for _, c := range columns {
+		h.learn(c)
+	}
+	h.commas = h.commas || (g.hasSemicolons && !h.points)
 	held = true
 	for i, c := range columns {
 		before := c.verdict

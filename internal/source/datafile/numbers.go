@@ -78,7 +78,7 @@ func parseNumber(cell string, mark byte, v *value) bool {
 		v.respelled = true
 		if text == "" {
 			v.whole, v.alike = 1, true
-			return v.currency != 0 && negative // "$ -" is an accountant's zero
+			return v.currency != 0 && v.currency != '%' && negative // "$ -" is an accountant's zero
 		}
 		if strings.EqualFold(text, "inf") || strings.EqualFold(text, "infinity") {
 			v.long, v.traits, v.respelled, v.alike = signed(negative, "inf"), floating, false, true
@@ -104,6 +104,8 @@ func parseNumber(cell string, mark byte, v *value) bool {
 	fraction := mantissa[len(mantissa)-v.scale:]
 	v.digits, v.alike = v.whole+v.scale, isTagged || (!hasMark && !isGrouped)
 	v.set(floating, exponent != "")
+	v.set(unmarked, !hasMark && !isGrouped)
+	v.set(bare, v.currency == 0)
 	if v.whole == 0 || text[0] == '0' {
 		v.digits = len(strings.TrimLeft(fraction, "0"))
 	}
@@ -151,7 +153,7 @@ func withPoint(whole, fraction string) string {
 	return whole + "." + fraction
 }
 
-// stripSigns takes off one sign, which may be an accountant's brackets, and one currency symbol.
+// stripSigns takes off one sign, which may be an accountant's brackets, and one currency symbol or percent sign.
 func stripSigns(text string) (rest string, currency rune, negative, plus bool) {
 	if len(text) > 2 && text[0] == '(' && text[len(text)-1] == ')' {
 		text, negative = text[1:len(text)-1], true
@@ -162,7 +164,7 @@ func stripSigns(text string) (rest string, currency rune, negative, plus bool) {
 			negative = true
 		case !signed && r == '+' && leading:
 			plus = true
-		case currency == 0 && (r == '$' || (r >= utf8.RuneSelf && unicode.Is(unicode.Sc, r))):
+		case currency == 0 && (r == '$' || (r == '%' && !leading) || (r >= utf8.RuneSelf && unicode.Is(unicode.Sc, r))):
 			currency = r
 		default:
 			return false

@@ -71,11 +71,14 @@ func (e *extent) widen(by *extent) {
 }
 
 // traits is a set of things that are so of a value, or of some value of a column.
-type traits uint8
+type traits uint16
 
 const (
 	floating traits = 1 << iota
 	pastBigint
+	// unmarked numbers have no point or comma, and bare ones no sign of a currency or a percentage.
+	unmarked
+	bare
 	timed
 	pastMicros
 	zoned
@@ -138,6 +141,9 @@ type trial struct {
 	// contested is a value that the rival before this one reads otherwise.
 	misfit, respelled, contested, priced example
 
+	// tenths holds, for some numbers of one decimal place, whether they were written with one place, two or both.
+	tenths map[int64]uint8
+
 	// last is the latest cell, if it fits and the rival has not read it for both.
 	last     value
 	lastFits bool
@@ -170,6 +176,9 @@ func (t *trial) try(cell string, line int) {
 	}
 	t.fits++
 	t.widen(&v.extent)
+	if t.family == numbers && (v.scale == 1 || v.scale == 2) && len(t.tenths) < maxTenths {
+		t.noteTenths(v)
+	}
 	if v.respelled {
 		t.respelled.offer(cell, line)
 	}
@@ -178,7 +187,37 @@ func (t *trial) try(cell string, line int) {
 	}
 }
 
+// maxTenths is more than any column of labels has.
+const maxTenths = 2000
+
+func (t *trial) noteTenths(v *value) {
+	if t.tenths == nil {
+		t.tenths = map[int64]uint8{}
+	}
+	if v.scale == 1 {
+		t.tenths[v.units] |= 1
+	} else if v.units%10 == 0 {
+		t.tenths[v.units/10] |= 2
+	}
+}
+
+// twinSpelling finds the least number that was written both as 1.1 and as 1.10 are.
+func (t *trial) twinSpelling() (v value, found bool) {
+	for tenths, places := range t.tenths {
+		if places == 1|2 && tenths%10 != 0 && (!found || tenths < v.units) {
+			v, found = value{units: tenths, extent: extent{scale: 1}}, true
+		}
+	}
+	return v, found
+}
+
 func (t *trial) merge(other *trial) {
+	if t.tenths == nil && other.tenths != nil {
+		t.tenths = map[int64]uint8{}
+	}
+	for tenths, places := range other.tenths {
+		t.tenths[tenths] |= places
+	}
 	if t.currency != 0 && other.currency != 0 && t.currency != other.currency {
 		t.fits, t.misfits = t.fits-1, t.misfits+1
 		t.misfit.merge(slices.MaxFunc([]example{t.priced, other.priced}, func(a, b example) int { return a.line - b.line }))
