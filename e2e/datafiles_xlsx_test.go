@@ -86,7 +86,7 @@ func TestWorkbookSheets(t *testing.T) {
 	s.query(t, "SELECT count(name), count(column2) FROM book_list").wantRows(`[[4,1]]`)
 	s.query(t, "FROM mac").wantParcels()
 	wantContains(t, s.query(t, "FROM book_sheet1").wantRows(`[["12.125",true,"2026-01-31 18:00:00","12:00:00",null],["3.375",false,"2026-02-01 00:00:00","06:00:00",null]]`).Notice, "no saved result")
-	wantContains(t, s.query(t, "FROM book_q1_plan").wantRows(`[["north",1],[null,2]]`).Notice, "A2:A3")
+	s.query(t, "FROM book_q1_plan").wantRows(`[["north",1],["north",2]]`)
 	writeFile(t, filepath.Join(dir, "book.xlsx"), bookOf(t, func(book *excelize.File) { putParcels(t, book) }))
 	s.wantTables(t, "book mac parcels")
 }

@@ -45,8 +45,8 @@ func (j *job) importSheet(ctx context.Context, w *workbook) (err error) {
 	if err != nil {
 		return err
 	}
-	s.explain(l.bodyLine, &j.report)
-	return j.load(ctx, l.grid(all))
+	s.explain(&j.report)
+	return j.load(ctx, s.merges.fill(l.grid(all)))
 }
 
 // sheetReader turns a worksheet's XML into rows.
@@ -66,12 +66,13 @@ type sheetReader struct {
 	column, style   int
 	cellType        string
 	formula, stored bool
+	// value is the cell's <v>, or the <is> of a cell that says its text is inline. Some writers give both.
+	value  string
+	inline bool
 
 	hiddenRows, uncalculated, errorCells int
 	droppedZero, calculated              bool
-	// lastMerge is the lowest range of cells merged across rows, which ends in lastMergeLine.
-	lastMerge     string
-	lastMergeLine int
+	merges                               merges
 }
 
 func attribute(element xml.StartElement, name string) string {
@@ -98,6 +99,7 @@ func (s *sheetReader) start(element xml.StartElement) error {
 			}
 		}
 		s.cellType, s.style, s.formula, s.stored = attribute(element, "t"), 0, false, false
+		s.value, s.inline = "", false
 		if style := attribute(element, "s"); style != "" { // spares most cells a failed parse
 			s.style = number(style)
 		}
@@ -109,27 +111,31 @@ func (s *sheetReader) start(element xml.StartElement) error {
 	case "v":
 		s.stored = true
 	case "mergeCell":
-		reference := attribute(element, "ref")
-		from, to, _ := strings.Cut(reference, ":")
-		_, top, _ := excelize.CellNameToCoordinates(from) // a bad range merges nothing
-		if _, bottom, _ := excelize.CellNameToCoordinates(to); bottom > top && bottom > s.lastMergeLine {
-			s.lastMerge, s.lastMergeLine = reference, bottom
-		}
+		s.merges.add(attribute(element, "ref"))
 	}
 	return nil
 }
 
 func (s *sheetReader) end(name string, text *[]byte) error {
 	switch {
+	case name == "v" || name == "is":
+		if name == "is" && !s.stored {
+			s.cellType = "inlineStr"
+		}
+		if name == "is" && s.cellType == "inlineStr" {
+			s.value, s.inline = string(*text), true
+		} else if name == "v" && !s.inline {
+			s.value = string(*text)
+		}
+		*text = (*text)[:0]
 	case name == "c" && s.column > 0:
-		cell, err := s.cell(string(*text))
+		cell, err := s.cell(s.value + string(*text))
 		*text = (*text)[:0]
 		if err != nil {
 			return fmt.Errorf("row %d, column %d: %w", s.row.line, s.column, err)
 		}
 		if cell != "" {
-			s.row.cells = append(s.row.cells, make([]string, max(0, s.column-len(s.row.cells)))...)
-			s.row.cells[s.column-1] = cell
+			s.row.set(s.column-1, cell)
 		}
 		s.rowBytes += len(cell)
 		if s.rowBytes > maxRowBytes {
@@ -152,6 +158,11 @@ func (s *sheetReader) end(name string, text *[]byte) error {
 		return s.visit(s.row)
 	}
 	return nil
+}
+
+func (r *row) set(column int, cell string) {
+	r.cells = append(r.cells, make([]string, max(0, column+1-len(r.cells)))...)
+	r.cells[column] = cell
 }
 
 func (s *sheetReader) cell(text string) (string, error) {
@@ -190,7 +201,7 @@ func (s *sheetReader) cell(text string) (string, error) {
 	return text, nil
 }
 
-func (s *sheetReader) explain(bodyLine int, report *Report) {
+func (s *sheetReader) explain(report *Report) {
 	if s.hiddenRows > 0 {
 		report.note("Rows that the sheet hides or filters out are included (%d).", s.hiddenRows)
 	}
@@ -199,8 +210,5 @@ func (s *sheetReader) explain(bodyLine int, report *Report) {
 	}
 	if s.errorCells > 0 {
 		report.warn("Cells that hold an error such as #N/A are NULL among numbers and dates (%d).", s.errorCells)
-	}
-	if s.lastMergeLine >= bodyLine {
-		report.warn("Merged cells such as %s have their value in the first row only, and NULL below.", quote(s.lastMerge))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"net/url"
 	"os"
 	"path"
 	"regexp"
@@ -16,6 +17,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // These bound the unzipped size of a workbook's parts. archive/zip refuses a part that outgrows its stated size.
@@ -64,9 +69,10 @@ func (w *workbook) readIndex(file *os.File) error {
 		return errors.New("it is not an xlsx workbook: it is damaged, has a password, or is in the old xls format")
 	}
 	for _, part := range archive.File {
-		w.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part
+		w.parts[resolvePart("", part.Name)] = part
 	}
 	var index struct {
+		XMLName    xml.Name `xml:"workbook"`
 		Properties struct {
 			From1904 bool `xml:"date1904,attr"`
 		} `xml:"workbookPr"`
@@ -79,32 +85,26 @@ func (w *workbook) readIndex(file *os.File) error {
 			ID    string `xml:"id,attr"`
 		} `xml:"sheets>sheet"`
 	}
-	var links struct {
-		Links []struct {
-			ID     string `xml:"Id,attr"`
-			Type   string `xml:",attr"`
-			Target string `xml:",attr"`
-		} `xml:"Relationship"`
-	}
-	if err := w.decode("xl/workbook.xml", &index); err != nil {
+	indexPart, err := w.indexPart()
+	if err != nil {
 		return err
 	}
-	if err := w.decode("xl/_rels/workbook.xml.rels", &links); err != nil {
+	if err := w.decode(indexPart, &index); err != nil {
+		return err
+	}
+	links, err := w.links(indexPart)
+	if err != nil {
 		return err
 	}
 	worksheets := map[string]string{}
-	for _, link := range links.Links {
-		part, isAbsolute := strings.CutPrefix(strings.ToLower(link.Target), "/")
-		if !isAbsolute {
-			part = path.Join("xl", part)
-		}
-		switch path.Base(link.Type) {
+	for _, link := range links {
+		switch link.Type {
 		case "worksheet":
-			worksheets[link.ID] = part
+			worksheets[link.ID] = link.Target
 		case "sharedStrings":
-			w.stringsPart = part
+			w.stringsPart = link.Target
 		case "styles":
-			w.stylesPart = part
+			w.stylesPart = link.Target
 		}
 	}
 	for _, s := range index.Sheets {
@@ -116,7 +116,59 @@ func (w *workbook) readIndex(file *os.File) error {
 	return nil
 }
 
-// read passes on a part that is no larger than a limit.
+// resolvePart resolves a reference from a folder of the archive. Case and percent escapes make no difference to a name.
+func resolvePart(folder, reference string) string {
+	unescaped, err := url.PathUnescape(reference)
+	if err == nil {
+		reference = unescaped
+	}
+	reference = strings.ReplaceAll(reference, `\`, "/")
+	if path.IsAbs(reference) {
+		folder = ""
+	}
+	return strings.ToLower(path.Join("/", folder, reference)[1:])
+}
+
+// link is a relationship to another part.
+type link struct {
+	ID     string `xml:"Id,attr"`
+	Type   string `xml:",attr"`
+	Target string `xml:",attr"`
+}
+
+// links lists a part's relationships, or with no name the package's. Each has the last word of its type, and a part's name.
+func (w *workbook) links(from string) ([]link, error) {
+	var list struct {
+		Links []link `xml:"Relationship"`
+	}
+	folder, name := path.Split(from)
+	err := w.decode(folder+"_rels/"+name+".rels", &list)
+	for i, l := range list.Links {
+		list.Links[i] = link{l.ID, path.Base(l.Type), resolvePart(folder, l.Target)}
+	}
+	return list.Links, err
+}
+
+// indexPart finds the part that lists the sheets.
+func (w *workbook) indexPart() (string, error) {
+	if w.parts["_rels/.rels"] == nil {
+		return "xl/workbook.xml", nil
+	}
+	links, err := w.links("")
+	if err != nil {
+		return "", err
+	}
+	at := slices.IndexFunc(links, func(l link) bool { return l.Type == "officeDocument" })
+	switch {
+	case at < 0:
+		return "", errors.New("the workbook is damaged: _rels/.rels names no document")
+	case path.Ext(links[at].Target) == ".bin":
+		return "", errors.New("it is in the binary xlsb format; save it as xlsx")
+	}
+	return links[at].Target, nil
+}
+
+// read passes on, as UTF-8, a part that is no larger than a limit.
 func (w *workbook) read(name string, limit uint64, use func(io.Reader) error) error {
 	part := w.parts[name]
 	if part == nil {
@@ -128,7 +180,8 @@ func (w *workbook) read(name string, limit uint64, use func(io.Reader) error) er
 	content, err := part.Open()
 	if err == nil {
 		defer func() { _ = content.Close() }() // it was only read
-		if err = use(content); err == nil {
+		err = use(transform.NewReader(content, unicode.BOMOverride(transform.Nop)))
+		if err == nil {
 			_, err = io.Copy(io.Discard, content) // the checksum is checked at the end
 		}
 	}
@@ -139,7 +192,14 @@ func (w *workbook) read(name string, limit uint64, use func(io.Reader) error) er
 }
 
 func (w *workbook) decode(name string, into any) error {
-	return w.read(name, maxIndexBytes, func(r io.Reader) error { return xml.NewDecoder(r).Decode(into) })
+	return w.read(name, maxIndexBytes, func(r io.Reader) error { return newXMLDecoder(r).Decode(into) })
+}
+
+// newXMLDecoder ignores the declared encoding: a part is UTF-8, or UTF-16 that read has converted.
+func newXMLDecoder(r io.Reader) *xml.Decoder {
+	decoder := xml.NewDecoder(r)
+	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
+	return decoder
 }
 
 var cellValue = regexp.MustCompile(`[<:](v|is|f)[ >]`)
@@ -179,7 +239,7 @@ func (w *workbook) sharedStrings(ctx context.Context) (texts []string, err error
 // readElements streams XML up to the end of its root. It gathers the text of values for end to take.
 func readElements(ctx context.Context, r io.Reader, root string, start func(xml.StartElement) error, end func(name string, text *[]byte) error) error {
 	source := &meter{ctx: ctx, Reader: r, tooMany: errLongCell}
-	decoder := xml.NewDecoder(source)
+	decoder := newXMLDecoder(source)
 	var text []byte
 	var inValue, inPhonetics bool
 	var valueStart int
@@ -222,16 +282,20 @@ func readElements(ctx context.Context, r io.Reader, root string, start func(xml.
 
 var errLongCell = fmt.Errorf("a row is longer than %d MB", maxRowBytes>>20)
 
-var escapedCharacter = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
+var escapedCharacters = regexp.MustCompile(`(_x[0-9A-Fa-f]{4}_)+`)
 
-// unescape restores the characters that XML cannot hold.
+// unescape restores the characters that XML cannot hold. An emoji takes two escapes.
 func unescape(text []byte) []byte {
 	if !bytes.Contains(text, []byte("_x")) {
 		return text
 	}
-	return escapedCharacter.ReplaceAllFunc(text, func(escaped []byte) []byte {
-		code, _ := strconv.ParseUint(string(escaped[2:6]), 16, 16) // the pattern matched
-		return []byte(string(rune(code)))
+	return escapedCharacters.ReplaceAllFunc(text, func(run []byte) []byte {
+		var units []uint16
+		for escape := range slices.Chunk(run, len("_x0000_")) {
+			unit, _ := strconv.ParseUint(string(escape[2:6]), 16, 16) // the pattern matched
+			units = append(units, uint16(unit))
+		}
+		return []byte(string(utf16.Decode(units)))
 	})
 }
 
