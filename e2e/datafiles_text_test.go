@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
@@ -76,7 +75,6 @@ func TestSpellingsOfOneTable(t *testing.T) {
 		"accounting.csv":     respell("2150.75", `"$2,150.75"`, "8.40", "$8.40", "-31000.00", `"($31,000.00)"`),
 		"month_names.csv":    respell("2025-11-28", "28 Nov 2025", "2025-12-03", `"December 3, 2025"`, "2026-02-17", "17-FEB-2026"),
 		"utf16.tsv":          encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), separated("\t")),
-		"windows.csv":        encoded(t, charmap.Windows1252, parcelsCSV),
 		"zipped.csv.gz":      gzipped(t, parcelsCSV),
 		"json_bom.json":      "\ufeff" + array,
 		"wrapped.json":       `{"parcels":` + array + "}",
@@ -91,7 +89,7 @@ func TestSpellingsOfOneTable(t *testing.T) {
 			s.query(t, "FROM "+table).wantParcels().wantField("notice", "")
 		})
 	}
-	wantContains(t, s.call(t, "describe", object{"tables": []string{"german", "windows", "titles"}}).text, "semicolons", "2.150,75", "28.11.2025", "Windows-1252", "Parcels sent")
+	wantContains(t, s.call(t, "describe", object{"tables": []string{"german", "titles"}}).text, "semicolons", "2.150,75", "28.11.2025", "Parcels sent")
 }
 
 func TestColumnTypesComeFromEveryValue(t *testing.T) {
@@ -172,7 +170,7 @@ func TestLateValuesDecideToo(t *testing.T) {
 		s := start(t, folderOf(t, files))
 		for name, c := range cases {
 			r := s.query(t, "FROM "+name+" OFFSET 30000").wantRows("[" + c[1] + "]")
-			r.want((r.Notice != "") == (name == "total" || name == "unnamed"), "a notice for totals alone")
+			r.want((r.Notice != "") == (name == "total" || name == "unnamed" || name == "windows"), "a notice for totals and a guessed encoding alone")
 		}
 		s.query(t, "SELECT count(*) FROM headless").wantRows(`[[30000]]`)
 	}

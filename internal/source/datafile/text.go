@@ -7,14 +7,65 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
+
+// maxZstdWindow bounds the memory for a zstd file. The zstd program has the same limit, which all its levels keep to.
+const maxZstdWindow = 128 << 20
+
+const uncompressed = "none"
+
+// compression names a file's compression.
+func compression(name string) string {
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".gz":
+		return "gzip"
+	case ".zst":
+		return "zstd"
+	}
+	return uncompressed
+}
+
+// decompressed passes the bytes of the table's file to read.
+func (j *job) decompressed(ctx context.Context, read func(io.Reader) error) error {
+	file, err := j.open(j.table.Files[0])
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	content := j.scratchMeter(ctx)
+	content.Reader = file
+	switch compression(j.table.Files[0]) {
+	case "gzip":
+		content.Reader, err = gzip.NewReader(file)
+		if err != nil {
+			return fmt.Errorf("it is not a gzip file: %w", err)
+		}
+	case "zstd":
+		decoder, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxZstdWindow))
+		if err != nil {
+			return err
+		}
+		defer decoder.Close()
+		content.Reader = decoder
+	}
+	err = read(content)
+	switch {
+	case errors.Is(err, zstd.ErrMagicMismatch):
+		return fmt.Errorf("it is not a zstd file: %w", err)
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return fmt.Errorf("it needs more than %d MB to decompress; compress it again without zstd's --long", maxZstdWindow>>20)
+	}
+	return err
+}
 
 // text passes a file to read as UTF-8, and can do so again.
 type text func(read func(io.Reader) error) error
@@ -22,48 +73,45 @@ type text func(read func(io.Reader) error) error
 // textIn reads the table's file in the encoding that its byte order mark names, or else in the given one.
 func (j *job) textIn(ctx context.Context, unmarked encoding.Encoding) text {
 	return func(read func(io.Reader) error) error {
-		file, err := j.open(j.table.Files[0])
-		if err != nil {
-			return err
-		}
-		defer func() { _ = file.Close() }() // it was only read
-		bytes := j.scratchMeter(ctx)
-		bytes.Reader = file
-		if isGzip(j.table.Files[0]) {
-			if bytes.Reader, err = gzip.NewReader(file); err != nil {
-				return fmt.Errorf("it is not a gzip file: %w", err)
-			}
-		}
-		return read(transform.NewReader(bufio.NewReaderSize(bytes, 64<<10), transform.Chain(unicode.BOMOverride(unmarked.NewDecoder()), validator{})))
+		return j.decompressed(ctx, func(r io.Reader) error {
+			return read(transform.NewReader(bufio.NewReaderSize(r, 64<<10), transform.Chain(unicode.BOMOverride(unmarked.NewDecoder()), validator{})))
+		})
 	}
 }
 
-// accentWatch notes whether anything beyond ASCII is written to it.
-type accentWatch struct{ seen bool }
+// asciiCounter counts the bytes that are written to it before the first one beyond ASCII.
+type asciiCounter struct {
+	count int64
+	ended bool
+}
 
-func (a *accentWatch) Write(p []byte) (int, error) {
-	a.seen = a.seen || slices.ContainsFunc(p, func(b byte) bool { return b >= 0x80 })
+func (a *asciiCounter) Write(p []byte) (int, error) {
+	if !a.ended {
+		at := slices.IndexFunc(p, func(b byte) bool { return b >= utf8.RuneSelf })
+		a.ended = at >= 0
+		if !a.ended {
+			at = len(p)
+		}
+		a.count += int64(at)
+	}
 	return len(p), nil
 }
 
 // text reads the whole file before it takes it for UTF-8, as the first accent may come late.
 func (j *job) text(ctx context.Context) (text, error) {
-	utf8 := j.textIn(ctx, encoding.Nop)
-	var accents accentWatch
-	err := utf8(func(r io.Reader) error {
-		_, err := io.Copy(&accents, r)
+	content := j.textIn(ctx, encoding.Nop)
+	var ascii asciiCounter
+	err := content(func(r io.Reader) error {
+		_, err := io.Copy(&ascii, r)
 		return err
 	})
 	switch {
-	case errors.Is(err, encoding.ErrInvalidUTF8) && accents.seen:
-		return nil, errors.New("it mixes UTF-8 with another encoding; save it again as UTF-8")
 	case errors.Is(err, encoding.ErrInvalidUTF8):
-		j.report.note("It is not UTF-8, and was read as Windows-1252; if letters look wrong, save it as UTF-8.")
-		return j.textIn(ctx, charmap.Windows1252), nil
+		return j.guessedText(ctx, ascii.count)
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, errors.New("the gzip file is cut short")
+		return nil, fmt.Errorf("the %s file is cut short", compression(j.table.Files[0]))
 	}
-	return utf8, err
+	return content, err
 }
 
 // validator is encoding.UTF8Validator with a short cut, which is ten times as quick.
