@@ -100,15 +100,16 @@ const (
 var formats = map[string]format{
 	".csv": csvFormat, ".tsv": csvFormat, ".json": jsonFormat, ".jsonl": jsonLinesFormat, ".ndjson": jsonLinesFormat,
 	".csv.gz": csvFormat, ".tsv.gz": csvFormat, ".json.gz": jsonFormat, ".jsonl.gz": jsonLinesFormat, ".ndjson.gz": jsonLinesFormat,
+	".csv.zst": csvFormat, ".tsv.zst": csvFormat, ".json.zst": jsonFormat, ".jsonl.zst": jsonLinesFormat, ".ndjson.zst": jsonLinesFormat,
 	".parquet": parquetFormat, ".xlsx": workbookFormat, ".xlsm": workbookFormat,
 }
 
 func isGzip(name string) bool { return strings.EqualFold(filepath.Ext(name), ".gz") }
 
-// extension includes a ".gz" after it, and keeps its case.
+// extension includes a ".gz" or ".zst" after it, and keeps its case.
 func extension(name string) string {
-	if isGzip(name) {
-		stem := name[:len(name)-len(".gz")]
+	if compression(name) != uncompressed {
+		stem := strings.TrimSuffix(name, filepath.Ext(name))
 		return filepath.Ext(stem) + name[len(stem):]
 	}
 	return filepath.Ext(name)
