@@ -105,7 +105,7 @@ func (j *job) loadCSV(ctx context.Context, content text, d dialect) error {
 	l.hasTabs = d.separator == '\t'
 	g := l.grid(all)
 	g.hasSemicolons = d.separator == ';'
-	if j.table.Bytes >= leastBlockBytes {
+	if j.isLarge() {
 		d.inBlocks(&g, l, content)
 	}
 	return j.load(ctx, g)

@@ -104,8 +104,6 @@ var formats = map[string]format{
 	".parquet": parquetFormat, ".xlsx": workbookFormat, ".xlsm": workbookFormat,
 }
 
-func isGzip(name string) bool { return strings.EqualFold(filepath.Ext(name), ".gz") }
-
 // extension includes a ".gz" or ".zst" after it, and keeps its case.
 func extension(name string) string {
 	if compression(name) != uncompressed {

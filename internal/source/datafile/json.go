@@ -19,7 +19,7 @@ const maxValueBytes = 128 << 20
 var errLongValue = fmt.Errorf("one JSON value is larger than %d MB; save the records as an array or as JSON Lines", maxValueBytes>>20)
 
 func (j *job) importJSON(ctx context.Context, content text) error {
-	if j.table.Bytes >= leastBlockBytes {
+	if j.isLarge() {
 		if err := j.importLines(ctx, content); !errors.Is(err, errIrregular) {
 			return err
 		}

@@ -10,8 +10,8 @@ import (
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
-// sampleRows is how many rows give the columns their first types.
-const sampleRows = 5_000
+// sampleRows is how many rows give the columns their first types. Tests make it small.
+var sampleRows = 5_000
 
 // grid is a table as text.
 type grid struct {

@@ -8,14 +8,14 @@ import (
 	"unsafe"
 )
 
-const (
-	// blockBytes is how much of a file a thread takes at once.
-	blockBytes = 4 << 20
-	// leastBlockBytes is the size from which a file is worth reading in blocks.
-	leastBlockBytes = 256 << 10
-	// maxThreads bounds the memory that blocks take.
-	maxThreads = 16
-)
+// maxThreads bounds the memory that blocks take.
+const maxThreads = 16
+
+// blockBytes is how much of a file a thread takes at once. Tests make it small.
+var blockBytes = 4 << 20
+
+// isLarge reports whether the table's file is worth reading in blocks.
+func (j *job) isLarge() bool { return j.table.Bytes >= int64(blockBytes/16) }
 
 // errIrregular says that a file holds something that only a reading from its start can settle.
 var errIrregular = errors.New("the file must be read in order")
