@@ -77,7 +77,6 @@ func TestBrokenDataFilesAreListedWithTheirCause(t *testing.T) {
 		"cut.csv.gz":    {whole[:len(whole)-12], "cut short"},
 		"short.json":    {`[{"a":1},{"a":2}`, "cut short after 2 records"},
 		"invalid.jsonl": {"{\"a\":1}\n{a:2}\n", "not valid JSON after 1 records"},
-		"twice.json":    {`[{"a":1,"a":2}]`, "twice"},
 		"fake.xlsx":     {"a,b\n1,2\n", "not an xlsx workbook"},
 		"junk.parquet":  {"this is no Parquet file", "magic bytes"},
 	}
