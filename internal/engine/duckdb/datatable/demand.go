@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -32,6 +31,8 @@ type demand struct {
 	searched []string
 	// words holds the script's names and strings, in lower case.
 	words map[string]bool
+	// allColumns says that it may use columns that it does not name.
+	allColumns bool
 	// unlisted counts the files that its listing of tables will miss.
 	unlisted int
 	// copies names the hidden database that holds each table which came too late for the transaction.
@@ -111,6 +112,7 @@ func (m *demand) loadNamed(ctx context.Context, script check.Script, use Use) er
 	for _, statement := range script {
 		tokens, _ := m.conn.Tokens(statement.Text) // it has parsed
 		names = append(names, check.TableNames(tokens)...)
+		m.allColumns = m.allColumns || takesAllColumns(tokens)
 		for _, token := range tokens {
 			m.words[sqltext.Fold(sqltext.Unquote(token.Text))] = true
 		}
@@ -253,25 +255,6 @@ func (d *Tables) explain(err error) error {
 		}
 	}
 	return err
-}
-
-// notify repeats, with each use of a table, what was left out of it, and says what a listing missed.
-func (m *demand) notify(ctx context.Context) {
-	var warnings []string
-	m.tables.mu.Lock()
-	for word := range m.words {
-		for _, t := range m.tables.called(word) {
-			if len(t.report.Warnings) > 0 {
-				warnings = append(warnings, t.Name+": "+strings.Join(t.report.Warnings, " "))
-			}
-		}
-	}
-	m.tables.mu.Unlock()
-	slices.Sort(warnings)
-	engine.Tell(ctx, strings.Join(warnings, " "))
-	if m.unlisted > 0 {
-		engine.Tell(ctx, fmt.Sprintf("%d data files have not been read yet, so SQL does not list them; list_tables does.", m.unlisted))
-	}
 }
 
 // Trusted is Serve for one statement of the operator's, for which the database files are acquired.
