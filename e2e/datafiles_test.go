@@ -72,6 +72,8 @@ func TestBrokenDataFilesAreListedWithTheirCause(t *testing.T) {
 		"ragged.csv":    {"a,b\n1,2\n3,4,5\n6,7\n", "line 3 has 3 values"},
 		"open.csv":      {"a,b\n1,\"x\n2,y\n3,z\n", "line 2 opens a quotation mark"},
 		"mixed.csv":     {"city\nKöln\nZ\xfcrich\n", "mixes UTF-8"},
+		"wide.csv":      {strings.Repeat("a,", 20_000) + "a\n" + strings.Repeat("1,", 20_000) + "1\n", "more than 16384 columns"},
+		"wider.csv":     {strings.Repeat("a;", 163_840) + "a\n" + strings.Repeat("1;", 163_840) + "1\n", "more than 16384 columns"},
 		"empty.csv":     {"", "it is empty"},
 		"bytes.csv":     {"a\x00b\x00\n", "not text"},
 		"cut.csv.gz":    {whole[:len(whole)-12], "cut short"},

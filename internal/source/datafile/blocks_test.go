@@ -23,7 +23,7 @@ func sameInBlocks(t *testing.T, db *duckfile.DB, name, content string) {
 		for name, note := range got.Columns {
 			got.Columns[name] = strings.ReplaceAll(note, "in record", "in line")
 		}
-		got.Doubts = nil // the notes include them
+		got.Doubts, got.Others = nil, append([]Section{}, got.Others...) // the notes include the doubts
 		return got, types, ok
 	}
 	blockBytes = 1 << 30
@@ -37,12 +37,12 @@ func sameInBlocks(t *testing.T, db *duckfile.DB, name, content string) {
 
 func TestCSVInBlocksIsReadAsInOrder(t *testing.T) {
 	db := openDuckDB(t)
-	for seed := range uint64(60) {
+	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		separator, newline := pick(random, ",", ";", "\t", "|", ", "), pick(random, "\n", "\r\n")
 		var file strings.Builder
 		file.WriteString(pick(random, "", "\ufeff", "Sales report"+newline+newline) + strings.Join([]string{"id", "amount", "day", "remark"}, separator) + newline)
-		oddRow, oddity := 10+random.IntN(145), random.IntN(16)
+		oddRow, oddity := 10+random.IntN(145), random.IntN(22)
 		for i := range 150 {
 			cells := []string{
 				fmt.Sprint(i), fmt.Sprintf("%d.5", random.IntN(900)), fmt.Sprintf("%d/%d/2026", 1+random.IntN(12), 1+random.IntN(12)),
@@ -76,6 +76,14 @@ func spoil(cells []string, oddity int) []string {
 		return nil
 	case oddity == 13:
 		return []string{"Total", "5", "", ""}
+	case oddity == 15:
+		return append(cells, "")
+	case oddity == 16:
+		return []string{"Source: the shop", "", "", ""}
+	case oddity == 17:
+		return []string{"---", "---", "---", "---"}
+	case oddity == 18:
+		return []string{"\nother", "table", "of", "words"}
 	case oddity == 14:
 		return []string{"id", "amount", "day", "remark"}
 	}

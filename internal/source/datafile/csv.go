@@ -33,7 +33,9 @@ type dialect struct {
 	padded bool
 	// returnsOnly says that lines end in a carriage return alone.
 	returnsOnly bool
-	quoting     quoting
+	// quotesLabels says that the first two lines start with a quotation mark.
+	quotesLabels bool
+	quoting      quoting
 }
 
 // quoting is how a value holds a quotation mark.
@@ -41,6 +43,8 @@ type quoting int
 
 const (
 	doubledQuotes quoting = iota
+	// spacedQuotes are doubled too, and have white space between them and the separator.
+	spacedQuotes
 	// backslashQuotes are what Spark and MySQL write.
 	backslashQuotes
 	// looseQuotes enclose some values and are part of others, as in 5" pipe.
@@ -52,9 +56,14 @@ const (
 // hiddenQuote stands for a quotation mark that is text, on its way through encoding/csv.
 const hiddenQuote = "\xfb"
 
-var quoteHiders = map[quoting]*strings.Replacer{
-	backslashQuotes: strings.NewReplacer(`\\`, `\\`, `\"`, hiddenQuote),
-	plainQuotes:     strings.NewReplacer(`"`, hiddenQuote),
+var backslashHider = strings.NewReplacer(`\\`, `\\`, `\"`, hiddenQuote)
+
+// quotings are the ways to read quotation marks, from the strictest to one that takes nearly anything.
+func (d dialect) quotings() []quoting {
+	if d.separator == '\t' {
+		return []quoting{doubledQuotes, spacedQuotes, backslashQuotes, plainQuotes}
+	}
+	return []quoting{doubledQuotes, spacedQuotes, backslashQuotes, looseQuotes}
 }
 
 func (j *job) importCSV(ctx context.Context, content text) error {
@@ -63,11 +72,8 @@ func (j *job) importCSV(ctx context.Context, content text) error {
 		return err
 	}
 	j.noteDialect(d)
-	before, lastResort := j.report, looseQuotes
-	if d.separator == '\t' {
-		lastResort = plainQuotes
-	}
-	for _, d.quoting = range []quoting{doubledQuotes, backslashQuotes, lastResort} {
+	before := j.report
+	for _, d.quoting = range d.quotings() {
 		j.report = before
 		if err = j.loadCSV(ctx, content, d); !errors.Is(err, csv.ErrBareQuote) && !errors.Is(err, csv.ErrQuote) {
 			break
@@ -76,7 +82,7 @@ func (j *job) importCSV(ctx context.Context, content text) error {
 	switch d.quoting {
 	case backslashQuotes:
 		j.report.note(`\" was read as a quotation mark.`)
-	case lastResort:
+	case looseQuotes, plainQuotes:
 		j.report.note("Quotation marks that enclose no value were kept as text.")
 	}
 	return err
@@ -89,12 +95,11 @@ func (j *job) noteDialect(d dialect) {
 }
 
 func (j *job) loadCSV(ctx context.Context, content text, d dialect) error {
-	all := d.rows(ctx, content)
-	head, err := all.head(headRows)
+	all, head, err := j.ownRows(d.rows(ctx, content), false)
 	if err != nil {
 		return err
 	}
-	if d.separator == '\t' && hasRowNames(head) {
+	if d.hasRowNames(head) {
 		head[0].cells = slices.Insert(head[0].cells, 0, "")
 		j.report.warn("The header is one name short, so the first column was taken for row names, as R writes them.")
 	}
@@ -102,25 +107,29 @@ func (j *job) loadCSV(ctx context.Context, content text, d dialect) error {
 	if err != nil {
 		return err
 	}
-	l.hasTabs = d.separator == '\t'
+	l.hasTabs, l.hasLooseQuotes = d.separator == '\t', d.quoting == looseQuotes
 	g := l.grid(all)
 	g.hasSemicolons = d.separator == ';'
-	if j.isLarge() {
-		d.inBlocks(&g, l, content)
+	if j.isLarge() && j.opensFile && d.quoting == doubledQuotes && !d.returnsOnly {
+		g.inBlocks = d.inBlocks(l, content)
 	}
 	return j.load(ctx, g)
 }
 
 // hasRowNames reports whether each row has one value more than the header, the first of which is unique.
-func hasRowNames(head []row) bool {
+func (d dialect) hasRowNames(head []row) bool {
 	names, lastIsUsed := map[string]bool{}, false
 	for _, r := range head[min(1, len(head)):] {
+		if len(r.cells) == 0 {
+			continue
+		}
 		if len(head[0].cells) < 2 || len(r.cells) != len(head[0].cells)+1 || names[r.cells[0]] {
 			return false
 		}
-		names[r.cells[0]], lastIsUsed = true, lastIsUsed || r.cells[len(r.cells)-1] != ""
+		names[r.cells[0]], lastIsUsed = true, lastIsUsed || strings.TrimSpace(r.cells[len(r.cells)-1]) != ""
 	}
-	return lastIsUsed
+	// Without R's quotation marks, a comma too many is likelier part of a value such as 1,200.
+	return lastIsUsed && (d.separator == '\t' || d.quotesLabels || (d.separator != ',' && len(names) > 1))
 }
 
 // sniff picks the separator that splits the most lines alike.
@@ -134,71 +143,105 @@ func sniff(ctx context.Context, content text) (dialect, error) {
 	if err != nil {
 		return dialect{}, err
 	}
-	if firstLine, _, _ := strings.Cut(start, "\n"); strings.ContainsRune(firstLine, 0) {
+	firstLine, rest, _ := strings.Cut(start, "\n")
+	if strings.ContainsRune(firstLine, 0) {
 		return dialect{}, errors.New("it is not text, or is UTF-16 with no byte order mark; save it as UTF-8")
 	}
 	best := dialect{separator: noSeparator, returnsOnly: strings.Count(start, "\r") > 2*strings.Count(start, "\n")}
+	best.quotesLabels = strings.HasPrefix(firstLine, `"`) && strings.HasPrefix(rest, `"`)
 	if match := separatorLine.FindStringSubmatch(start); match != nil {
 		best.separator, best.announced = rune(match[1][0]), true
 		return best, nil
 	}
+	sample := func(read func(io.Reader) error) error { return read(strings.NewReader(start)) }
 	bestScore := 0
 	for _, separator := range separators {
 		if !strings.ContainsRune(start, separator) {
 			continue
 		}
-		for _, quotes := range []quoting{doubledQuotes, backslashQuotes, plainQuotes, looseQuotes} {
-			if quotes == plainQuotes && separator != '\t' {
-				continue
-			}
-			d := dialect{separator: separator, returnsOnly: best.returnsOnly, quoting: quotes}
-			// An error only ends the sample here; the full read reports it.
-			head, err := d.rows(ctx, func(read func(io.Reader) error) error { return read(strings.NewReader(start)) }).head(headRows)
-			if separator == ',' && isOneColumn(head) {
-				break
-			}
-			score, padded := splitScore(head)
-			if err == nil && quotes < looseQuotes {
-				score += score / 2 // with the right separator, quotation marks are in their places
-			}
-			if score > bestScore {
-				bestScore, best.separator, best.padded = score, separator, padded && separator != '\t'
-			}
-			if err == nil {
-				break
-			}
+		score := dialect{separator: separator, returnsOnly: best.returnsOnly}.score(ctx, sample)
+		if score > bestScore {
+			bestScore, best.separator = score, separator
 		}
 	}
+	loose := best
+	loose.quoting = looseQuotes
+	head, _ := loose.rows(ctx, sample).head(headRows) // the full read reports an error
+	width, _ := commonestWidth(head)
+	best.padded = width > 0 && best.separator != '\t' && isPadded(head[slices.IndexFunc(head, func(r row) bool { return len(r.cells) == width })])
 	return best, nil
 }
 
-// isOneColumn reports whether, right below a lone heading, commas only split values such as 1,5 or "Smith, Jo".
-func isOneColumn(head []row) bool {
-	return len(head) > 1 && len(head[0].cells) == 1 && len(head[1].cells) > 0 && !slices.ContainsFunc(head[1:], func(r row) bool {
-		return len(r.cells) > 2 || (len(r.cells) == 2 && !strings.HasPrefix(r.cells[1], " ") && kindOf(strings.Join(r.cells, ",")) != numberCell)
-	})
+// score grows with the rows that the separator splits alike, and then with their width.
+func (d dialect) score(ctx context.Context, sample text) (best int) {
+	for _, d.quoting = range d.quotings() {
+		// An error only ends the sample here; the full read reports it.
+		head, err := d.rows(ctx, sample).head(headRows)
+		width, count := commonestWidth(head)
+		score := count*maxColumns + min(width, maxColumns-1)
+		switch {
+		case len(head) == 0 && err != nil && d.quoting == looseQuotes:
+			score = 1 // as one column, a header with an open quotation mark would pass
+		case width == 0 || d.isOneColumn(newOpening(head), width):
+			score = 0
+		case err == nil && d.quoting < looseQuotes:
+			score += score / 2 // with the right separator, quotation marks are in their places
+		}
+		best = max(best, score)
+		if err == nil {
+			break
+		}
+	}
+	return best
 }
 
-// splitScore grows with the rows that have the commonest width above one, and then with that width.
-func splitScore(head []row) (score int, padded bool) {
-	head = slices.DeleteFunc(head, func(r row) bool { return len(r.cells) == 0 })
-	widths, width, split := map[int]int{}, 0, 0
+// commonestWidth leaves out the rows of one cell.
+func commonestWidth(head []row) (width, count int) {
+	widths := map[int]int{}
 	for _, r := range head {
 		if n := len(r.cells); n > 1 {
 			widths[n]++
-			split++
 			if widths[n] > widths[width] || (widths[n] == widths[width] && n > width) {
 				width = n
 			}
 		}
 	}
-	// A few split lines under one that is not are values with a comma in them, unless they close the sample below a title.
-	if width == 0 || (len(head[0].cells) == 1 && split*2 <= len(head) && (split < 2 || len(head[len(head)-1].cells) == 1)) {
-		return 0, false
+	return width, widths[width]
+}
+
+func isPadded(r row) bool {
+	return !slices.ContainsFunc(r.cells[1:], func(cell string) bool { return !strings.HasPrefix(cell, " ") })
+}
+
+// isOneColumn tells a heading over values that hold the separator from a title over a table of the given width.
+func (d dialect) isOneColumn(o opening, width int) bool {
+	at := slices.IndexFunc(o, func(r openingRow) bool { return len(r.cells) == width })
+	if at < 1 || len(o[0].cells) > 1 {
+		return false
 	}
-	first := head[slices.IndexFunc(head, func(r row) bool { return len(r.cells) == width })]
-	padded = !slices.ContainsFunc(first.cells[1:], func(cell string) bool { return !strings.HasPrefix(cell, " ") })
-	return widths[width]*maxColumns + min(width, maxColumns-1), padded
+	split, alike, onlyCommas := 0, 0, d.separator == ',' && !o[1].afterGap
+	for _, r := range o {
+		if len(r.cells) > 1 {
+			split++
+			// Such as 1,5 or "Smith, Jo".
+			onlyCommas = onlyCommas && len(r.cells) == 2 && (isPadded(r.row) || kindOf(strings.Join(r.cells, ",")) == numberCell)
+		}
+		if len(r.cells) == width {
+			alike++
+		}
+	}
+	if onlyCommas || (split*2 <= len(o) && len(o[len(o)-1].cells) == 1) {
+		return true
+	}
+	if o.heads(at) || slices.ContainsFunc(o[1:at+1], func(r openingRow) bool { return r.afterGap }) {
+		return false
+	}
+	isHeading := len(strings.Fields(o[0].cells[0])) <= 2
+	if split == 1 { // the header of a table with no rows, or the last value
+		return isPadded(o[at].row) || !o.canBeHeader(at) || at > 4 || (isHeading && (width == 2 || at > 1 || d.separator != ','))
+	}
+	below := len(o) - slices.IndexFunc(o, func(r openingRow) bool { return len(r.cells) > 1 })
+	return isHeading && (alike*4 < below*3 || o.recurs(at))
 }
 
 // rows gives one empty row for each run of empty lines.
@@ -208,12 +251,50 @@ func (d dialect) rows(ctx context.Context, content text) rows {
 			if d.returnsOnly {
 				r = transform.NewReader(r, runes.Map(returnToFeed))
 			}
-			if hider := quoteHiders[d.quoting]; hider != nil {
-				r = rewriteLines(ctx, r, maxRowBytes, errLongRow, hider.Replace)
-			}
+			r = rewriteLines(ctx, r, maxRowBytes, errLongRow, d.tidier())
 			return d.parse(&meter{ctx: ctx, Reader: r, tooMany: errLongRow}, visit)
 		})
 	}
+}
+
+// tidier returns a function that respells each line in turn as encoding/csv wants it.
+func (d dialect) tidier() func(line string) string {
+	inQuotes := false
+	return func(line string) string {
+		if strings.HasSuffix(line, "\r\r\n") { // a CRLF that was written in text mode on Windows
+			line = strings.TrimRight(line, "\r\n") + "\n"
+		}
+		switch d.quoting {
+		case spacedQuotes:
+			line, inQuotes = d.trimAroundQuotes(line, inQuotes)
+		case backslashQuotes:
+			line = backslashHider.Replace(line)
+		case plainQuotes:
+			line = strings.ReplaceAll(line, `"`, hiddenQuote)
+		}
+		return line
+	}
+}
+
+// trimAroundQuotes drops the white space outside quoted values, and tells whether the line ends inside one.
+func (d dialect) trimAroundQuotes(line string, inQuotes bool) (string, bool) {
+	blanks := strings.ReplaceAll(" \t", string(d.separator), "")
+	parts := strings.Split(line, `"`)
+	for i, part := range parts {
+		closes, opens := i > 0, i < len(parts)-1
+		inQuotes = inQuotes != closes
+		// Between two quoted texts, dropping all would make a doubled quotation mark.
+		if inQuotes || (closes && opens && strings.Trim(part, blanks) == "") {
+			continue
+		}
+		if closes {
+			parts[i] = strings.TrimLeft(parts[i], blanks)
+		}
+		if opens {
+			parts[i] = strings.TrimRight(parts[i], blanks)
+		}
+	}
+	return strings.Join(parts, `"`), inQuotes
 }
 
 func returnToFeed(r rune) rune {
@@ -231,7 +312,7 @@ func (d dialect) parse(source *meter, visit func(row) error) error {
 	for next := 1; ; {
 		source.left = maxRowBytes
 		cells, err := reader.Read()
-		if source.left < 0 {
+		if source.left < 0 || errors.Is(err, errLongRow) {
 			return fmt.Errorf("line %d: %w", next, errLongRow)
 		}
 		if err != nil {

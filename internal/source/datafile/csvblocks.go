@@ -6,47 +6,26 @@ import (
 	"unicode"
 )
 
-// inBlocks lets several threads read a CSV file's grid. That is only for a file that keeps strictly
-// to the rules of quoting, and has no rows to leave out or to flag between its opening and its last block.
-func (d dialect) inBlocks(g *grid, l layout, content text) {
-	if d.quoting != doubledQuotes || d.returnsOnly {
-		return
-	}
-	var closing *body
-	whole, explain := g.rows, g.explain
-	g.rows = func(visit func(row) error) error {
-		closing = nil
-		return whole(visit)
-	}
-	g.explain = func(report *Report) {
-		if closing == nil {
-			explain(report)
-		} else {
-			closing.explain(report)
-		}
-	}
-	g.inBlocks = content.inBlocks(lastRecordEnd, func(b block, visit func(row) error) func() error {
-		rows, records := &body{layout: l, visit: visit}, strictCSV{rest: b.text, line: b.line, separator: byte(d.separator), padded: d.padded}
-		if b.isLast {
-			closing = rows
-		}
+// inBlocks lets several threads read a CSV file. That is only for one that keeps strictly to the rules
+// of quoting, and has nothing below its header but plain rows, with perhaps some blank lines at its end.
+func (d dialect) inBlocks(l layout, content text) partition {
+	return content.inBlocks(lastRecordEnd, func(b block, visit func(row) error) func() error {
+		records := strictCSV{rest: b.text, line: b.line, separator: byte(d.separator), padded: d.padded}
 		return func() error {
-			if records.rest == "" && (b.isLast || rows.isPlain()) {
+			if records.rest == "" {
 				return io.EOF
 			}
-			if r, ok := records.next(); !ok || rows.take(r) != nil {
-				return errIrregular
+			switch r, ok := records.next(); {
+			case ok && r.line < l.bodyLine:
+				return nil
+			case ok && l.isPlain(r):
+				return visit(r)
+			case ok && len(r.cells) == 0 && b.isLast && strings.Trim(records.rest, "\r\n") == "":
+				return io.EOF
 			}
-			return nil
+			return errIrregular
 		}
 	})
-}
-
-// isPlain reports whether the rows so far were all data, and have no bearing on the next.
-func (b *body) isPlain() bool {
-	var report Report
-	b.explain(&report)
-	return !b.afterGap && len(report.Notes)+len(report.Warnings) == 0
 }
 
 // lastRecordEnd finds the last line break that is outside quotation marks.

@@ -34,6 +34,8 @@ type Table struct {
 
 	format format
 	sheet  sheet
+	// section is set for a table that shares its file or sheet with the one that has the plain name.
+	section Section
 	// folder holds the parts of a Parquet table that has several.
 	folder string
 }
@@ -58,6 +60,8 @@ type Report struct {
 	Notes, Warnings []string
 	// Columns holds a note for each column that needs one, and Doubts the part of it that could change an answer.
 	Columns, Doubts map[string]string
+	// Others are the other tables that the file or sheet holds.
+	Others []Section
 }
 
 func (r *Report) note(format string, args ...any) {
@@ -129,6 +133,8 @@ type job struct {
 	table  Table
 	open   func(string) (*os.File, error)
 	report Report
+	// opensFile says that no other table comes before this one.
+	opensFile bool
 }
 
 // Import creates a table, or a view, from a table's files. Several may run at once.

@@ -100,7 +100,7 @@ func FuzzCSV(f *testing.F) {
 		got, ok := importFile(t, db, "f.csv", content)
 		isUTF16 := bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff"))
 		said := fmt.Sprint(got.Notes, got.Warnings)
-		if !ok || isUTF16 || strings.Contains(strings.ToLower(said), "left out") {
+		if !ok || isUTF16 || len(got.Others) > 0 || strings.Contains(strings.ToLower(said), "left out") {
 			return
 		}
 		columns, _ := db.Query("SELECT column_name FROM (DESCRIBE t)")

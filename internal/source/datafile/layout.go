@@ -10,6 +10,9 @@ import (
 // headRows is how many rows decide where a table starts.
 const headRows = 100
 
+// maxTitles is the most rows that can stand above a header.
+const maxTitles = 40
+
 // layout is where the table lies among a file's rows.
 type layout struct {
 	headings []string
@@ -18,8 +21,10 @@ type layout struct {
 	// bodyLine is the first line that can be data.
 	bodyLine int
 	// typed marks the columns whose first values are mostly numbers or dates.
-	typed            []bool
-	isSheet, hasTabs bool
+	typed []bool
+	// sample is the first rows of data that hold several values.
+	sample                           []row
+	isSheet, hasTabs, hasLooseQuotes bool
 }
 
 // unit is what messages call a position in the file.
@@ -144,6 +149,31 @@ func (o opening) canBeHeader(at int) bool {
 	return values == 0 || headings >= values || countsColumns(o[at].cells)
 }
 
+// heads reports whether a row names the numbers or dates below it, and holds none itself.
+func (o opening) heads(at int) bool {
+	headings, values := o.evidence(at)
+	return headings > 0 && values == 0
+}
+
+// recurs reports whether half of a row's texts are also in other rows, as values are and headings are not.
+func (o opening) recurs(at int) bool {
+	elsewhere := map[string]bool{}
+	for _, r := range o {
+		if !slices.Equal(r.cells, o[at].cells) {
+			for _, cell := range r.cells {
+				elsewhere[cell] = true
+			}
+		}
+	}
+	count := 0
+	for column, cell := range o[at].cells {
+		if elsewhere[cell] && o.kind(at, column) == textCell {
+			count++
+		}
+	}
+	return count*2 >= o[at].count
+}
+
 // countsColumns finds the header of a pandas frame whose columns have no names: nothing, 0, 1 and so on.
 func countsColumns(cells []string) bool {
 	for i, cell := range cells[1:] {
@@ -165,6 +195,20 @@ func (o opening) comments() int {
 	return max(count, 0)
 }
 
+// keys counts the opening rows up to a gap, if they are labels with a colon and a longer table follows.
+func (o opening) keys() int {
+	isKey := func(r openingRow) bool { return strings.HasSuffix(r.label(), ":") }
+	first := slices.IndexFunc(o, func(r openingRow) bool { return r.count > 1 })
+	if first < 0 {
+		return 0
+	}
+	end := first + slices.IndexFunc(o[first:], func(r openingRow) bool { return !isKey(r) })
+	if end < first+2 || !o[end].afterGap || len(o)-end <= end-first || !o.canBeHeader(end) {
+		return 0
+	}
+	return end
+}
+
 // start finds the table's first row, below any titles and lines about the export.
 func (o opening) start() int {
 	counts := make([]int, len(o))
@@ -175,9 +219,20 @@ func (o opening) start() int {
 	usual := counts[len(counts)/2]
 	start := slices.IndexFunc(o, func(r openingRow) bool { return r.count*2 > usual })
 	widest := o[start].count
-	for at := start + 1; at < min(len(o)-1, 40); at++ {
+	for at := start + 1; at < min(len(o), maxTitles); at++ {
 		r := o[at]
-		if r.count < widest || (r.count == widest && !r.afterGap) {
+		if at == len(o)-1 { // only the header of a table with no rows can be last
+			if r.count > max(widest, 2) && (r.afterGap || widest == 1) && o.canBeHeader(at) {
+				return at
+			}
+			break
+		}
+		// A line about the export may have more values than the table, but then the rows below do not match it.
+		fitsBetter := len(r.cells) == r.count && len(r.cells) == len(o[at+1].cells) && len(r.cells) < len(o[start].cells)
+		if at == start+1 && r.count > 1 && fitsBetter && o.heads(at) && (r.afterGap || o.isEvenFrom(at)) {
+			start, widest = at, r.count
+		}
+		if r.count < widest || (r.count == widest && !r.afterGap) || at == start {
 			continue
 		}
 		headings, values := o.evidence(at)
@@ -196,26 +251,9 @@ func (o opening) start() int {
 	return start
 }
 
-// continuesHeader reports whether the row below a header holds units or the second half of its names.
-func (o opening) continuesHeader(at int) bool {
-	if at+2 >= len(o) || o[at+1].afterGap {
-		return false
-	}
-	header, next := o[at], o[at+1]
-	headings, values := o.evidence(at + 1)
-	distinct := map[string]bool{}
-	for column, cell := range next.cells {
-		if o.kind(at+1, column) == textCell && o.kindBelow(at+1, column) > textCell && !isStandIn(cell) {
-			distinct[cell] = true
-		}
-	}
-	onlyOverValues := headings == next.count && len(header.cells) > next.count
-	return values == 0 && len(distinct) > 0 && (onlyOverValues || len(distinct) > 1 || header.count < next.count)
-}
-
-// isStandIn reports whether text, such as "<0.5" or "?", stands for a number and cannot be a unit.
-func isStandIn(cell string) bool {
-	return strings.Trim(cell, "<>≤≥=~?*.,0123456789 ") == ""
+// isEvenFrom reports whether several rows follow one, all with as many cells as it has.
+func (o opening) isEvenFrom(at int) bool {
+	return len(o) > at+3 && !slices.ContainsFunc(o[at:], func(r openingRow) bool { return len(r.cells) != len(o[at].cells) })
 }
 
 // findLayout finds the header. A sheet gives its width; a CSV file's is its header's.
@@ -226,31 +264,36 @@ func findLayout(head []row, sheetWidth int, report *Report) (layout, error) {
 	}
 	l := layout{isSheet: sheetWidth > 0}
 	if count := o.comments(); count > 0 && !l.isSheet {
-		report.warn("Left out as comments: %s.", o[:count].describe(l.unit()))
+		say := report.note
+		if len(o[count].cells) == 1 || slices.ContainsFunc(o[:count], func(r openingRow) bool { return r.count > 1 }) {
+			say = report.warn // these could be rows
+		}
+		say("Left out as comments: %s.", o[:count].describe(l.unit()))
 		o = o[count:]
 	}
-	at := o.start()
+	at := o.keys()
+	at += o[at:].start()
 	hasHeader := o.canBeHeader(at)
-	if !hasHeader && at > 0 && !o[at].afterGap && (l.isSheet || len(o[at-1].cells) == len(o[at].cells) || at == 1) {
+	if !hasHeader && at > 0 && !o[at].afterGap && (l.isSheet || len(o[at-1].cells) == len(o[at].cells) || (at == 1 && o[0].count > 1)) {
 		at, hasHeader = at-1, true // a header with few names
 	}
-	l.noteTitles(o[:at], report)
 	l.headings, l.bodyLine = make([]string, max(sheetWidth, len(o[at].cells))), o[at].line
+	top, firstData := at, at
 	if hasHeader {
-		l.header, l.bodyLine = o[at].row, o[at].line+1
-		for i, cell := range l.header.cells {
-			l.headings[i] = untagged(cell)
-		}
-		if o.continuesHeader(at) {
-			l.addSecondHeader(o[at+1], o[at].count < o[at+1].count, report)
-			at++
-		}
+		top, at = l.takeHeader(o, at, report)
+		firstData = at + 1
 	} else {
 		report.warn("It seems to have no header, so %s %d (%s) is data and the columns are numbered.", l.unit(), l.bodyLine, o[at].row)
 	}
 	for column := range l.headings {
 		l.typed = append(l.typed, o.kindBelow(at, column) > textCell)
 	}
+	for _, r := range o[firstData:] {
+		if r.count > 1 {
+			l.sample = append(l.sample, r.row)
+		}
+	}
+	l.noteTitles(o[:top], report)
 	return l, nil
 }
 
@@ -259,25 +302,8 @@ func (l *layout) noteTitles(titles opening, report *Report) {
 		return
 	}
 	say := report.note
-	if len(titles) > 4 || slices.ContainsFunc(titles, func(r openingRow) bool { return r.count > 2 }) {
-		say = report.warn // these look less like a title than like data
+	if len(titles) > 4 || l.header.cells == nil || slices.ContainsFunc(titles, func(r openingRow) bool { return r.count > 2 }) {
+		say = report.warn // these look less like a title than like data, or like a header
 	}
 	say("Left out above the table: %s.", titles.describe(l.unit()))
-}
-
-// addSecondHeader takes a row of units, or of names below headings that span several columns.
-func (l *layout) addSecondHeader(second openingRow, holdsNames bool, report *Report) {
-	l.bodyLine = second.line + 1
-	report.warn("Taken as part of the header, not as data: %s %d (%s).", l.unit(), second.line, second.row)
-	if !holdsNames {
-		return
-	}
-	group := ""
-	for i, heading := range l.headings {
-		name := untagged(second.cell(i))
-		if heading != "" || name == "" {
-			group = heading
-		}
-		l.headings[i] = group + " " + name
-	}
 }

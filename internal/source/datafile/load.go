@@ -67,7 +67,9 @@ func (j *job) load(ctx context.Context, g grid) error {
 		}
 	}
 	if g.explain != nil {
-		g.explain(&j.report)
+		if g.inBlocks == nil { // blocks hold only plain rows
+			g.explain(&j.report)
+		}
 		j.flagClosingSum(ctx, columns)
 	}
 	return nil

@@ -29,7 +29,7 @@ type parts func(visit func(row) error) (part, error)
 // part is a run of rows for one thread.
 type part struct {
 	number int
-	// step reads on by a record, or gives io.EOF.
+	// step visits at most one row, or gives io.EOF.
 	step func() error
 }
 

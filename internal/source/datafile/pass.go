@@ -13,8 +13,7 @@ import (
 )
 
 const (
-	// A chunk ends at these sizes. One step can still add the rows that a body has held back.
-	chunkRows  = feed.MaxRows - maxClosing - 1
+	// A chunk of wide or long rows ends at these sizes.
 	chunkCells = 1 << 20
 	chunkBytes = 8 << 20
 )
@@ -107,7 +106,7 @@ func (c *converter) fill() (err error) {
 		c.part, err = c.next(c.add)
 	}
 	c.chunk.Part = c.part.number
-	for err == nil && c.chunk.Rows < chunkRows && c.chunk.Rows*len(c.writers) < chunkCells && c.bytes < chunkBytes {
+	for err == nil && c.chunk.Rows < feed.MaxRows && c.chunk.Rows*len(c.writers) < chunkCells && c.bytes < chunkBytes {
 		if err = c.part.step(); errors.Is(err, io.EOF) {
 			c.part.step = nil
 			return c.ctx.Err()

@@ -37,7 +37,7 @@ func (j *job) importSheet(ctx context.Context, w *workbook) (err error) {
 	if err != nil {
 		return err
 	}
-	head, err := all.head(headRows)
+	all, head, err := j.ownRows(all, true)
 	if err != nil {
 		return err
 	}

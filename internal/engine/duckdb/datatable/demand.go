@@ -204,6 +204,7 @@ func (m *demand) replace(ctx context.Context, name []string) (query string, err 
 		case problem != nil:
 			return "", problem
 		case !loaded: // the file has changed again
+		case !slices.Contains(m.meant(name), t): // it was read to learn its sections
 		case t.IsView():
 			return t.report.View, nil
 		default:

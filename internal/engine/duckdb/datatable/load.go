@@ -102,7 +102,7 @@ func (d *Tables) importOn(ctx context.Context, c *conn.Conn, t *table) error {
 		return err
 	}
 	t.loaded, t.report, t.Problem = true, report, nil
-	return nil
+	return d.addSections(c, t)
 }
 
 // A look at the catalog reads small files for a moment, and leaves the rest
@@ -138,7 +138,7 @@ func (d *Tables) loadSmall(ctx context.Context) (left int, failure error) {
 		if t.Bytes > glanceBytes || ctx.Err() != nil {
 			break
 		}
-		if err := d.load(ctx, t); err != nil {
+		if err := d.loadWhole(ctx, t); err != nil {
 			failure = err
 		} else {
 			left--

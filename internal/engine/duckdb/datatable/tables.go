@@ -67,6 +67,8 @@ type table struct {
 	// standsIn says that a view holds its name until it is loaded; see standIn.
 	standsIn bool
 	report   datafile.Report
+	// sections are the other tables that its import found in the file.
+	sections []*table
 	// mayPass says that Problem lies with the system, as a full disk does, so the next use tries again.
 	mayPass bool
 	// outdated says that its import found the files changed since they were listed.
@@ -142,8 +144,12 @@ func (d *Tables) replace(f *folder, found []datafile.Table) {
 	f.tables = make(map[string]*table, len(found))
 	for _, next := range found {
 		t := gone[next.Name]
-		if t != nil && t.Signature == next.Signature {
+		if t != nil && t.Signature == next.Signature && !t.losesName(found) {
 			delete(gone, next.Name)
+			for _, section := range t.sections {
+				f.tables[section.Name] = section
+				delete(gone, section.Name)
+			}
 		} else {
 			t = &table{Table: next, folder: f}
 			d.allow(t)
@@ -208,10 +214,10 @@ func (t *table) drop() string {
 	return ""
 }
 
-// called returns the table of a name, or the unfetched workbook that may have a sheet so called.
+// called returns the table of a name, or the unread file that may have a sheet or a section so called.
 func (f *folder) called(name string) *table {
 	for stem := name; stem != ""; stem = stem[:max(strings.LastIndexByte(stem, '_'), 0)] {
-		if t := f.tables[stem]; t != nil && t.MayBeCalled(name) {
+		if t := f.tables[stem]; t != nil && (t.MayBeCalled(name) || (!t.settled() && t.MayHold(name))) {
 			return t
 		}
 	}
