@@ -1,7 +1,9 @@
 package datafile
 
 import (
+	"encoding/binary"
 	"io"
+	"math/bits"
 	"strings"
 	"unicode"
 )
@@ -67,9 +69,7 @@ func (s *strictCSV) next() (r row, ok bool) {
 				return r, false
 			}
 		} else {
-			for at < len(text) && text[at] != s.separator && (text[at] > '"' || (text[at] != '"' && text[at] != '\n' && text[at] != '\r')) {
-				at++
-			}
+			at = s.bareEnd(text, at)
 			cell = text[start:at]
 		}
 		cells = append(cells, cell)
@@ -84,6 +84,28 @@ func (s *strictCSV) next() (r row, ok bool) {
 		return row{line, cells}, ends || rest == ""
 	}
 	return r, false
+}
+
+// bareEnd finds the next separator, quotation mark or line break. It looks at eight bytes at a time.
+func (s *strictCSV) bareEnd(text string, at int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; at < len(text); at++ {
+		if at+8 <= len(text) {
+			word := binary.LittleEndian.Uint64([]byte(text[at : at+8]))
+			separators := word ^ (ones * uint64(s.separator))
+			// The lowest bit that is set marks the first byte that is the separator, or comes before "#".
+			found := ((separators-ones)&^separators | (word-ones*'#')&^word) & highs
+			if found == 0 {
+				at += 7
+				continue
+			}
+			at += bits.TrailingZeros64(found) / 8
+		}
+		if b := text[at]; b == s.separator || b == '"' || b == '\n' || b == '\r' {
+			break
+		}
+	}
+	return at
 }
 
 // quoted reads the value whose opening mark is at start. Its end is -1 if it is never closed.

@@ -9,13 +9,14 @@ import (
 )
 
 // maxThreads bounds the memory that blocks take.
-const maxThreads = 16
+const maxThreads = 8
 
-// blockBytes is how much of a file a thread takes at once. Tests make it small.
-var blockBytes = 4 << 20
+// blockBytes is how much of a file a thread takes at once. With the usual rows that fills
+// one of DuckDB's row groups; smaller parts it would copy again. Tests make it small.
+var blockBytes = 16 << 20
 
 // isLarge reports whether the table's file is worth reading in blocks.
-func (j *job) isLarge() bool { return j.table.Bytes >= int64(blockBytes/16) }
+func (j *job) isLarge() bool { return j.table.Bytes >= int64(blockBytes/64) }
 
 // errIrregular says that a file holds something that only a reading from its start can settle.
 var errIrregular = errors.New("the file must be read in order")
@@ -23,14 +24,16 @@ var errIrregular = errors.New("the file must be read in order")
 // partition passes a table's rows to use as parts, and can do so again.
 type partition func(use func(parts) error) error
 
-// parts gives the next part, whose rows will go to visit, or io.EOF. A row's cells hold only while it is visited.
-type parts func(visit func(row) error) (part, error)
+// parts gives a thread the part to follow its previous one, or io.EOF. The rows will go to visit. A row's cells hold only while it is visited.
+type parts func(previous part, visit func(row) error) (part, error)
 
 // part is a run of rows for one thread.
 type part struct {
 	number int
 	// step visits at most one row, or gives io.EOF.
 	step func() error
+	// buffer holds its text until the thread takes another part.
+	buffer []byte
 }
 
 // inOrder is the partition for one thread. The rows are read a little ahead of it.
@@ -70,7 +73,7 @@ func (all rows) inOrder(use func(parts) error) error {
 	}()
 	var batch []row
 	open := true
-	return use(func(visit func(row) error) (part, error) {
+	return use(func(_ part, visit func(row) error) (part, error) {
 		if !open {
 			return part{}, io.EOF
 		}
@@ -104,9 +107,9 @@ func (content text) inBlocks(lastEnd func(text string) int, open func(block, fun
 	return func(use func(parts) error) error {
 		return content(func(r io.Reader) error {
 			c := &cutter{source: r, lastEnd: lastEnd, line: 1}
-			return use(func(visit func(row) error) (part, error) {
-				b, number, err := c.next()
-				return part{number, open(b, visit)}, err
+			return use(func(previous part, visit func(row) error) (part, error) {
+				b, number, err := c.next(&previous.buffer)
+				return part{number, open(b, visit), previous.buffer}, err
 			})
 		})
 	}
@@ -122,18 +125,21 @@ type cutter struct {
 	end error
 }
 
-func (c *cutter) next() (b block, number int, err error) {
+func (c *cutter) next(reused *[]byte) (b block, number int, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.end != nil {
 		return b, 0, c.end
 	}
-	buffer := make([]byte, blockBytes)
+	if *reused == nil {
+		*reused = make([]byte, blockBytes)
+	}
+	buffer := *reused
 	size := copy(buffer, c.rest)
 	for n := 0; size < len(buffer) && c.end == nil; size += n {
 		n, c.end = c.source.Read(buffer[size:])
 	}
-	text := unsafe.String(&buffer[0], size) // nothing writes to the buffer again
+	text := unsafe.String(&buffer[0], size) // whatever outlasts the part is copied
 	b = block{text: text, line: c.line, isLast: c.end != nil}
 	if !b.isLast {
 		b.text = text[:c.lastEnd(text)]
@@ -141,6 +147,6 @@ func (c *cutter) next() (b block, number int, err error) {
 	if !b.isLast && b.text == "" {
 		c.end = errIrregular
 	}
-	c.rest, c.line, c.number = text[len(b.text):], c.line+strings.Count(b.text, "\n"), c.number+1
+	c.rest, c.line, c.number = strings.Clone(text[len(b.text):]), c.line+strings.Count(b.text, "\n"), c.number+1
 	return b, c.number, unlessEOF(c.end)
 }

@@ -103,7 +103,7 @@ func (c *converter) fill() (err error) {
 		c.chunk.Vectors[i].Reset()
 	}
 	if c.part.step == nil {
-		c.part, err = c.next(c.add)
+		c.part, err = c.next(c.part, c.add)
 	}
 	c.chunk.Part = c.part.number
 	for err == nil && c.chunk.Rows < feed.MaxRows && c.chunk.Rows*len(c.writers) < chunkCells && c.bytes < chunkBytes {

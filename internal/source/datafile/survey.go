@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 type family int
@@ -100,11 +101,13 @@ var missingWords = []string{
 	"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!",
 }
 
+const longestMissing = len("#value!")
+
 // dumpedNull is how databases write NULL. Unlike the other words, it is never meant as text.
 const dumpedNull = `\N`
 
 func isMissing(text string) bool {
-	if first := text[0] | 0x20; len(text) > 7 || isDigit(text[len(text)-1]) || ('a' <= first && first <= 'z' && first != 'n') {
+	if first := text[0] | 0x20; len(text) > longestMissing || isDigit(text[len(text)-1]) || ('a' <= first && first <= 'z' && first != 'n') {
 		return false
 	}
 	return slices.ContainsFunc(missingWords, func(word string) bool { return len(word) == len(text) && strings.EqualFold(word, text) })
@@ -255,13 +258,21 @@ func newSurvey(earlier *survey) *survey {
 	return s
 }
 
+// isVisible reports whether a byte is ASCII and no space. Such tests spare most cells a call.
+func isVisible(b byte) bool { return b > ' ' && b < utf8.RuneSelf }
+
 // observe reports whether the cell holds a value, which the live trials have then read.
 func (s *survey) observe(cell string, line int) bool {
-	cell = strings.TrimSpace(cell)
-	if cell == "" || cell == emptyText {
+	if cell == "" {
 		return false
 	}
-	if isMissing(cell) {
+	if !isVisible(cell[0]) || !isVisible(cell[len(cell)-1]) {
+		cell = strings.TrimSpace(cell)
+		if cell == "" || cell == emptyText {
+			return false
+		}
+	}
+	if len(cell) <= longestMissing && !isDigit(cell[len(cell)-1]) && isMissing(cell) {
 		s.missing++
 		s.missingWord.offer(cell, line)
 		return false

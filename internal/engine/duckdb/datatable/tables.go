@@ -29,6 +29,9 @@ import (
 
 // Tables holds the tables of all of an instance's data sources.
 type Tables struct {
+	// InFiles keeps the tables on disk. That is for an instance that cannot spill them there when memory is short.
+	InFiles bool
+
 	instance *capi.Instance
 	spillDir string
 	// spillBytes bounds each working file of an import.
@@ -98,9 +101,13 @@ func (d *Tables) Attach(s source.Source, makeDefault bool) error {
 			return err
 		}
 	}
-	path := filepath.Join(d.spillDir, fmt.Sprintf("imported-%d.duckdb", len(d.sources)))
-	// It is only a cache, so nothing needs a log.
-	if err := d.instance.Attach(s.Name, path, []capi.Option{{Name: "recovery_mode", Value: "no_wal_writes"}}, makeDefault); err != nil {
+	// In memory, an import is spared the third of its time that compressing takes.
+	path, options := source.Memory, []capi.Option(nil)
+	if d.InFiles {
+		path = filepath.Join(d.spillDir, fmt.Sprintf("imported-%d.duckdb", len(d.sources)))
+		options = []capi.Option{{Name: "recovery_mode", Value: "no_wal_writes"}} // it is only a cache
+	}
+	if err := d.instance.Attach(s.Name, path, options, makeDefault); err != nil {
 		return err
 	}
 	scanner := datafile.NewScanner(cmp.Or(s.Origin.Given, s.Data), filehook.Open)
