@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/source/datafile"
 	"github.com/duckgate/duckgate/internal/sys/sandbox"
 )
 
@@ -49,6 +50,8 @@ type Config struct {
 	// MemoryLimit and Threads are zero to leave them to the engine.
 	MemoryLimit, MaxTempSize int64
 	Threads                  int
+
+	Files []datafile.Rule
 
 	MaxDownload     int64
 	S3CheckInterval time.Duration

@@ -69,6 +69,7 @@ func (c *Config) shape(settings Layer) shape {
 	top := keys{
 		"instructions": textInto(&c.Instructions, "Text that the client gives to the model when it connects."),
 		"tools":        listInto(&c.Tools, "Named tools: fixed SQL with bound parameters.", c.toolShape),
+		"files":        listInto(&c.Files, "Options for data files that leave something open.", fileRuleShape),
 		"tokens":       listInto(&c.HTTP.Tokens, "Bearer tokens for HTTP, each with its rights.", tokenShape),
 	}
 	for _, setting := range Settings {

@@ -36,7 +36,7 @@ func (s *Server) localOptions(sources []source.Source) local.Options {
 	return local.Options{
 		Sandbox: c.Sandbox, HomeDir: c.HomeDir, Cache: s.openCache, CheckEvery: c.S3CheckInterval, Memory: &s.memory,
 		Engine: duckdb.Options{
-			Sources: sources, Extensions: c.Extensions, KeepConnection: c.KeepConnection, Rehearsal: c.Rehearsal,
+			Sources: sources, FileRules: c.Files, Extensions: c.Extensions, KeepConnection: c.KeepConnection, Rehearsal: c.Rehearsal,
 			ReadWrite: c.ReadWrite, AllowDirs: c.AllowDirs, AllowURLs: c.AllowURLs, AllowAttach: c.AllowAttach, AllowSet: c.AllowSet,
 			MemoryLimit: c.MemoryLimit, MaxTempSize: c.MaxTempSize, Threads: c.Threads, HasSiblings: c.AllowSwitch,
 		},

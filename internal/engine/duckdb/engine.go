@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/source/datafile"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
@@ -80,7 +81,7 @@ func Open(ctx context.Context, options Options, walls Walls) (*Engine, error) {
 	changed := func() { e.version.Add(1) }
 	e.files = dbfile.NewSet(instance, options.KeepConnection, func() { changed(); e.attaches.Add(1) })
 	e.data = datatable.New(instance, options.readableDir(), options.MaxTempSize, changed)
-	e.data.InFiles = options.tempDirectory() == ""
+	e.data.InFiles, e.data.Rules = options.tempDirectory() == "", options.FileRules
 	if err := e.setUp(ctx); err != nil {
 		e.Close()
 		return nil, err
@@ -168,6 +169,7 @@ type Options struct {
 	ReadWrite bool
 	// KeepConnection holds the files' locks while idle.
 	KeepConnection bool
+	FileRules      []datafile.Rule
 	AllowDirs      []string
 	// AllowURLs are s3:// prefixes that SQL may read through an extension.
 	AllowURLs   []string

@@ -90,7 +90,7 @@ func (t *trial) plainDigits(name string) string {
 		return name
 	}
 	from, to := "(,", "-"
-	if t.reading == &readings[commaDecimals] {
+	if t.reading == readings[commaDecimals] {
 		from, to = "(,.", "-."
 	}
 	from += ") "
@@ -110,7 +110,7 @@ var dateFields = regexp.MustCompile(`\d+|(?i)[a-z]{2,}`)
 // timeFormat is the format for strptime of an example of a date or a time.
 func (t *trial) timeFormat(example string) string {
 	year, hour := "%Y", "%H"
-	if t.has(shortYear) {
+	if t.has(shortYear) || t.has(guessedCentury) {
 		year = "%y"
 	}
 	if lower := strings.ToLower(example); strings.HasSuffix(lower, "am") || strings.HasSuffix(lower, "pm") {
@@ -121,9 +121,9 @@ func (t *trial) timeFormat(example string) string {
 	case t.family == times:
 	case !allDigits(found[0]) || !allDigits(found[1]):
 		fields = []string{"%d", year}
-	case len(found[0]) == 4:
+	case len(found[0]) == 4, t.order == ymd:
 		fields = []string{year, "%m", "%d"}
-	case t.reading == &readings[dayFirst]:
+	case t.order == dmy:
 		fields = []string{"%d", "%m", year}
 	default:
 		fields = []string{"%m", "%d", year}

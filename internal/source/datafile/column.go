@@ -12,6 +12,8 @@ const textType = "VARCHAR"
 // column is what is known of a column's values, and the verdict on them.
 type column struct {
 	name string
+	// wanted is the type that the options name.
+	wanted string
 	*survey
 	// shape is that of its lists and objects.
 	shape *shape
@@ -62,6 +64,7 @@ func (c *column) decide(h habits) {
 	rival := c.rivalOf(best)
 	twin, hasTwin := t.twinSpelling()
 	switch {
+	case strings.EqualFold(c.wanted, textType), strings.EqualFold(c.wanted, "TEXT"), strings.EqualFold(c.wanted, "STRING"):
 	case c.filled == 0, t.fits < c.filled:
 		c.explainMisfit(t, rival, h.unit)
 	case c.addresses == c.filled, t.family == numbers && t.whole+t.scale == 0: // the latter is only the word INF
@@ -75,7 +78,7 @@ func (c *column) decide(h habits) {
 		c.keepText(fmt.Sprintf("%s could have the day or the month first", rival.contested), t, rival)
 	case rival != nil && !h.points && !h.commas && t.has(unmarked) && strings.Contains(rival.contested.cell, ","):
 		c.choose(t)
-		c.doubt = fmt.Sprintf("The comma was taken to mark thousands, so %s is %s. If it marks decimals, the values that had one are 1,000 times too large.",
+		c.doubt = fmt.Sprintf("The comma was taken to mark thousands, so %s is %s. If it marks decimals, the values that had one are 1,000 times too large; decimal_mark under files in the config settles it.",
 			rival.contested, t.spell(rival.contested.cell))
 	case rival != nil && (!h.points || h.commas):
 		c.keepText(fmt.Sprintf("in %s the mark could be for decimals or thousands", rival.contested), t, rival)
@@ -89,7 +92,10 @@ func (c *column) decide(h habits) {
 		c.note = fmt.Sprintf("Kept as text, as %[1]s and %[1]s0 look like different periods.", twin.plainNumber())
 	case hasTwin:
 		c.choose(t)
-		c.doubt = fmt.Sprintf("The file has both %[1]s and %[1]s0, which became one number. If they are labels, they can no longer be told apart.", twin.plainNumber())
+		c.doubt = fmt.Sprintf("The file has both %[1]s and %[1]s0, which became one number. If they are labels, types under files in the config can keep them as VARCHAR.", twin.plainNumber())
+	case t.has(guessedCentury):
+		c.choose(t)
+		c.doubt = "Two-digit years were taken to lie from 1969 to 2068."
 	default:
 		c.choose(t)
 	}

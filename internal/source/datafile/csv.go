@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"cmp"
 	"context"
 	"encoding/csv"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
@@ -67,7 +69,7 @@ func (d dialect) quotings() []quoting {
 }
 
 func (j *job) importCSV(ctx context.Context, content text) error {
-	d, err := sniff(ctx, content)
+	d, err := sniff(ctx, content, j.options.Separator)
 	if err != nil {
 		return err
 	}
@@ -95,15 +97,12 @@ func (j *job) noteDialect(d dialect) {
 }
 
 func (j *job) loadCSV(ctx context.Context, content text, d dialect) error {
-	all, head, err := j.ownRows(d.rows(ctx, content), false)
-	if err != nil {
-		return err
-	}
-	if d.hasRowNames(head) {
-		head[0].cells = slices.Insert(head[0].cells, 0, "")
-		j.report.warn("The header is one name short, so the first column was taken for row names, as R writes them.")
-	}
-	l, err := findLayout(head, 0, &j.report)
+	all, l, err := j.layOut(d.rows(ctx, content), 0, func(head []row) {
+		if d.hasRowNames(head) {
+			head[0].cells = slices.Insert(head[0].cells, 0, "")
+			j.report.warn("The header is one name short, so the first column was taken for row names, as R writes them.")
+		}
+	})
 	if err != nil {
 		return err
 	}
@@ -132,8 +131,8 @@ func (d dialect) hasRowNames(head []row) bool {
 	return lastIsUsed && (d.separator == '\t' || d.quotesLabels || (d.separator != ',' && len(names) > 1))
 }
 
-// sniff picks the separator that splits the most lines alike.
-func sniff(ctx context.Context, content text) (dialect, error) {
+// sniff picks the separator that splits the most lines alike, unless one is given.
+func sniff(ctx context.Context, content text, given string) (dialect, error) {
 	var start string
 	err := content(func(r io.Reader) error {
 		bytes, err := io.ReadAll(io.LimitReader(r, 256<<10))
@@ -150,12 +149,16 @@ func sniff(ctx context.Context, content text) (dialect, error) {
 	best := dialect{separator: noSeparator, returnsOnly: strings.Count(start, "\r") > 2*strings.Count(start, "\n")}
 	best.quotesLabels = strings.HasPrefix(firstLine, `"`) && strings.HasPrefix(rest, `"`)
 	if match := separatorLine.FindStringSubmatch(start); match != nil {
-		best.separator, best.announced = rune(match[1][0]), true
+		best.separator, best.announced = rune(cmp.Or(given, match[1])[0]), true
 		return best, nil
 	}
 	sample := func(read func(io.Reader) error) error { return read(strings.NewReader(start)) }
 	bestScore := 0
 	for _, separator := range separators {
+		if given != "" {
+			best.separator = rune(given[0])
+			break
+		}
 		if !strings.ContainsRune(start, separator) {
 			continue
 		}
@@ -168,7 +171,7 @@ func sniff(ctx context.Context, content text) (dialect, error) {
 	loose.quoting = looseQuotes
 	head, _ := loose.rows(ctx, sample).head(headRows) // the full read reports an error
 	width, _ := commonestWidth(head)
-	best.padded = width > 0 && best.separator != '\t' && isPadded(head[slices.IndexFunc(head, func(r row) bool { return len(r.cells) == width })])
+	best.padded = width > 0 && !unicode.IsSpace(best.separator) && isPadded(head[slices.IndexFunc(head, func(r row) bool { return len(r.cells) == width })])
 	return best, nil
 }
 

@@ -33,7 +33,9 @@ type Table struct {
 	Unfetched bool
 
 	format format
-	sheet  sheet
+	// relative is the path inside the source.
+	relative string
+	sheet    sheet
 	// section is set for a table that shares its file or sheet with the one that has the plain name.
 	section Section
 	// folder holds the parts of a Parquet table that has several.
@@ -130,9 +132,10 @@ func IsDataFile(name string) bool { return formatOf(name) != notData }
 // job is one import.
 type job struct {
 	Destination
-	table  Table
-	open   func(string) (*os.File, error)
-	report Report
+	table   Table
+	options Options
+	open    func(string) (*os.File, error)
+	report  Report
 	// opensFile says that no other table comes before this one.
 	opensFile bool
 }
@@ -141,7 +144,7 @@ type job struct {
 func (s *Scanner) Import(ctx context.Context, t Table, to Destination) (Report, error) {
 	s.watch(t.Files)
 	t.Versions.settle()
-	j := &job{Destination: to, table: t, open: s.open}
+	j := &job{Destination: to, table: t, options: optionsFor(s.Rules, t.relative), open: s.open}
 	var err error
 	switch t.format {
 	case parquetFormat:

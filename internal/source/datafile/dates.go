@@ -84,20 +84,33 @@ func (c *cursor) letters() string {
 // date is a date's fields as they were written.
 type date struct{ year, month, day, yearDigits int }
 
-// parseDate reads a date, with or without a time. The order matters only to one that is all digits and ends in its year.
-func parseDate(text string, dayFirst bool, v *value) bool {
+// order is that of the numbers in a date that has no name of a month, and does not start with a year in full.
+type order string
+
+const dmy, mdy, ymd order = "dmy", "mdy", "ymd"
+
+// dateReading reads dates in an order that is only tried, or one that is known.
+func dateReading(o order, isKnown bool) *reading {
+	return &reading{family: dates, order: o, parse: func(cell string, v *value) bool { return parseDate(cell, o, isKnown, v) }}
+}
+
+// parseDate reads a date, with or without a time.
+func parseDate(text string, o order, isKnown bool, v *value) bool {
 	*v = value{}
 	if len(text) < 6 || len(text) > 60 {
 		return false
 	}
 	c := cursor(text)
-	d, ok := c.dateInDigits(dayFirst, v)
+	d, ok := c.dateInDigits(o, isKnown, v)
 	if !ok {
 		c, v.alike, v.respelled = cursor(text), true, true
 		d, ok = c.dateWithName()
 	}
 	if !ok || (d.yearDigits != 2 && d.yearDigits != 4) || d.month < 1 || d.month > 12 || d.day < 1 {
 		return false
+	}
+	if d.yearDigits == 2 && isKnown {
+		d.year, d.yearDigits, v.traits = 1969+(d.year+31)%100, 4, guessedCentury // as POSIX has it
 	}
 	midnight := time.Date(d.year, time.Month(d.month), d.day, 0, 0, 0, 0, time.UTC)
 	if d.day > 28 && midnight.Day() != d.day {
@@ -112,7 +125,7 @@ func parseDate(text string, dayFirst bool, v *value) bool {
 	return true
 }
 
-func (c *cursor) dateInDigits(dayFirst bool, v *value) (d date, ok bool) {
+func (c *cursor) dateInDigits(o order, isKnown bool, v *value) (d date, ok bool) {
 	first, firstDigits := c.field()
 	separator := c.skipOneOf("-/.")
 	second, secondDigits := c.field()
@@ -126,10 +139,14 @@ func (c *cursor) dateInDigits(dayFirst bool, v *value) (d date, ok bool) {
 	}
 	isVersion := separator == '.' && thirdDigits < 4 && firstDigits+secondDigits < 4
 	v.respelled, ok = true, firstDigits <= 2 && !isVersion
-	if dayFirst {
+	switch o {
+	case dmy:
 		return date{third, second, first, thirdDigits}, ok
+	case ymd:
+		return date{first, second, third, firstDigits}, ok && thirdDigits <= 2
+	case mdy:
 	}
-	return date{third, first, second, thirdDigits}, ok && (separator != '.' || second > 12) // with points, the day comes first everywhere
+	return date{third, first, second, thirdDigits}, ok && (isKnown || separator != '.' || second > 12) // with points, the day comes first everywhere
 }
 
 // dateWithName reads such dates as "Mon, 5th Jan 2026" and "January 5, 2026".

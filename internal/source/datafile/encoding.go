@@ -50,7 +50,7 @@ func (j *job) guessedText(ctx context.Context, asciiBytes int64) (text, error) {
 	}
 	guessed, name, err := encodingNamed(chardet.Detect(sample).Charset)
 	if err != nil {
-		return nil, errors.New("it is not UTF-8, and its encoding could not be told from its text; save it as UTF-8")
+		return nil, errors.New("it is not UTF-8, and its encoding could not be told from its text; save it as UTF-8 or give its encoding under files in the config")
 	}
 	if name == "utf-8" {
 		return nil, errMixedEncodings
@@ -59,7 +59,7 @@ func (j *job) guessedText(ctx context.Context, asciiBytes int64) (text, error) {
 	if err != nil {
 		return nil, err
 	}
-	j.report.warn("It is not UTF-8, and was read as %s, a guess that gives %s; if that looks wrong, save it as UTF-8.", name, quote(string(wordBeyondASCII.Find(decoded))))
+	j.report.warn("It is not UTF-8, and was read as %s, a guess that gives %s; if that looks wrong, save it as UTF-8 or give its encoding under files in the config.", name, quote(string(wordBeyondASCII.Find(decoded))))
 	return j.textIn(ctx, guessed), nil
 }
 

@@ -285,16 +285,21 @@ func findLayout(head []row, sheetWidth int, report *Report) (layout, error) {
 	} else {
 		report.warn("It seems to have no header, so %s %d (%s) is data and the columns are numbered.", l.unit(), l.bodyLine, o[at].row)
 	}
+	l.learn(o, at, firstData)
+	l.noteTitles(o[:top], report)
+	return l, nil
+}
+
+// learn notes what the rows below one are like, and keeps those from the first of the data on.
+func (l *layout) learn(o opening, above, firstData int) {
 	for column := range l.headings {
-		l.typed = append(l.typed, o.kindBelow(at, column) > textCell)
+		l.typed = append(l.typed, o.kindBelow(above, column) > textCell)
 	}
 	for _, r := range o[firstData:] {
 		if r.count > 1 {
 			l.sample = append(l.sample, r.row)
 		}
 	}
-	l.noteTitles(o[:top], report)
-	return l, nil
 }
 
 func (l *layout) noteTitles(titles opening, report *Report) {

@@ -54,6 +54,9 @@ func (j *job) load(ctx context.Context, g grid) error {
 			return ErrChanged
 		}
 	}
+	if err := j.castColumns(ctx, columns); err != nil {
+		return err
+	}
 	if err := j.advise(ctx, columns); err != nil {
 		return err
 	}
@@ -79,6 +82,8 @@ func (j *job) sample(g grid) ([]*column, error) {
 	columns := make([]*column, len(g.headings))
 	for i, name := range columnNames(g.headings, &j.report) {
 		columns[i] = newColumn(name)
+		columns[i].wanted = j.options.Types[sqltext.Fold(name)]
+		j.options.narrow(columns[i].survey)
 	}
 	head, err := g.rows.head(sampleRows)
 	for _, r := range head {
@@ -142,7 +147,7 @@ func (j *job) flagClosingSum(ctx context.Context, columns []*column) {
 	const fewestRows, mostColumns = 4, 32
 	var sums, cases []string
 	for i, c := range columns {
-		if c.chosen != nil && c.chosen.family == numbers && len(sums) < mostColumns {
+		if c.chosen != nil && c.chosen.family == numbers && c.wanted == "" && len(sums) < mostColumns {
 			value := sqltext.Name(c.name) + "::DOUBLE"
 			sums = append(sums, fmt.Sprintf("sum(%[1]s) AS s%[2]d, count_if(%[1]s <> 0) AS n%[2]d", value, i))
 			cases = append(cases, fmt.Sprintf("WHEN whole.n%[2]d >= %[3]d AND abs(closing.%[1]s) >= 10 AND abs(whole.s%[2]d - 2 * closing.%[1]s) < 0.005 THEN %[4]s",

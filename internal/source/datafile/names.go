@@ -40,6 +40,7 @@ func tablesOf(root, rootName string, files []*file, deltaTables []string) []Tabl
 		t := Table{Files: []string{f.path}, Bytes: f.state.Size, Signature: version, Problem: f.problem, Unfetched: f.unfetched, format: f.format, folder: folder}
 		t.Source, t.Versions = cmp.Or(folder, f.path), Versions{f.path: f.state}
 		t.Display = cmp.Or(displayPath(root, t.Source), rootName)
+		t.relative = t.Display
 		stem := t.Display
 		if IsDataFile(stem) {
 			stem = strings.TrimSuffix(stem, extension(stem))

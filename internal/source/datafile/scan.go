@@ -29,6 +29,7 @@ const deltaLog = "_delta_log"
 type Scanner struct {
 	// Mirror says that an empty file stands for one that has not been fetched.
 	Mirror bool
+	Rules  []Rule
 
 	// Follow, if set, returns the real path to which the scanner's own leads now.
 	Follow func() (string, error)

@@ -37,11 +37,7 @@ func (j *job) importSheet(ctx context.Context, w *workbook) (err error) {
 	if err != nil {
 		return err
 	}
-	all, head, err := j.ownRows(all, true)
-	if err != nil {
-		return err
-	}
-	l, err := findLayout(head, width, &j.report)
+	all, l, err := j.layOut(all, max(width, 1), func([]row) {})
 	if err != nil {
 		return err
 	}

@@ -27,26 +27,28 @@ type reading struct {
 	family family
 	// parse takes a cell that is trimmed and not empty.
 	parse func(cell string, into *value) bool
+	// order is that of a date's numbers.
+	order order
 }
 
 // The places of the rivals among the readings.
 const pointDecimals, commaDecimals, dayFirst, monthFirst = 0, 1, 2, 3
 
-var readings = [...]reading{
-	pointDecimals: {numbers, func(cell string, v *value) bool { return parseNumber(cell, '.', v) }},
-	commaDecimals: {numbers, func(cell string, v *value) bool { return parseNumber(cell, ',', v) }},
-	dayFirst:      {dates, func(cell string, v *value) bool { return parseDate(cell, true, v) }},
-	monthFirst:    {dates, func(cell string, v *value) bool { return parseDate(cell, false, v) }},
-	{times, parseTime},
-	{booleans, func(cell string, v *value) bool {
+var readings = [...]*reading{
+	pointDecimals: {family: numbers, parse: func(cell string, v *value) bool { return parseNumber(cell, '.', v) }},
+	commaDecimals: {family: numbers, parse: func(cell string, v *value) bool { return parseNumber(cell, ',', v) }},
+	dayFirst:      dateReading(dmy, false),
+	monthFirst:    dateReading(mdy, false),
+	{family: times, parse: parseTime},
+	{family: booleans, parse: func(cell string, v *value) bool {
 		*v = value{units: int64(len("false") - len(cell))}
 		return strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false")
 	}},
-	{nested, func(cell string, _ *value) bool { return cell[0] == nestedTag[0] }},
+	{family: nested, parse: func(cell string, _ *value) bool { return cell[0] == nestedTag[0] }},
 }
 
 // fits reports whether the reading takes a cell that is trimmed and not empty.
-func (r reading) fits(cell string) bool { return r.parse(cell, new(value)) }
+func (r *reading) fits(cell string) bool { return r.parse(cell, new(value)) }
 
 // value is a cell as one reading understands it.
 type value struct {
@@ -84,7 +86,9 @@ const (
 	pastMicros
 	zoned
 	unzoned
+	// shortYear has two digits, and so has guessedCentury, which is read all the same.
 	shortYear
+	guessedCentury
 )
 
 func (t traits) has(all traits) bool { return t&all == all }
@@ -249,7 +253,10 @@ type survey struct {
 func newSurvey(earlier *survey) *survey {
 	s := new(survey)
 	for i := range readings {
-		s.trials[i].reading = &readings[i]
+		s.trials[i].reading = readings[i]
+		if earlier != nil {
+			s.trials[i].reading = earlier.trials[i].reading
+		}
 		if earlier == nil || !earlier.trials[i].hopeless() {
 			s.live = append(s.live, &s.trials[i])
 		}

@@ -127,7 +127,14 @@ func (validator) Transform(to, from []byte, atEnd bool) (written, read int, err 
 
 // withText takes a file for UTF-8, and starts again if that proves wrong, as the first accent may come late.
 func (j *job) withText(ctx context.Context, load func(context.Context, text) error) error {
-	err := load(ctx, j.textIn(ctx, encoding.Nop))
+	given, name, err := encodingNamed(j.options.Encoding)
+	if err == nil && name != "utf-8" { // whose decoder would replace what it cannot read
+		return load(ctx, j.textIn(ctx, given))
+	}
+	err = load(ctx, j.textIn(ctx, encoding.Nop))
+	if errors.Is(err, encoding.ErrInvalidUTF8) && name != "" {
+		return errors.New("it is not UTF-8, as encoding says it is")
+	}
 	if !errors.Is(err, encoding.ErrInvalidUTF8) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return err
 	}

@@ -31,6 +31,7 @@ import (
 type Tables struct {
 	// InFiles keeps the tables on disk. That is for an instance that cannot spill them there when memory is short.
 	InFiles bool
+	Rules   []datafile.Rule
 
 	instance *capi.Instance
 	spillDir string
@@ -111,7 +112,7 @@ func (d *Tables) Attach(s source.Source, makeDefault bool) error {
 		return err
 	}
 	scanner := datafile.NewScanner(cmp.Or(s.Origin.Given, s.Data), filehook.Open)
-	scanner.Mirror = s.URL != ""
+	scanner.Mirror, scanner.Rules = s.URL != "", d.Rules
 	scanner.Follow = func() (string, error) { return s.Origin.Follow(s.Data) }
 	d.sources = append(d.sources, &folder{database: s.Name, source: s, scanner: scanner})
 	return nil

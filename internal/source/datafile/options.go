@@ -1,0 +1,160 @@
+package datafile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/duckgate/duckgate/internal/text/sqltext"
+)
+
+// Options settle what a file leaves open. One that is empty is left to be worked out.
+type Options struct {
+	Encoding, Separator, DateOrder, DecimalMark string
+	// HeaderRow is the line or row of the header, or NoHeader.
+	HeaderRow int
+	// Types maps columns to SQL types.
+	Types map[string]string
+}
+
+// NoHeader is the HeaderRow of a file whose first row is data.
+const NoHeader = -1
+
+// DateOrders and DecimalMarks list what those options may be.
+var (
+	DateOrders   = []string{string(dmy), string(mdy), string(ymd)}
+	DecimalMarks = []string{".", ","}
+)
+
+// Rule gives options to the files whose path inside their source matches a pattern.
+type Rule struct {
+	Match string
+	Options
+}
+
+var typeName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9 ]*(\(\d+(, ?\d+)?\))?$`)
+
+// Check tells what is wrong with a rule.
+func (r Rule) Check() error {
+	if _, err := path.Match(r.Match, ""); err != nil || r.Match == "" || strings.Contains(r.Match, "**") {
+		return fmt.Errorf("match: %q is not a pattern such as bank/*.csv, in which each * stands for part of one name", r.Match)
+	}
+	if _, _, err := encodingNamed(r.Encoding); err != nil && r.Encoding != "" {
+		return err
+	}
+	switch {
+	case len(r.Separator) > 1 || strings.ContainsAny(r.Separator, "\"\r\n\x00"):
+		return fmt.Errorf(`separator: %q is not one ASCII character that can separate values; a tab is "\t"`, r.Separator)
+	case r.DateOrder != "" && !slices.Contains(DateOrders, r.DateOrder):
+		return fmt.Errorf("date_order: %q is not dmy, mdy or ymd", r.DateOrder)
+	case r.DecimalMark != "" && !slices.Contains(DecimalMarks, r.DecimalMark):
+		return fmt.Errorf(`decimal_mark: %q is not "." or ","`, r.DecimalMark)
+	}
+	for _, sqlType := range r.Types {
+		if !typeName.MatchString(sqlType) {
+			return fmt.Errorf("types: %q is not the name of a simple type", sqlType)
+		}
+	}
+	return nil
+}
+
+// optionsFor joins the rules that match a path, in any letter case. A later one wins, key by key.
+func optionsFor(rules []Rule, relative string) Options {
+	o := Options{Types: map[string]string{}}
+	for _, r := range rules {
+		if matches, _ := path.Match(strings.ToLower(r.Match), strings.ToLower(relative)); !matches { // Check has seen the pattern
+			continue
+		}
+		o.Encoding, o.Separator, o.HeaderRow = cmp.Or(r.Encoding, o.Encoding), cmp.Or(r.Separator, o.Separator), cmp.Or(r.HeaderRow, o.HeaderRow)
+		o.DateOrder, o.DecimalMark = cmp.Or(r.DateOrder, o.DateOrder), cmp.Or(r.DecimalMark, o.DecimalMark)
+		for name, sqlType := range r.Types {
+			o.Types[sqltext.Fold(name)] = sqlType
+		}
+	}
+	return o
+}
+
+// narrow leaves a survey only the readings that the options allow.
+func (o Options) narrow(s *survey) {
+	refuse := func(at int) {
+		s.trials[at].reading = &reading{family: readings[at].family, parse: func(string, *value) bool { return false }}
+	}
+	switch o.DecimalMark {
+	case ".":
+		refuse(commaDecimals)
+	case ",":
+		refuse(pointDecimals)
+	}
+	if o.DateOrder != "" {
+		s.trials[dayFirst].reading = dateReading(order(o.DateOrder), true)
+		refuse(monthFirst)
+	}
+}
+
+// layOut finds the rows and the layout of the job's table among those of its file or sheet.
+func (j *job) layOut(all rows, sheetWidth int, prepare func(head []row)) (rows, layout, error) {
+	if j.options.HeaderRow == 0 {
+		own, head, err := j.ownRows(all, sheetWidth > 0)
+		if err != nil {
+			return nil, layout{}, err
+		}
+		prepare(head)
+		l, err := findLayout(head, sheetWidth, &j.report)
+		return own, l, err
+	}
+	const lastLine = 1<<31 - 1
+	j.opensFile, all = true, all.between(j.options.HeaderRow, lastLine)
+	head, err := all.head(headRows)
+	if err != nil {
+		return nil, layout{}, err
+	}
+	o, l := newOpening(head), layout{isSheet: sheetWidth > 0}
+	if len(o) == 0 || (j.options.HeaderRow > 0 && o[0].line != j.options.HeaderRow) {
+		return nil, l, fmt.Errorf("header_row names %s %d, which is empty", l.unit(), max(j.options.HeaderRow, 1))
+	}
+	l.headings, l.bodyLine = make([]string, max(sheetWidth, len(o[0].cells))), o[0].line
+	if j.options.HeaderRow == NoHeader {
+		l.learn(o, -1, 0)
+		return all, l, nil
+	}
+	l.header, l.bodyLine = o[0].row, o[0].line+1
+	copy(l.headings, joinNames([]row{l.header}))
+	l.learn(o, 0, 1)
+	return all, l, nil
+}
+
+// castColumns gives columns the types that the options name, unless a value would be lost or rounded.
+func (j *job) castColumns(ctx context.Context, columns []*column) error {
+	unused := maps.Clone(j.options.Types)
+	for _, c := range columns {
+		delete(unused, sqltext.Fold(c.name))
+		if c.wanted == "" || !c.isKept() || strings.EqualFold(c.wanted, c.sqlType) {
+			continue
+		}
+		name := sqltext.Name(c.name)
+		cast := fmt.Sprintf("TRY_CAST(%s AS %s)", name, c.wanted)
+		misfits, err := j.DB.Texts(ctx, fmt.Sprintf("SELECT %[1]s::VARCHAR FROM %[3]s WHERE %[1]s IS NOT NULL AND (%[2]s IS NULL OR TRY_CAST(%[2]s AS DOUBLE) <> TRY_CAST(%[1]s AS DOUBLE)) LIMIT 1", name, cast, j.Name))
+		if err == nil && len(misfits) > 0 {
+			err = errors.New("it would lose the value " + quote(misfits[0][0]))
+		}
+		if err == nil {
+			_, err = j.DB.Texts(ctx, fmt.Sprintf("ALTER TABLE %s ALTER %s TYPE %s", j.Name, name, c.wanted))
+		}
+		if err != nil {
+			return fmt.Errorf("the column %s cannot be %s, as types asks: %w", quote(c.name), c.wanted, err)
+		}
+		if c.chosen == nil {
+			c.remark = remark{}
+		}
+	}
+	if len(unused) > 0 {
+		j.report.note("It lacks columns that types names: %s.", quote(strings.Join(slices.Sorted(maps.Keys(unused)), ", ")))
+	}
+	return nil
+}
