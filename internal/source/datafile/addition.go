@@ -20,11 +20,11 @@ func ChangedBy(path, root string, later []string) (string, error) {
 		return "", err
 	}
 	for dir := filepath.Dir(path); len(dir) > len(root); dir = filepath.Dir(dir) {
-		if filepath.Base(dir) != deltaLog {
+		if logFolders[filepath.Base(dir)] == "" {
 			continue
 		}
 		for _, t := range before {
-			if t.format == parquetFormat && strings.HasPrefix(t.Files[0], strings.TrimSuffix(dir, deltaLog)) {
+			if t.format == parquetFormat && strings.HasPrefix(t.Files[0], strings.TrimSuffix(dir, filepath.Base(dir))) {
 				return t.Name, nil
 			}
 		}
@@ -35,7 +35,7 @@ func ChangedBy(path, root string, later []string) (string, error) {
 	}
 	added := &file{path: path, format: formatOf(filepath.Base(path))}
 	parts := map[string]int{}
-	for _, t := range tablesOf(root, filepath.Base(root), append(slices.Collect(maps.Values(scanner.files)), added), nil) {
+	for _, t := range tablesOf(root, filepath.Base(root), append(slices.Collect(maps.Values(scanner.files)), added), scanner.logged) {
 		parts[t.Name] = len(t.Files)
 	}
 	for _, t := range before {

@@ -2,33 +2,30 @@ package datafile
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/duckgate/duckgate/internal/sys/paths"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // partName is what Spark, Arrow and Dask call the parts of one table.
 var partName = regexp.MustCompile(`^part[-.]\d`)
 
-var errDelta = errors.New("it belongs to a Delta Lake table, whose files also hold deleted rows; export the table as plain Parquet")
-
 // tablesOf turns files, in the order of their paths, into named tables.
-func tablesOf(root, rootName string, files []*file, deltaTables []string) []Table {
+func tablesOf(root, rootName string, files []*file, logged lakes) []Table {
+	allLakes := logged.withIceberg(root, files)
 	var tables []Table
 	folders := map[string]int{}
 	for _, f := range files {
-		folder := partsFolder(root, f)
+		lake, refusal := allLakes.holding(root, f)
+		folder := cmp.Or(lake, partsFolder(root, f))
 		version := strconv.Itoa(f.version)
 		if at, ok := folders[folder]; ok {
 			t := &tables[at]
@@ -49,8 +46,8 @@ func tablesOf(root, rootName string, files []*file, deltaTables []string) []Tabl
 		if folder != "" {
 			folders[folder], t.Display, t.Source = len(tables), t.Display+"/", t.Source+"/"
 		}
-		if f.format == parquetFormat && slices.ContainsFunc(deltaTables, func(dir string) bool { return paths.In(dir, f.path) }) {
-			t.Problem = errDelta
+		if refusal != nil {
+			t.Problem, t.Signature = refusal, version+" refused"
 		}
 		if len(f.sheets) == 0 {
 			tables = append(tables, t)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,7 +13,7 @@ import (
 // hasWildcard reports whether DuckDB would take a path for a pattern.
 func hasWildcard(path string) bool { return strings.ContainsAny(path, "*?[") }
 
-func (j *job) importParquet(ctx context.Context) error {
+func (j *job) importParquet(ctx context.Context) (err error) {
 	files, kind := sqltext.List(j.table.Files), "VIEW"
 	if !j.table.IsView() {
 		kind = "TABLE"
@@ -24,50 +22,69 @@ func (j *job) importParquet(ctx context.Context) error {
 			return errors.New("DuckDB takes the *, ? or [ in its path for a pattern; rename it")
 		}
 	}
-	options := "hive_partitioning = false"
-	if types := j.partitionTypes(); types != "" {
-		options = "hive_partitioning = true, hive_types_autocast = false, hive_types = {" + types + "}"
+	if j.table.folder == "" {
+		j.report.View = "FROM read_parquet(" + files + ", hive_partitioning = false)"
+		return j.create(ctx, fmt.Sprintf("CREATE %s %s AS %s; SELECT count(*) FROM %[2]s", kind, j.Name, j.report.View))
 	}
-	if j.table.folder != "" {
-		options += ", union_by_name = true"
-		j.report.note("One table of %d Parquet files.", len(j.table.Files))
+	j.report.note("One table of %d Parquet files.", len(j.table.Files))
+	all, err := j.surveyParts(ctx)
+	if err != nil {
+		return err
 	}
-	j.report.View = fmt.Sprintf("FROM read_parquet(%s, %s)", files, options)
-	return j.create(ctx, fmt.Sprintf("CREATE %s %s AS %s; SELECT count(*) FROM %[2]s", kind, j.Name, j.report.View))
+	if j.report.View, err = j.partitioned(ctx, all); err != nil {
+		return err
+	}
+	_, err = j.DB.Texts(ctx, fmt.Sprintf("CREATE %s %s AS %s", kind, j.Name, j.report.View))
+	return err
 }
 
-// partitionTypes types the key=value folders itself, as DuckDB would read zip=00501 as a number.
-func (j *job) partitionTypes() string {
-	if j.table.folder == "" {
-		return ""
-	}
-	columns := map[string]*column{}
+// parquetParts says how to read a folder's files as one table, without a look at each of them.
+type parquetParts struct {
+	// arguments are the first ones of read_parquet.
+	arguments string
+	columns   []parquetColumn
+}
+
+type parquetColumn struct{ name, sqlType string }
+
+// surveyParts counts the rows, and has DuckDB unite the columns of one file for each schema.
+func (j *job) surveyParts(ctx context.Context) (all parquetParts, err error) {
+	var samples []string
+	schemas := map[string]bool{}
 	for _, path := range j.table.Files {
-		for folder := range strings.SplitSeq(strings.TrimPrefix(filepath.Dir(path), j.table.folder), string(filepath.Separator)) {
-			key, text, ok := strings.Cut(folder, "=")
-			if !ok {
-				continue
-			}
-			if columns[key] == nil {
-				columns[key] = newColumn(key)
-			}
-			if text == "NULL" || text == "__HIVE_DEFAULT_PARTITION__" {
-				continue
-			}
-			if len(text) == 2 && text[0] == '0' && allDigits(text) && slices.Contains([]string{"month", "day", "hour"}, strings.ToLower(key)) {
-				text = text[1:]
-			}
-			columns[key].observe(text, 0)
+		if err := ctx.Err(); err != nil {
+			return all, err
+		}
+		found, err := j.footerOf(path)
+		if err != nil {
+			return all, fmt.Errorf("%s: %w", displayPath(j.table.folder, path), err)
+		}
+		j.report.Rows += found.rows
+		if !schemas[found.schema] {
+			schemas[found.schema], samples = true, append(samples, path)
 		}
 	}
-	var types []string
-	for _, key := range slices.Sorted(maps.Keys(columns)) {
-		c := columns[key]
-		c.decide(habits{})
-		if c.chosen != nil && (c.chosen.respelled.cell != "" || c.missing > 0) { // DuckDB's own cast would not do
-			c.sqlType = textType
-		}
-		types = append(types, sqltext.String(key)+": "+sqltext.String(c.sqlType))
+	described, err := j.DB.Texts(ctx, "DESCRIBE FROM read_parquet("+sqltext.List(samples)+", union_by_name = true, hive_partitioning = false)")
+	var entries []string
+	for _, row := range described {
+		all.columns = append(all.columns, parquetColumn{row[0], row[1]})
+		entries = append(entries, fmt.Sprintf("%[1]s: {name: %[1]s, type: %[2]s, default_value: NULL}", sqltext.String(row[0]), sqltext.String(row[1])))
 	}
-	return strings.Join(types, ", ")
+	all.arguments = sqltext.List(j.table.Files)
+	if j.table.IsView() { // each query binds it anew, and one string binds much faster than many
+		all.arguments = "system.main.string_split(" + sqltext.String(strings.Join(j.table.Files, "*")) + ", '*')"
+	}
+	if len(samples) > 1 { // union_by_name would open every file for each query
+		all.arguments += ", schema = MAP {" + strings.Join(entries, ", ") + "}"
+	}
+	return all, err
+}
+
+func (j *job) footerOf(path string) (footer, error) {
+	file, err := j.open(path)
+	if err != nil {
+		return footer{}, err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	return readFooter(file, j.table.Versions[path].Size)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,6 +45,10 @@ type Scanner struct {
 	// every workbook, and the files that have been read. Nil asks for a walk.
 	watched  Versions
 	versions int
+	// logged holds the lakes that the last walk knew by their folders.
+	logged lakes
+	// icebergBeside says of a folder outside the source whether it holds Iceberg's metadata.
+	icebergBeside map[string]bool
 }
 
 // file is one version of a data file.
@@ -60,7 +65,7 @@ type file struct {
 
 // NewScanner returns a scanner that opens files and folders with open.
 func NewScanner(path string, open func(string) (*os.File, error)) *Scanner {
-	return &Scanner{path: path, root: path, open: open}
+	return &Scanner{path: path, root: path, open: open, icebergBeside: map[string]bool{}}
 }
 
 // Scan lists the tables as they are now, unless it can tell that the last list still holds.
@@ -75,17 +80,17 @@ func (s *Scanner) Scan() (tables []Table, changed bool, err error) {
 	if err != nil {
 		return nil, false, err
 	}
-	changed = s.files == nil || len(w.found) != len(s.files)
+	changed = s.files == nil || len(w.found) != len(s.files) || !maps.Equal(w.lakes, s.logged)
 	files := make(map[string]*file, len(w.found))
 	for _, f := range w.found {
 		files[f.path], changed = f, changed || s.files[f.path] != f
 	}
-	s.files = files
+	s.files, s.logged = files, w.lakes
 	if w.settled {
 		s.watched = w.seen
 	}
 	if changed {
-		tables = tablesOf(s.root, filepath.Base(s.path), w.found, w.deltaTables)
+		tables = tablesOf(s.root, filepath.Base(s.path), w.found, w.lakes)
 	}
 	return tables, changed, nil
 }
@@ -101,7 +106,7 @@ func (s *Scanner) versionOf(path string) fileversion.Version {
 // walkOneVersion never lists some files from a folder and others from the one that replaced it.
 func (s *Scanner) walkOneVersion() (w *walk, err error) {
 	for range walkAttempts {
-		w = &walk{Scanner: s, seen: Versions{}, settled: true}
+		w = &walk{Scanner: s, seen: Versions{}, lakes: lakes{}, settled: true}
 		w.addFolder(s.path)
 		if s.Follow != nil {
 			if s.root, err = s.Follow(); err != nil {
@@ -114,6 +119,9 @@ func (s *Scanner) walkOneVersion() (w *walk, err error) {
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
+		}
+		if format := s.lakeAround(s.root); format != "" && !s.Mirror {
+			w.lakes[s.root] = format
 		}
 		if !slices.ContainsFunc(w.folders, w.replaced) {
 			return w, nil
@@ -139,12 +147,12 @@ func (s *Scanner) watch(paths []string) {
 // walk is one pass over the folder. It follows no links.
 type walk struct {
 	*Scanner
-	found       []*file
-	seen        Versions
-	folders     []string
-	deltaTables []string
-	entries     int
-	settled     bool
+	found   []*file
+	seen    Versions
+	folders []string
+	lakes   lakes
+	entries int
+	settled bool
 }
 
 func (w *walk) replaced(folder string) bool {
@@ -160,8 +168,8 @@ func (w *walk) visit(path string, entry fs.DirEntry) error {
 	name := entry.Name()
 	hidden := path != w.root && name[0] == '.'
 	if entry.IsDir() && path != w.root && (hidden || slices.Contains(toolFolders, name)) {
-		if name == deltaLog {
-			w.deltaTables = append(w.deltaTables, filepath.Dir(path))
+		if format := logFolders[name]; format != "" {
+			w.lakes[filepath.Dir(path)] = format
 		}
 		return nil
 	}
@@ -189,8 +197,8 @@ func (w *walk) visitFolder(path string) error {
 	return nil
 }
 
-func (w *walk) list(path string) ([]fs.DirEntry, error) {
-	folder, err := w.open(path)
+func (s *Scanner) list(path string) ([]fs.DirEntry, error) {
+	folder, err := s.open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -236,7 +244,7 @@ func partsFolder(root string, f *file) string {
 	}
 	parent := filepath.Dir(f.path)
 	folder := parent
-	for folder != root && strings.Index(filepath.Base(folder), "=") > 0 {
+	for folder != root && isPartition(folder) {
 		folder = filepath.Dir(folder)
 	}
 	if folder != parent || formatOf(filepath.Base(parent)) == parquetFormat || partName.MatchString(filepath.Base(f.path)) {

@@ -114,6 +114,7 @@ func (d *Tables) Attach(s source.Source, makeDefault bool) error {
 	scanner := datafile.NewScanner(cmp.Or(s.Origin.Given, s.Data), filehook.Open)
 	scanner.Mirror, scanner.Rules = s.URL != "", d.Rules
 	scanner.Follow = func() (string, error) { return s.Origin.Follow(s.Data) }
+	scanner.LookAround(s.Data)
 	d.sources = append(d.sources, &folder{database: s.Name, source: s, scanner: scanner})
 	return nil
 }

@@ -1,0 +1,115 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// parquetFolder is folderOf, where the content of a Parquet file is the query that gives its rows.
+func parquetFolder(t *testing.T, files map[string]string) string {
+	t.Helper()
+	dir := folderOf(t, files)
+	var sql strings.Builder
+	for name, query := range files {
+		if strings.HasSuffix(name, ".parquet") {
+			fmt.Fprintf(&sql, "COPY (%s) TO %s (FORMAT parquet);", query, literal(filepath.Join(dir, filepath.FromSlash(name))))
+		}
+	}
+	runDirectly(t, ":memory:", sql.String())
+	return dir
+}
+
+func TestOnlyKeysBelowATablesFolderAreColumns(t *testing.T) {
+	t.Parallel()
+	dir := parquetFolder(t, map[string]string{
+		"é/year=2020/k=9/other=1/ds/k=1/s=a%20b/p.parquet":                      "SELECT 1999 AS year, 'f' AS filename",
+		"é/year=2020/k=9/other=1/ds/k=__HIVE_DEFAULT_PARTITION__/s=c/p.parquet": "SELECT 1998 AS year, 'g' AS filename",
+	})
+	const rows = `[[1999,"f",1,"a b"],[1998,"g",null,"c"]]`
+	start(t, filepath.Join(dir, "é/year=2020/k=9/other=1/ds")).query(t, "FROM ds ORDER BY year DESC").wantRows(rows).wantField("notice", "")
+	start(t, dir).query(t, "FROM é_year_2020_k_9_other_1_ds ORDER BY year DESC").wantRows(rows)
+}
+
+func TestAKeyThatIsAlsoAColumnLosesNoValue(t *testing.T) {
+	t.Parallel()
+	s := start(t, parquetFolder(t, map[string]string{
+		"same/zip=501/p.parquet": "SELECT '501' AS zip, 1 AS n", "same/zip=502/p.parquet": "SELECT '502' AS zip, 2 AS n, true AS more",
+		"cased/k=1/p.parquet":            `SELECT 1 AS "K", 5 AS n`,
+		"finer/day=2026-01-31/p.parquet": "SELECT TIMESTAMP '2026-01-31 10:00:00' AS day",
+		"worded/k=unknown/p.parquet":     "SELECT NULL::INT AS k",
+		"uneven/a=1/p.parquet":           "SELECT 1 AS n",
+		"uneven/a=2/b=x/p.parquet":       "SELECT 2 AS n",
+	}))
+	s.query(t, "FROM same ORDER BY n").wantRows(`[["501",1,null],["502",2,true]]`).wantField("notice", "")
+	s.query(t, "FROM cased").wantRows(`[[1,5]]`).wantField("notice", "")
+	wantContains(t, s.query(t, "SELECT hour(day), day_folder FROM finer").wantRows(`[[10,"2026-01-31"]]`).field("notice"), "day_folder")
+	s.query(t, "FROM worded").wantRows(`[[null,"unknown"]]`)
+	s.query(t, "FROM uneven ORDER BY n").wantRows(`[[1,1,null],[2,2,"x"]]`)
+}
+
+func TestPartsWithDifferingColumnsAreReadByName(t *testing.T) {
+	t.Parallel()
+	wide := "SELECT 1 AS n"
+	for i := range 400 { // more schema than the first read of a footer holds
+		wide += fmt.Sprintf(", 1.5 AS a_long_column_name_%d", i)
+	}
+	dir := parquetFolder(t, map[string]string{
+		"t/k=1/p.parquet":     `SELECT 1 AS n, {a: 1} AS s, 'x' AS "it's", '[1]'::JSON AS j FROM range(2)`,
+		"t/k=2/p.parquet":     `SELECT [2] AS l, {b: 'z', a: 2} AS s, 2.5::DOUBLE AS "N", NULL AS "it's"`,
+		"wide/part-0.parquet": wide, "wide/part-1.parquet": wide + ", 7 AS last",
+		"cut/part-0.parquet": "SELECT 1",
+	})
+	writeFile(t, filepath.Join(dir, "cut", "part-1.parquet"), "PAR1 and no more")
+	s := start(t, dir)
+	s.query(t, `SELECT DISTINCT k, n, s.a, s.b, "it's", l, j->>0 FROM t ORDER BY k`).wantRows(`[[1,1,1,null,"x",null,"1"],[2,2.5,2,"z",null,[2],null]]`)
+	wantContains(t, s.call(t, "describe", object{"table": "t"}).text, `"rows":3`)
+	s.query(t, "SELECT count(*), max(last) FROM wide").wantRows(`[[2,7]]`)
+	s.query(t, "FROM cut").wantError("IOException", "part-1.parquet", "cut short")
+}
+
+func TestAPartitionFilterOpensOnlyItsFiles(t *testing.T) {
+	t.Parallel()
+	for _, table := range []string{"t", "above=1/t"} {
+		dir := filepath.Join(parquetFolder(t, map[string]string{
+			table + "/k=1/p.parquet": "SELECT 1 AS n", table + "/k=2/p.parquet": "SELECT 2 AS n, 3 AS more", table + "/k=3/p.parquet": "SELECT 3 AS n",
+		}), table)
+		// The end of its metadata is spoilt, so DuckDB fails whenever it opens this file.
+		path := filepath.Join(dir, "k=3", "p.parquet")
+		content := readFile(t, path)
+		writeFile(t, path, content[:len(content)-68]+strings.Repeat("\xff", 60)+content[len(content)-8:])
+		s := start(t, dir)
+		s.query(t, "SELECT n, more FROM t WHERE k = 2").wantRows(`[[2,3]]`)
+		r := s.query(t, "SELECT n FROM t WHERE k = 3")
+		r.want(r.field("error") != "", "an error")
+	}
+}
+
+func TestTablesWithALogAreRefused(t *testing.T) {
+	t.Parallel()
+	const row = "SELECT 1 AS n"
+	dir := parquetFolder(t, map[string]string{
+		"ice/metadata/00001-8a14161c-65ad-45fc-b665-ec16dcbf647e.metadata.json": "{}", "ice/data/00000-0-a.parquet": row, "ice/data/k=1/00000-0-b.parquet": row,
+		"hadoop/metadata/v2.gz.metadata.json": "{}", "hadoop/data/a.parquet": row,
+		"delta/_delta_log/0.json": "{}", "delta/k=1/part-0.parquet": row,
+		"hudi/.hoodie/hoodie.properties": "", "hudi/a.parquet": row,
+		"plain/metadata/about.json": `{"a":1}`, "plain/data/part-0.parquet": row,
+	})
+	s := start(t, dir)
+	s.wantTables(t, "delta hadoop hudi ice plain_data plain_metadata_about")
+	for table, format := range map[string]string{"ice": "Iceberg", "hadoop": "Iceberg", "delta": "Delta Lake", "hudi": "Hudi"} {
+		s.query(t, "FROM "+table).wantError("IOException", format, "deleted rows")
+	}
+	s.query(t, "FROM plain_data").wantRows(`[[1]]`)
+	start(t, filepath.Join(dir, "plain", "data")).query(t, "FROM data").wantRows(`[[1]]`)
+	must(t, os.Mkdir(filepath.Join(dir, "plain", "data", "_delta_log"), 0o755))
+	s.query(t, "FROM plain_data").wantError("IOException", "Delta Lake")
+
+	start(t, filepath.Join(dir, "delta", "k=1")).query(t, "FROM k_1").wantError("IOException", "Delta Lake")
+	inside := start(t, filepath.Join(dir, "ice", "data"))
+	inside.query(t, "FROM data").wantError("IOException", "Iceberg")
+	must(t, os.Remove(filepath.Join(dir, "ice", "data", "00000-0-a.parquet")))
+	inside.query(t, "FROM data").wantError("IOException", "Iceberg")
+}
