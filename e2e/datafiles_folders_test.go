@@ -113,3 +113,32 @@ func TestTablesWithALogAreRefused(t *testing.T) {
 	must(t, os.Remove(filepath.Join(dir, "ice", "data", "00000-0-a.parquet")))
 	inside.query(t, "FROM data").wantError("IOException", "Iceberg")
 }
+
+func TestAListingSaysWhatIsNotServed(t *testing.T) {
+	t.Parallel()
+	s := start(t, folderOf(t, map[string]string{
+		"a.txt": "", "b.TAB.gz": "", "c.psv": "", "old.xls": "", "open.ods": "", "all.zip": "", "app.sqlite": "", "sub/wh.duckdb": "", "logo.png": "", ".secret.txt": "",
+	}))
+	for _, tool := range []string{"list_tables", "search_catalog"} {
+		notice := s.call(t, tool, nil).wantSuccess().field("notice")
+		wantContains(t, notice, "(a.txt, b.TAB.gz and 1 more): if one holds a table, name it as a source", "(old.xls, open.ods): save as .xlsx", "(all.zip): unpack", "app.sqlite", "sub/wh.duckdb", ".png")
+		wantAbsent(t, notice, "secret")
+	}
+
+	dir := folderOf(t, map[string]string{"sales.csv": "n\n1\n", "README.txt": "", "notes.md": "", "logo.png": "", "~$book.xlsx": "", "_SUCCESS": "", "more.txt": "n\n1\n"})
+	database := filepath.Join(dir, "wh.duckdb")
+	runDirectly(t, database, "CREATE TABLE t (n INT)")
+	s = start(t, dir, database, filepath.Join(dir, "more.txt"))
+	s.call(t, "list_tables", nil).wantSuccess().wantField("notice", "")
+	writeFile(t, filepath.Join(dir, "late.xls"), "")
+	wantContains(t, s.call(t, "list_tables", nil).field("notice"), "late.xls")
+	s.query(t, "FROM sales").wantRows(`[[1]]`).wantField("notice", "")
+}
+
+func TestTextFilesAreServedWhenNamed(t *testing.T) {
+	t.Parallel()
+	dir := folderOf(t, map[string]string{"a.txt": "n;s\n1;x\n", "b.TAB": "n\ts\n2\ty\n", "c.psv.gz": gzipped(t, "n|s\n3|z\n"), "d.txt": "n\n4\n"})
+	s := start(t, filepath.Join(dir, "a.txt"), filepath.Join(dir, "b.TAB"), filepath.Join(dir, "c.psv.gz"))
+	s.query(t, "FROM a, b, c").wantRows(`[[1,"x",2,"y",3,"z"]]`)
+	s.query(t, "FROM read_text("+literal(filepath.Join(dir, "d.txt"))+")").wantError("PermissionError")
+}

@@ -51,6 +51,8 @@ type Place struct{ Database, Schema string }
 type Database struct {
 	Name, Type string
 	Schemas    []string
+	// Unserved says what a folder holds besides its tables, and how to serve that.
+	Unserved string
 }
 
 // UnknownRows is the row count of a view, or of a file that has not been read.

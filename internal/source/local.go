@@ -69,7 +69,7 @@ func (s *Source) find(path string, create bool) (err error) {
 // IsData reports whether a located source is a local data file or folder.
 func IsData(path string) bool {
 	info, err := os.Stat(path)
-	return path != Memory && !IsS3(path) && ((err == nil && info.IsDir()) || datafile.IsDataFile(filepath.Base(path)))
+	return path != Memory && !IsS3(path) && ((err == nil && info.IsDir()) || datafile.IsDataSource(filepath.Base(path)))
 }
 
 func resolveFile(path string, create bool) (resolved string, missing bool, err error) {
@@ -97,7 +97,8 @@ func resolveFile(path string, create bool) (resolved string, missing bool, err e
 func (s Source) MayServe(path string) bool {
 	relative, err := filepath.Rel(s.Data, path)
 	hidden := relative != "." && strings.Contains("/"+filepath.ToSlash(relative), "/.")
-	return s.Data != "" && err == nil && paths.In(s.Data, path) && !hidden && datafile.IsDataFile(filepath.Base(path)) && paths.Resolve(path) == path
+	isData := datafile.IsDataFile(filepath.Base(path)) || (relative == "." && datafile.IsDataSource(filepath.Base(path)))
+	return s.Data != "" && err == nil && paths.In(s.Data, path) && !hidden && isData && paths.Resolve(path) == path
 }
 
 // HasHeader reports whether a file starts like a DuckDB database.

@@ -55,7 +55,7 @@ func (l S3) String() string { return s3Scheme + l.Bucket + "/" + l.Key }
 func (l S3) IsPrefix() bool { return l.Key == "" || strings.HasSuffix(l.Key, "/") }
 
 // IsDatabase reports whether the location is a DuckDB file.
-func (l S3) IsDatabase() bool { return !l.IsPrefix() && !datafile.IsDataFile(path.Base(l.Key)) }
+func (l S3) IsDatabase() bool { return !l.IsPrefix() && !datafile.IsDataSource(path.Base(l.Key)) }
 
 // The longest name and path that common file systems take, the latter less room for the mirror's own.
 const (

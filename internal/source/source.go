@@ -119,7 +119,7 @@ func claimOf(located string, create bool) (claim, error) {
 	switch {
 	case IsS3(path): // the backend gives it a mirror
 		next.URL = path
-		if strings.HasSuffix(path, "/") || datafile.IsDataFile(filepath.Base(path)) {
+		if strings.HasSuffix(path, "/") || datafile.IsDataSource(filepath.Base(path)) {
 			next.Name, next.rank = dataName(next.Name), derivedName
 		}
 	case path == Memory:

@@ -71,6 +71,7 @@ var listTables = Tool{
 				return nil, err
 			}
 		}
+		tellUnserved(call, *database)
 		list := tableList{Database: database.Name, Schema: cmp.Or(schema, "all")}
 		entries := make([]listedTable, 0, len(snapshot.Relations))
 		for _, table := range snapshot.Relations {
@@ -84,6 +85,15 @@ var listTables = Tool{
 		list.TableCount = len(entries) - list.ViewCount
 		return reply.List(list, entries), nil
 	},
+}
+
+// tellUnserved names the files in a folder that a listing of its tables leaves out.
+func tellUnserved(call *Call, databases ...engine.Database) {
+	for _, database := range databases {
+		if database.Unserved != "" {
+			call.Tell("Some files in %s are not served. %s", database.Name, database.Unserved)
+		}
+	}
 }
 
 type columnList struct {

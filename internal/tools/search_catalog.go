@@ -188,6 +188,7 @@ type listedSchema struct {
 // overview is search_catalog's reply to no query.
 func overview(call *Call, snapshot *catalog.Snapshot) reply.Content {
 	snapshot.Count(call, snapshot.Relations)
+	tellUnserved(call, snapshot.Databases...)
 	list := overviewList{Database: snapshot.Current.Database}
 	var schemas []listedSchema
 	for i, table := range snapshot.Relations {

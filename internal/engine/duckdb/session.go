@@ -95,6 +95,7 @@ func (s *Session) Catalog(ctx context.Context, request engine.CatalogRequest) (*
 	}
 	catalog.Version, catalog.Shareable, catalog.Extensions = t.version, s.isPlain(), e.loaded
 	e.data.Describe(catalog)
+	e.data.NameUnserved(catalog, e.files.Paths())
 	return catalog, nil
 }
 

@@ -123,11 +123,27 @@ func formatOf(name string) format {
 	if strings.HasPrefix(name, "~$") { // Office's lock on an open workbook
 		return notData
 	}
+	if isPlainText(name) {
+		return csvFormat
+	}
 	return formats[strings.ToLower(extension(name))]
 }
 
+// plainTextExtensions may be those of a table, but in a folder are as often those of notes.
+var plainTextExtensions = []string{".txt", ".tab", ".psv"}
+
+func isPlainText(name string) bool {
+	if compression(name) != uncompressed {
+		name = strings.TrimSuffix(name, filepath.Ext(name))
+	}
+	return slices.Contains(plainTextExtensions, strings.ToLower(filepath.Ext(name)))
+}
+
 // IsDataFile reports whether a file's name says that it holds a table.
-func IsDataFile(name string) bool { return formatOf(name) != notData }
+func IsDataFile(name string) bool { return IsDataSource(name) && !isPlainText(name) }
+
+// IsDataSource is IsDataFile for a file that is itself named as a source.
+func IsDataSource(name string) bool { return formatOf(name) != notData }
 
 // job is one import.
 type job struct {

@@ -45,6 +45,7 @@ type Scanner struct {
 	// every workbook, and the files that have been read. Nil asks for a walk.
 	watched  Versions
 	versions int
+	unserved []stranger
 	// logged holds the lakes that the last walk knew by their folders.
 	logged lakes
 	// icebergBeside says of a folder outside the source whether it holds Iceberg's metadata.
@@ -80,12 +81,12 @@ func (s *Scanner) Scan() (tables []Table, changed bool, err error) {
 	if err != nil {
 		return nil, false, err
 	}
-	changed = s.files == nil || len(w.found) != len(s.files) || !maps.Equal(w.lakes, s.logged)
+	changed = s.files == nil || len(w.found) != len(s.files) || !maps.Equal(w.lakes, s.logged) || !slices.Equal(w.strangers, s.unserved)
 	files := make(map[string]*file, len(w.found))
 	for _, f := range w.found {
 		files[f.path], changed = f, changed || s.files[f.path] != f
 	}
-	s.files, s.logged = files, w.lakes
+	s.files, s.logged, s.unserved = files, w.lakes, w.strangers
 	if w.settled {
 		s.watched = w.seen
 	}
@@ -147,12 +148,13 @@ func (s *Scanner) watch(paths []string) {
 // walk is one pass over the folder. It follows no links.
 type walk struct {
 	*Scanner
-	found   []*file
-	seen    Versions
-	folders []string
-	lakes   lakes
-	entries int
-	settled bool
+	found     []*file
+	strangers []stranger
+	seen      Versions
+	folders   []string
+	lakes     lakes
+	entries   int
+	settled   bool
 }
 
 func (w *walk) replaced(folder string) bool {
@@ -176,8 +178,12 @@ func (w *walk) visit(path string, entry fs.DirEntry) error {
 	if entry.IsDir() {
 		return w.visitFolder(path)
 	}
-	if !hidden && entry.Type().IsRegular() && IsDataFile(name) {
+	switch {
+	case hidden:
+	case entry.Type().IsRegular() && (IsDataFile(name) || (path == w.root && IsDataSource(name))):
 		w.addFile(path)
+	case path != w.root:
+		w.strangers = append(w.strangers, stranger{path, entry.Type()&fs.ModeSymlink != 0})
 	}
 	return nil
 }
