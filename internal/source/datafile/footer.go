@@ -4,13 +4,14 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"unique"
 )
 
 // footer is what a Parquet file's metadata starts with. DuckDB would decode all
 // of the metadata, which takes several times as long for a folder of many files.
 type footer struct {
 	// schema is still encoded. Files in which it is equal have the same columns.
-	schema string
+	schema unique.Handle[string]
 	rows   int64
 }
 
@@ -48,19 +49,19 @@ func readFooter(file io.ReaderAt, size int64) (footer, error) {
 func decodeFooter(encoded []byte) (found footer, ok bool) {
 	const schemaField, rowsField = 2, 3
 	t := thrift{rest: encoded}
-	hasRows := false
+	hasSchema, hasRows := false, false
 	for id, kind := t.field(0); kind != thriftStop; id, kind = t.field(id) {
 		before := t.rest
 		t.skip(kind, 0)
 		value := before[:len(before)-len(t.rest)]
 		switch id {
 		case schemaField:
-			found.schema = string(value)
+			found.schema, hasSchema = unique.Make(string(value)), true
 		case rowsField:
 			found.rows, _ = binary.Varint(value)
 			hasRows = true
 		}
-		if hasRows && found.schema != "" {
+		if hasSchema && hasRows {
 			return found, !t.failed
 		}
 	}

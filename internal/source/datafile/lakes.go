@@ -55,9 +55,6 @@ func (l lakes) holding(root string, f *file) (folder string, refusal error) {
 
 func isPartition(folder string) bool { return strings.Index(filepath.Base(folder), "=") > 0 }
 
-// LookAround notes what lies beside a source's real path, which a confined worker can no longer list.
-func (s *Scanner) LookAround(root string) { s.lakeAround(root) }
-
 // lakeAround returns the format of the lake of which a folder is a partition, or the data folder.
 func (s *Scanner) lakeAround(folder string) string {
 	for isPartition(folder) {
@@ -72,6 +69,7 @@ func (s *Scanner) lakeAround(folder string) string {
 	if info, err := os.Stat(metadata); err != nil || !info.IsDir() || filepath.Base(folder) != "data" {
 		return ""
 	}
+	// A confined worker may not list it, and goes by what its first scan saw.
 	if entries, err := s.list(metadata); err == nil {
 		s.icebergBeside[metadata] = slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return icebergMetadata.MatchString(e.Name()) })
 	}

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unique"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
@@ -49,19 +52,16 @@ type parquetColumn struct{ name, sqlType string }
 
 // surveyParts counts the rows, and has DuckDB unite the columns of one file for each schema.
 func (j *job) surveyParts(ctx context.Context) (all parquetParts, err error) {
+	footers, err := j.footers(ctx)
+	if err != nil {
+		return all, err
+	}
 	var samples []string
-	schemas := map[string]bool{}
-	for _, path := range j.table.Files {
-		if err := ctx.Err(); err != nil {
-			return all, err
-		}
-		found, err := j.footerOf(path)
-		if err != nil {
-			return all, fmt.Errorf("%s: %w", displayPath(j.table.folder, path), err)
-		}
+	schemas := map[unique.Handle[string]]bool{}
+	for i, found := range footers {
 		j.report.Rows += found.rows
 		if !schemas[found.schema] {
-			schemas[found.schema], samples = true, append(samples, path)
+			schemas[found.schema], samples = true, append(samples, j.table.Files[i])
 		}
 	}
 	described, err := j.DB.Texts(ctx, "DESCRIBE FROM read_parquet("+sqltext.List(samples)+", union_by_name = true, hive_partitioning = false)")
@@ -71,13 +71,35 @@ func (j *job) surveyParts(ctx context.Context) (all parquetParts, err error) {
 		entries = append(entries, fmt.Sprintf("%[1]s: {name: %[1]s, type: %[2]s, default_value: NULL}", sqltext.String(row[0]), sqltext.String(row[1])))
 	}
 	all.arguments = sqltext.List(j.table.Files)
-	if j.table.IsView() { // each query binds it anew, and one string binds much faster than many
-		all.arguments = "system.main.string_split(" + sqltext.String(strings.Join(j.table.Files, "*")) + ", '*')"
+	if j.table.IsView() {
+		// Each query binds this anew. One string binds much faster than many, and
+		// DuckDB does not look for a file that is given as a struct until it reads it.
+		paths := sqltext.String(strings.Join(j.table.Files, "*"))
+		all.arguments = "system.main.list_transform(system.main.string_split(" + paths + ", '*'), lambda path: {filename: path})"
 	}
 	if len(samples) > 1 { // union_by_name would open every file for each query
 		all.arguments += ", schema = MAP {" + strings.Join(entries, ", ") + "}"
 	}
 	return all, err
+}
+
+// footers reads several at once, since most of the time goes in waiting for a file to open.
+func (j *job) footers(ctx context.Context) ([]footer, error) {
+	const readers = 4
+	files := j.table.Files
+	footers := make([]footer, len(files))
+	group, ctx := errgroup.WithContext(ctx)
+	for first := range readers {
+		group.Go(func() (err error) {
+			for i := first; i < len(files) && ctx.Err() == nil; i += readers {
+				if footers[i], err = j.footerOf(files[i]); err != nil {
+					return fmt.Errorf("%s: %w", displayPath(j.table.folder, files[i]), err)
+				}
+			}
+			return ctx.Err()
+		})
+	}
+	return footers, group.Wait()
 }
 
 func (j *job) footerOf(path string) (footer, error) {

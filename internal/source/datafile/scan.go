@@ -32,6 +32,9 @@ type Scanner struct {
 	Mirror bool
 	Rules  []Rule
 
+	// NamesOnly has a scan open no file, and so leave new workbooks to a later one.
+	NamesOnly bool
+
 	// Follow, if set, returns the real path to which the scanner's own leads now.
 	Follow func() (string, error)
 
@@ -232,6 +235,10 @@ func (w *walk) addFile(path string) {
 		w.versions++
 		f = &file{path: path, state: state, format: formatOf(filepath.Base(path)), version: w.versions, unfetched: w.Mirror && state.Size == 0}
 		if f.format == workbookFormat && !f.unfetched {
+			if w.NamesOnly {
+				w.settled = false
+				return
+			}
 			fileversion.Settle(state)
 			f.problem = useWorkbook(w.open, path, f.listSheets)
 			f.watched = true

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
 
@@ -43,6 +44,8 @@ type Tables struct {
 	// importers bounds the imports that run at once.
 	importers    chan struct{}
 	glanceRanOut atomic.Bool
+	// lockedDown says that SQL can read only the files that have been allowed.
+	lockedDown bool
 
 	// files holds the served data files, and is replaced, never changed.
 	files atomic.Pointer[datafile.Versions]
@@ -114,7 +117,6 @@ func (d *Tables) Attach(s source.Source, makeDefault bool) error {
 	scanner := datafile.NewScanner(cmp.Or(s.Origin.Given, s.Data), filehook.Open)
 	scanner.Mirror, scanner.Rules = s.URL != "", d.Rules
 	scanner.Follow = func() (string, error) { return s.Origin.Follow(s.Data) }
-	scanner.LookAround(s.Data)
 	d.sources = append(d.sources, &folder{database: s.Name, source: s, scanner: scanner})
 	return nil
 }
@@ -257,18 +259,28 @@ const absentPrefix = "unread "
 
 // allow lets SQL read a table's files by their paths.
 func (d *Tables) allow(t *table) {
-	if !t.Unfetched {
+	if d.lockedDown && !t.Unfetched {
 		for _, path := range t.Files {
 			d.instance.AllowPath(path)
 		}
 	}
 }
 
-// AllowAgain restores that after the lockdown, for the files that were found before it.
-func (d *Tables) AllowAgain() {
-	for _, t := range d.find(func(*table) bool { return true }) {
-		d.allow(t)
+// LockDown lists the files that the lockdown must let SQL read, which is much quicker than to allow
+// each one later. Call it once, while no call runs. It opens none, as the worker is not confined yet.
+func (d *Tables) LockDown() (readable []string) {
+	for _, f := range d.sources {
+		f.scanner.NamesOnly = true
 	}
+	_ = d.Refresh() // the first call tries again, and says what is wrong
+	for _, f := range d.sources {
+		f.scanner.NamesOnly = false
+	}
+	d.lockedDown = true
+	for _, t := range d.find(func(t *table) bool { return !t.Unfetched }) {
+		readable = append(readable, t.Files...)
+	}
+	return slices.DeleteFunc(readable, func(path string) bool { return !utf8.ValidString(path) }) // SQL cannot spell those
 }
 
 // find returns the tables that pass a test, in no order.
