@@ -142,3 +142,18 @@ func TestTextFilesAreServedWhenNamed(t *testing.T) {
 	s.query(t, "FROM a, b, c").wantRows(`[[1,"x",2,"y",3,"z"]]`)
 	s.query(t, "FROM read_text("+literal(filepath.Join(dir, "d.txt"))+")").wantError("PermissionError")
 }
+
+func TestAFirstListingNamesEveryFileAndReadsASmallFolder(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{}
+	for i := range 150 {
+		files[fmt.Sprintf("t%c%c.csv", 'a'+i/26, 'a'+i%26)] = "n\n1\n"
+	}
+	s := start(t, folderOf(t, files))
+	s.call(t, "list_tables", nil).wantSuccess().wantField("tableCount", "150")
+	s.query(t, "FROM tft").wantRows(`[[1]]`)
+
+	small := start(t, folderOf(t, map[string]string{"a.csv": "n\n1\n2\n", "b.csv": ""}))
+	wantContains(t, small.call(t, "list_tables", nil).text, "it is empty")
+	wantContains(t, small.call(t, "search_catalog", nil).text, `"a":2`)
+}

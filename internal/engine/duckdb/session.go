@@ -72,8 +72,10 @@ func (s *Session) Catalog(ctx context.Context, request engine.CatalogRequest) (*
 	if err := e.data.Refresh(); err != nil {
 		return nil, err
 	}
-	if request.ReadFiles {
+	if request.ReadFiles && request.Columns {
 		e.data.Glance(ctx)
+	} else if request.ReadFiles {
+		e.data.Skim(ctx)
 	}
 	if request.Known != 0 || len(request.Shared) > 0 {
 		if err := e.acquire(ctx, t, false); err != nil {

@@ -112,7 +112,22 @@ const (
 	// laterGlanceTime keeps a folder too large for one look from slowing every catalog call.
 	laterGlanceTime = 250 * time.Millisecond
 	glanceBytes     = 32 << 20
+	// A list of names is not kept waiting for more than manyFiles, of which a glance would read only some.
+	manyFiles = 100
+	skimTime  = 50 * time.Millisecond
 )
+
+// Skim is Glance for a listing that shows no columns.
+func (d *Tables) Skim(ctx context.Context) {
+	unread := d.find(func(t *table) bool { return !t.settled() && !t.Unfetched && t.Bytes <= glanceBytes })
+	if len(unread) <= manyFiles {
+		d.Glance(ctx)
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, skimTime)
+	defer cancel()
+	_, _ = d.loadSmall(ctx) // the rest is listed as unread
+}
 
 // Glance reads unread files for a moment, and returns how many are left.
 func (d *Tables) Glance(ctx context.Context) (left int) {
