@@ -92,13 +92,14 @@ func TestTablesWithALogAreRefused(t *testing.T) {
 	const row = "SELECT 1 AS n"
 	dir := parquetFolder(t, map[string]string{
 		"ice/metadata/00001-8a14161c-65ad-45fc-b665-ec16dcbf647e.metadata.json": "{}", "ice/data/00000-0-a.parquet": row, "ice/data/k=1/00000-0-b.parquet": row,
-		"hadoop/metadata/v2.gz.metadata.json": "{}", "hadoop/data/a.parquet": row,
+		"hadoop/metadata/v2.gz.metadata.json": "{}", "hadoop/metadata/snap-1.avro": "", "hadoop/data/a.parquet": row,
 		"delta/_delta_log/0.json": "{}", "delta/k=1/part-0.parquet": row,
 		"hudi/.hoodie/hoodie.properties": "", "hudi/a.parquet": row,
 		"plain/metadata/about.json": `{"a":1}`, "plain/data/part-0.parquet": row,
 	})
 	s := start(t, dir)
 	s.wantTables(t, "delta hadoop hudi ice plain_data plain_metadata_about")
+	s.call(t, "list_tables", nil).wantField("notice", "")
 	for table, format := range map[string]string{"ice": "Iceberg", "hadoop": "Iceberg", "delta": "Delta Lake", "hudi": "Hudi"} {
 		s.query(t, "FROM "+table).wantError("IOException", format, "deleted rows")
 	}
@@ -156,4 +157,15 @@ func TestAFirstListingNamesEveryFileAndReadsASmallFolder(t *testing.T) {
 	small := start(t, folderOf(t, map[string]string{"a.csv": "n\n1\n2\n", "b.csv": ""}))
 	wantContains(t, small.call(t, "list_tables", nil).text, "it is empty")
 	wantContains(t, small.call(t, "search_catalog", nil).text, `"a":2`)
+}
+
+func TestTextFilesAndIcebergTablesOnS3(t *testing.T) {
+	t.Parallel()
+	r := fakeRemote(t)
+	r.put(t, "a.txt", "n;s\n1;x\n")
+	r.put(t, "lake/ice/metadata/v1.metadata.json", "{}")
+	r.put(t, "lake/ice/data/a.parquet", parquetOf(t, "SELECT 1"))
+	s := r.start(t, r.URL("a.txt"), r.URL("lake/"))
+	s.query(t, "FROM a").wantRows(`[[1,"x"]]`)
+	s.query(t, "FROM ice").wantError("IOException", "Iceberg")
 }

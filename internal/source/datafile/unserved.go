@@ -65,9 +65,12 @@ func (s *Scanner) Unserved(servedElsewhere func(path string) bool) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	names, others := map[*strangerKind][]string{}, map[string]bool{}
+	allLakes := s.logged.withIceberg(s.root, slices.Collect(maps.Values(s.files)))
 	for _, one := range s.unserved {
+		folder := filepath.Dir(one.path)
+		isManifest := filepath.Base(folder) == "metadata" && allLakes[filepath.Dir(folder)] == iceberg
 		switch k := one.kind(); {
-		case servedElsewhere(one.path):
+		case isManifest, servedElsewhere(one.path):
 		case k != nil:
 			names[k] = append(names[k], displayPath(s.root, one.path))
 		case len(s.files) == 0:
