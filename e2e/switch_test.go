@@ -46,7 +46,7 @@ func TestFailedSwitchKeepsTheConnection(t *testing.T) {
 	t.Parallel()
 	dir := tempDir(t)
 	missing := filepath.Join(dir, "sub", "missing.duckdb")
-	notes, secrets := writeFile(t, filepath.Join(dir, "notes.txt"), canary), writeFile(t, filepath.Join(dir, "secrets.csv"), canary)
+	notes, secrets := writeFile(t, filepath.Join(dir, "notes.md"), canary), writeFile(t, filepath.Join(dir, "secrets.csv"), canary)
 	before := snapshot(t, dir)
 	s := start(t, "--allow-switch-databases", newShop(t))
 	s.query(t, "CREATE TEMP TABLE mine AS SELECT 1").wantSuccess()
