@@ -215,14 +215,18 @@ func TestFileOverwrittenDuringACallFailsIt(t *testing.T) {
 
 func TestFileRewrittenWhileItIsImported(t *testing.T) {
 	t.Parallel()
-	const rows = 400_000
+	const rows = 3_000_000
 	text := func(v string) string { return "\n\nv;w\n" + strings.Repeat(v+";1.234,5\n", rows) }
 	path := writeFile(t, filepath.Join(tempDir(t), "t.csv"), text("1"))
 	s := start(t, path)
-	id := s.occupy(t, s.worker(t), "SELECT min(v), max(v), count(*) FROM t")
+	s.query(t, "SELECT 1").wantSuccess()
+	worker := s.worker(t)
+	before := worker.cpuTicks()
+	id := s.sendQuery(t, "SELECT min(v), max(v), count(*) FROM t")
+	eventually(t, "the import is running", func() bool { return worker.cpuTicks() >= before+5 })
 	edition{"t.csv": text("2")}.overwrite(t, filepath.Dir(path))
 	r := s.awaitReply(t, id)
-	r.want(r.field("rows") == "[[1,1,400000]]" || r.field("rows") == "[[2,2,400000]]", "one version")
+	r.want(r.field("rows") == "[[1,1,3000000]]" || r.field("rows") == "[[2,2,3000000]]", "one version")
 	s.query(t, "SELECT min(v) FROM t").wantRows(`[[2]]`)
 }
 
