@@ -191,29 +191,34 @@ func TestFullDiskLeavesNoPartOfAnExport(t *testing.T) {
 
 func TestFullDiskOnlyPutsOffAnImport(t *testing.T) {
 	t.Parallel()
-	const rows = 130_000 // over a row group, which DuckDB writes out at once
-	var content strings.Builder
-	for i := range rows {
-		fmt.Fprintf(&content, "%d\n", uint32(i)*2654435761)
-	}
-	// The first has no room for its working copy, the second none for the table beside that.
-	for _, room := range []int64{32 << 10, 2100 << 10} {
-		t.Run(fmt.Sprint(room), func(t *testing.T) {
+	// A JSON array needs a working copy, and a table past the memory limit must spill.
+	for name, rows := range map[string]int{"feed.json": 130_000, "feed.csv": 1_000_000} {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			dir := tempDir(t)
-			file := writeFile(t, filepath.Join(tempDir(t), "feed.csv"), "n\n"+content.String())
-			d := startOnSmallDisk(t, dir, setup{args: []string{file}, env: []string{"TMPDIR=" + dir}})
-			if !d.mounted {
-				room = 32 << 10 // a limit on each file cannot tell the two apart
+			var content strings.Builder
+			if name == "feed.csv" {
+				content.WriteString("n,a,b,c,d,e,f,g,h\n")
+				for i := range rows {
+					fmt.Fprintf(&content, "%d,1,2,3,4,5,6,7,8\n", i)
+				}
+			} else {
+				content.WriteString(`[{"n":0}`)
+				for i := 1; i < rows; i++ {
+					fmt.Fprintf(&content, `,{"n":%d}`, i)
+				}
+				content.WriteString("]")
 			}
-			d.fill(room)
+			dir := tempDir(t)
+			file := writeFile(t, filepath.Join(tempDir(t), name), content.String())
+			d := startOnSmallDisk(t, dir, setup{args: []string{"--memory-limit", "64MB", "--threads", "1", file}, env: []string{"TMPDIR=" + dir}})
+			d.fill(32 << 10)
 			for range 2 {
-				d.wantCause(d.query(t, "SELECT count(*) FROM feed").wantError("IOException", "feed.csv").Error)
+				d.wantCause(d.query(t, "SELECT count(*) FROM feed").wantError("IOException", name).Error)
 			}
 			d.wantCause(d.call(t, "list_tables", nil).wantSuccess().text)
 			d.makeRoom()
 			wantContains(t, d.call(t, "list_columns", object{"table": "feed"}).wantSuccess().text, "BIGINT")
-			d.query(t, "SELECT count(DISTINCT n) FROM feed").wantRows(fmt.Sprintf("[[%d]]", rows))
+			d.query(t, "SELECT count(*), max(n) + 1 FROM feed").wantRows(fmt.Sprintf("[[%d,%[1]d]]", rows))
 		})
 	}
 }
