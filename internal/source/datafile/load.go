@@ -38,21 +38,8 @@ func (j *job) load(ctx context.Context, g grid) error {
 	if err != nil {
 		return err
 	}
-	for again := false; ; again = true {
-		p, err := j.convert(ctx, &g, columns)
-		if err != nil {
-			return err
-		}
-		held := g.decide(columns)
-		if !slices.ContainsFunc(columns, (*column).isKept) {
-			return errors.New("it is empty")
-		}
-		if held && !p.inVain.Load() {
-			break
-		}
-		if again {
-			return ErrChanged
-		}
+	if err := j.fill(ctx, &g, columns); err != nil {
+		return err
 	}
 	if err := j.castColumns(ctx, columns); err != nil {
 		return err
@@ -76,6 +63,27 @@ func (j *job) load(ctx context.Context, g grid) error {
 		j.flagClosingSum(ctx, columns)
 	}
 	return nil
+}
+
+// fill makes the table in one pass or two. The first one's survey is final: what a
+// survey gives up on depends on how the threads shared the rows, so another could differ.
+func (j *job) fill(ctx context.Context, g *grid, columns []*column) error {
+	p, err := j.convert(ctx, g, columns)
+	if err != nil {
+		return err
+	}
+	p.sum()
+	held := g.decide(columns)
+	if !slices.ContainsFunc(columns, (*column).isKept) {
+		return errors.New("it is empty")
+	}
+	if held && !p.inVain.Load() {
+		return nil
+	}
+	if p, err = j.convert(ctx, g, columns); err == nil && p.inVain.Load() {
+		return ErrChanged
+	}
+	return err
 }
 
 func (j *job) sample(g grid) ([]*column, error) {
@@ -117,7 +125,7 @@ func (g *grid) decide(columns []*column) (held bool) {
 	return held
 }
 
-// convert makes the table by the columns' verdicts, and leaves them with a survey of all their values.
+// convert makes the table by the columns' verdicts.
 func (j *job) convert(ctx context.Context, g *grid, columns []*column) (p *pass, err error) {
 	run := func(all partition, threads int) error {
 		p = &pass{ctx: ctx, columns: columns}
@@ -135,9 +143,6 @@ func (j *job) convert(ctx context.Context, g *grid, columns []*column) (p *pass,
 	}
 	if g.inBlocks == nil {
 		err = run(g.rows.inOrder, 1)
-	}
-	if err == nil {
-		p.sum()
 	}
 	return p, err
 }

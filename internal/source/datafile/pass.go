@@ -52,6 +52,9 @@ func (p *pass) sum() {
 		var surprises []example
 		for _, thread := range p.threads {
 			surveys, surprises = append(surveys, thread.writers[i].survey), append(surprises, thread.writers[i].surprises...)
+			if own := thread.writers[i].shape; own.kinds&opaque != 0 { // it has kept no surprises since it gave up
+				c.shape = own
+			}
 		}
 		c.survey = mergeSurveys(c.survey, surveys)
 		slices.SortFunc(surprises, func(a, b example) int { return a.line - b.line })
