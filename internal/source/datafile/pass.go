@@ -125,6 +125,9 @@ func (c *converter) add(r row) error {
 	for i := range c.writers {
 		cell := r.cell(i)
 		c.bytes += len(cell)
+		if w := &c.writers[i]; w.storage == asNested { // a struct has room for every field, however few an object holds
+			c.bytes += strings.Count(cell, "{") * w.column.shape.places * int(feed.Bytes8)
+		}
 		if !c.writers[i].write(cell, r.line) {
 			c.inVain.Store(true)
 		}

@@ -2,8 +2,10 @@ package datafile
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/duckgate/duckgate/internal/engine/feed"
@@ -77,4 +79,16 @@ func TestAnUnchangedFileLoadsHoweverTheThreadsShareIt(t *testing.T) {
 		}
 		loadShared(t, cells, 2, 2)
 	})
+}
+
+func TestAChunkOfSparseStructsEndsEarly(t *testing.T) {
+	var keys []string
+	for i := range 300 {
+		keys = append(keys, fmt.Sprintf(`"k%d":1`, i))
+	}
+	cells := [][]string{{nestedTag + "[{" + strings.Join(keys, ",") + "}]"}}
+	cells = append(cells, slices.Repeat([][]string{{nestedTag + "[{}" + strings.Repeat(",{}", 99) + "]"}}, 200)...)
+	if rows := loadShared(t, cells, len(cells)); rows*100*len(keys) > 2*chunkCells {
+		t.Errorf("a chunk has %d rows of 30,000 fields", rows)
+	}
 }

@@ -100,6 +100,9 @@ func (s *shape) admit(value string) bool {
 	}
 	c, w := cursor(value), widening{column: s}
 	w.widen(s, &c, 0)
+	if w.fields > maxPlaces+2*len(value) { // as structs, its objects would be nearly all NULL, and far larger
+		w.giveUp()
+	}
 	if w.tooMuch {
 		*s = shape{kinds: opaque}
 	}
@@ -109,6 +112,8 @@ func (s *shape) admit(value string) bool {
 type widening struct {
 	column           *shape
 	changed, tooMuch bool
+	// fields counts those that the value's objects have as structs.
+	fields int
 }
 
 func (w *widening) note(s *shape, kind kinds) {
@@ -160,6 +165,7 @@ func (w *widening) widen(s *shape, c *cursor, level int) {
 			seen[at] = true
 			w.widen(s.within[at], c, level+1)
 		}
+		w.fields += len(s.keys)
 	default:
 		c.value()
 	}
