@@ -108,3 +108,17 @@ func TestSQLCannotReadAnImportsFeed(t *testing.T) {
 	}
 	s.query(t, "FROM a").wantRows("[[1]]")
 }
+
+func TestEachOfThousandsOfColumnsGetsItsAdvice(t *testing.T) {
+	t.Parallel()
+	var header strings.Builder
+	for i := range 4000 {
+		fmt.Fprintf(&header, "c%d,", i)
+	}
+	// No format reads the first column, which must not spoil the advice for the others.
+	row := "5 Jan 26 1:30 AM UTC," + strings.Repeat("03/04/2026,", 4000) + "05/06/2026\n"
+	s := start(t, "--query-timeout", "20s", folderOf(t, map[string]string{"wide.csv": "odd," + header.String() + "v\n" + row}))
+	if got := strings.Join(s.advised(t, "wide"), " "); got != "[2026-06-05] [2026-05-06]" {
+		t.Errorf("the advice gives %s", got)
+	}
+}

@@ -26,18 +26,24 @@ func (c *column) keepText(reason string, ways ...*trial) {
 // advise adds to each doubt the SQL that converts the column. It runs that SQL on
 // all the rows, and offers it only if it converts as many values as the reading took.
 func (j *job) advise(ctx context.Context, columns []*column) error {
+	var conversions []string
+	for _, c := range columns {
+		for _, t := range c.ways {
+			if sql := t.conversion(c); sql != "" {
+				conversions = append(conversions, sql)
+			}
+		}
+	}
+	converted := map[string]int{}
+	j.countValues(ctx, conversions, converted)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
 	for _, c := range columns {
 		var offers []string
 		for _, t := range c.ways {
 			sql := t.conversion(c)
-			if sql == "" {
-				continue
-			}
-			counts, err := j.DB.Texts(ctx, fmt.Sprintf("SELECT count(%s) FROM %s", sql, j.Name))
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			if err == nil && number(counts[0][0]) == t.fits { // a format that DuckDB refuses is no advice
+			if count, ran := converted[sql]; ran && count == t.fits { // a format that DuckDB refuses is no advice
 				offers = append(offers, sql+c.showReading(t))
 			}
 		}
@@ -50,6 +56,29 @@ func (j *job) advise(ctx context.Context, columns []*column) error {
 		}
 	}
 	return nil
+}
+
+// countValues counts the values that each expression gives, and leaves out one that
+// fails. It runs many at once, since every statement costs more the wider the table is.
+func (j *job) countValues(ctx context.Context, expressions []string, counts map[string]int) {
+	const mostAtOnce = 256
+	if len(expressions) == 0 || ctx.Err() != nil {
+		return
+	}
+	if len(expressions) <= mostAtOnce {
+		found, err := j.DB.Texts(ctx, "SELECT count("+strings.Join(expressions, "), count(")+") FROM "+j.Name)
+		if err == nil {
+			for i, expression := range expressions {
+				counts[expression] = number(found[0][i])
+			}
+		}
+		if err == nil || len(expressions) == 1 {
+			return
+		}
+	}
+	half := len(expressions) / 2
+	j.countValues(ctx, expressions[:half], counts)
+	j.countValues(ctx, expressions[half:], counts)
 }
 
 // showReading gives an example, where a number could be read in two ways.
