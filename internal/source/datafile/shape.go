@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -280,8 +281,19 @@ func (s *shape) writeNext(c *cursor, out *feed.Vector) bool {
 	return true
 }
 
-// compact takes the spaces out of JSON.
+// jsonEscape matches a surrogate pair, half of one, or the start of any other escape.
+var jsonEscape = regexp.MustCompile(`(?i)\\(?:ud[89ab]..\\ud[c-f]..|ud[89a-f]..|.)`)
+
+// compact takes the spaces out of JSON. It replaces half a surrogate pair, for which DuckDB takes a value to be malformed.
 func compact(value string) string {
+	if strings.Contains(value, `\ud`) || strings.Contains(value, `\uD`) {
+		value = jsonEscape.ReplaceAllStringFunc(value, func(escape string) string {
+			if len(escape) == len(`\ud800`) {
+				return `\ufffd`
+			}
+			return escape
+		})
+	}
 	if !strings.ContainsAny(value, " \t\r\n") {
 		return value
 	}
