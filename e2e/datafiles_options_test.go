@@ -47,3 +47,22 @@ func TestTheConfigSettlesWhatAFileLeavesOpen(t *testing.T) {
 	s.query(t, "FROM latin").wantError("IOException", "not UTF-8")
 	s.query(t, "FROM blank").wantError("IOException", "line 2, which is empty")
 }
+
+func TestATypeInTheConfigDoesNotGuessAtASpelling(t *testing.T) {
+	t.Parallel()
+	dir := folderOf(t, map[string]string{
+		"years.csv":   "d\n03/04/26\n05/06/26\n",
+		"marks.csv":   "n\n12.000\n3.000\n",
+		"settled.csv": "d;n\n03/04/26;12.000\n",
+		"periods.csv": "p\n3.1\n3.10\n",
+	})
+	config := writeFile(t, filepath.Join(tempDir(t), "c.yaml"), `files:
+  - {match: "*", types: {d: DATE, n: BIGINT, p: "VARCHAR(10)"}}
+  - {match: settled.csv, date_order: dmy, decimal_mark: ","}
+`)
+	s := start(t, "--config", config, dir)
+	s.query(t, "FROM years").wantError("IOException", "date_order", "two-digit year")
+	s.query(t, "FROM marks").wantError("IOException", "decimal_mark", "12.000")
+	s.query(t, "FROM settled").wantRows(`[["2026-04-03",12000]]`)
+	s.query(t, "FROM periods").wantRows(`[["3.1"],["3.10"]]`)
+}

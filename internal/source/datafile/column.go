@@ -64,7 +64,7 @@ func (c *column) decide(h habits) {
 	rival := c.rivalOf(best)
 	twin, hasTwin := t.twinSpelling()
 	switch {
-	case strings.EqualFold(c.wanted, textType), strings.EqualFold(c.wanted, "TEXT"), strings.EqualFold(c.wanted, "STRING"):
+	case textTypeName.MatchString(c.wanted):
 	case c.filled == 0, t.fits < c.filled:
 		c.explainMisfit(t, rival, h.unit)
 	case c.addresses == c.filled, t.family == numbers && t.whole+t.scale == 0: // the latter is only the word INF

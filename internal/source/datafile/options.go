@@ -40,6 +40,9 @@ type Rule struct {
 
 var typeName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9 ]*(\(\d+(, ?\d+)?\))?$`)
 
+// textTypeName matches the names that DuckDB has for VARCHAR.
+var textTypeName = regexp.MustCompile(`(?i)^(N?VARCHAR|(BP|N)?CHAR|CHARACTER|TEXT|STRING)\b`)
+
 // Check tells what is wrong with a rule.
 func (r Rule) Check() error {
 	if _, err := path.Match(r.Match, ""); err != nil || r.Match == "" || strings.Contains(r.Match, "**") {
@@ -136,6 +139,9 @@ func (j *job) castColumns(ctx context.Context, columns []*column) error {
 		delete(unused, sqltext.Fold(c.name))
 		if c.wanted == "" || !c.isKept() || strings.EqualFold(c.wanted, c.sqlType) {
 			continue
+		}
+		if len(c.ways) > 1 || (len(c.ways) == 1 && c.ways[0].has(shortYear)) { // a cast would pick a way, and say nothing
+			return fmt.Errorf("the column %s cannot be %s, as types asks, until decimal_mark or date_order says how to read it. %s", quote(c.name), c.wanted, c.doubt)
 		}
 		name := sqltext.Name(c.name)
 		cast := fmt.Sprintf("TRY_CAST(%s AS %s)", name, c.wanted)
