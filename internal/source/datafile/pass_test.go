@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -14,7 +15,9 @@ import (
 // twoThreads is a database whose two threads each read all they get, one after the other.
 type twoThreads struct{ mostRows *int }
 
-func (twoThreads) Texts(context.Context, string) ([][]string, error) { return [][]string{{"0"}}, nil }
+func (twoThreads) Texts(context.Context, string) ([][]string, error) {
+	return nil, errors.ErrUnsupported
+}
 
 func (db twoThreads) Feed(source feed.Source, _ func(string) error) error {
 	for range 2 {
