@@ -122,3 +122,9 @@ func TestEachOfThousandsOfColumnsGetsItsAdvice(t *testing.T) {
 		t.Errorf("the advice gives %s", got)
 	}
 }
+
+func TestThousandsBesideAVeryLongNumberStayText(t *testing.T) {
+	t.Parallel()
+	s := start(t, folderOf(t, map[string]string{"t.csv": "id,v\nx,\"100,000\"\ny,12345678901234567890\n"}))
+	s.query(t, "SELECT v FROM t").wantRows(`[["100,000"],["12345678901234567890"]]`)
+}

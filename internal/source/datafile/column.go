@@ -76,7 +76,7 @@ func (c *column) decide(h habits) {
 		c.keepText(fmt.Sprintf("%s has a two-digit year, so its century and order are unclear", c.first), t, rival)
 	case rival != nil && t.family == dates:
 		c.keepText(fmt.Sprintf("%s could have the day or the month first", rival.contested), t, rival)
-	case rival != nil && !h.points && !h.commas && t.has(unmarked) && strings.Contains(rival.contested.cell, ","):
+	case rival != nil && !h.points && !h.commas && t.has(unmarked) && strings.Contains(rival.contested.cell, ",") && t.sqlType() != textType:
 		c.choose(t)
 		c.doubt = fmt.Sprintf("The comma was taken to mark thousands, so %s is %s. If it marks decimals, the values that had one are 1,000 times too large; decimal_mark under files in the config settles it.",
 			rival.contested, t.spell(rival.contested.cell))

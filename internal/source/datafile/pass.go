@@ -165,7 +165,7 @@ type writer struct {
 
 func newWriter(c *column) (writer, feed.Vector) {
 	w, layout := writer{survey: newSurvey(c.survey), column: c, shape: c.shape.clone()}, feed.Bytes8
-	if c.chosen == nil {
+	if c.sqlType == textType || c.chosen == nil {
 		return w, feed.Vector{Layout: feed.Text}
 	}
 	w.trial = &w.trials[slices.IndexFunc(w.trials[:], func(t trial) bool { return t.reading == c.reading })]
