@@ -38,15 +38,15 @@ func (db plainDB) Feed(source feed.Source, run func(string) error) error {
 	return db.Conn().Feed(source, run)
 }
 
-func openDuckDB(t testing.TB) *duckfile.DB {
-	t.Helper()
+func openDuckDB(tb testing.TB) *duckfile.DB {
+	tb.Helper()
 	db, err := duckfile.Open(":memory:")
 	if err == nil {
-		t.Cleanup(db.Close)
+		tb.Cleanup(db.Close)
 		_, err = db.Query("SET TimeZone = 'UTC'; SET threads = 3")
 	}
 	if err = errors.Join(err, db.Conn().EnableFeeds()); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return db
 }

@@ -61,10 +61,12 @@ func FuzzTypedValues(f *testing.F) {
 				var v value
 				c.reading.parse(text, &v)
 				plain := v.plainTime(c.reading.family == dates)
-				if c.reading.family == numbers {
+				switch c.reading.family {
+				case numbers:
 					plain = v.plainNumber()
-				} else if c.reading.family == booleans {
+				case booleans:
 					plain = text
+				default:
 				}
 				cast, err := db.Query("SELECT " + sqltext.String(plain) + "::" + c.sqlType)
 				if err != nil || strings.TrimPrefix(cast[0][0], "-") != strings.TrimPrefix(got, "-") || !holds(c, text, plain, got) {

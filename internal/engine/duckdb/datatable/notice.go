@@ -68,7 +68,7 @@ func (m *demand) doubtsOf(t *table) string {
 			others = append(others, doubt)
 		}
 	}
-	doubts := append(named, others...)
+	doubts := slices.Concat(named, others)
 	if more := len(doubts) - mostDoubts; more > 0 {
 		doubts = append(doubts[:mostDoubts], fmt.Sprintf("More columns of %s are in doubt (%d); describe tells of them.", t.Name, more))
 	}
