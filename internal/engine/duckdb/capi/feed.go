@@ -66,7 +66,9 @@ func (c *Conn) EnableFeeds() error {
 	if err := c.addParameter(signature, Parameter{Name: "key", Type: "BIGINT"}); err != nil {
 		return err
 	}
-	return try(func(e *C.dg_error) C.int { return C.duckdb_v2_connection_register_table_function(c.handle, function, e) })
+	return try(func(e *C.dg_error) C.int {
+		return C.duckdb_v2_connection_register_table_function(c.handle, function, e)
+	})
 }
 
 // Feed gives run the SQL for a source's rows, which one statement may read. A reader's error comes back as it was.
