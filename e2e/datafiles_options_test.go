@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"path/filepath"
-	"strings"
 	"testing"
 )
 
@@ -66,13 +65,4 @@ func TestATypeInTheConfigDoesNotGuessAtASpelling(t *testing.T) {
 	s.query(t, "FROM marks").wantError("IOException", "decimal_mark", "12.000")
 	s.query(t, "FROM settled").wantRows(`[["2026-04-03",12000]]`)
 	s.query(t, "FROM periods").wantRows(`[["3.1"],["3.10"]]`)
-}
-
-func TestATableWithNoRoomNamesTheLimits(t *testing.T) {
-	t.Parallel()
-	dir := folderOf(t, map[string]string{"big.csv": "a,b,c,d,e,f,g,h\n" + strings.Repeat("1,2,3,4,5,6,7,8\n", 1_200_000), "small.csv": "n\n1\n"})
-	s := start(t, "--memory-limit", "32MB", "--max-temp-size", "20MB", "--threads", "1", dir)
-	r := s.query(t, "SELECT count(*) FROM big")
-	r.wantError("IOException", "--memory-limit", "--max-temp-size")
-	s.query(t, "FROM small").wantRows("[[1]]")
 }

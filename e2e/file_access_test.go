@@ -55,12 +55,10 @@ func TestServedDatabasesAreNotReadableAsFiles(t *testing.T) {
 		data := writeFile(t, filepath.Join(tempDir(t), "t.csv"), "v\n1\n")
 		s := setup{args: []string{"--sandbox", mode, "--allow-dir", dir, path, data}, env: []string{"TMPDIR=" + temp}}.start(t)
 		s.query(t, "FROM t").wantRows(`[[1]]`)
-		spills, err := filepath.Glob(filepath.Join(temp, "*"))
-		if err != nil || len(spills) == 0 {
-			t.Fatalf("no spill folder in %s", snapshot(t, temp))
+		private, err := filepath.Glob(filepath.Join(temp, "*", "imported-*"))
+		if err != nil || len(private) == 0 {
+			t.Fatalf("no private database in %s", snapshot(t, temp))
 		}
-		// These are where imported tables lie when they are not in memory.
-		private := []string{writeFile(t, filepath.Join(spills[0], "imported-0.duckdb"), "v\n1\n"), writeFile(t, filepath.Join(spills[0], "duckdb_temp_storage-0.tmp"), "v\n1\n")}
 		for _, file := range append(private, path, path+".wal", dir+"/same.bin", dir+"/sh*") {
 			for _, reader := range []string{"read_blob", "read_text", "read_csv", "sniff_csv", "read_json", "read_parquet"} {
 				if reader != "sniff_csv" || !strings.Contains(file, "*") {

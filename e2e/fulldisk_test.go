@@ -191,15 +191,15 @@ func TestFullDiskLeavesNoPartOfAnExport(t *testing.T) {
 
 func TestFullDiskOnlyPutsOffAnImport(t *testing.T) {
 	t.Parallel()
-	// A JSON array needs a working copy, and a table past the memory limit must spill.
-	for name, rows := range map[string]int{"feed.json": 130_000, "feed.csv": 1_000_000} {
+	// A JSON array needs a working copy, and DuckDB writes out a table of more than one row group at once.
+	for name, rows := range map[string]int{"feed.json": 130_000, "feed.csv": 130_000} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			var content strings.Builder
 			if name == "feed.csv" {
-				content.WriteString("n,a,b,c,d,e,f,g,h\n")
+				content.WriteString("n,hash\n")
 				for i := range rows {
-					fmt.Fprintf(&content, "%d,1,2,3,4,5,6,7,8\n", i)
+					fmt.Fprintf(&content, "%d,%d\n", i, uint32(i)*2654435761)
 				}
 			} else {
 				content.WriteString(`[{"n":0}`)
@@ -210,7 +210,7 @@ func TestFullDiskOnlyPutsOffAnImport(t *testing.T) {
 			}
 			dir := tempDir(t)
 			file := writeFile(t, filepath.Join(tempDir(t), name), content.String())
-			d := startOnSmallDisk(t, dir, setup{args: []string{"--memory-limit", "64MB", "--threads", "1", file}, env: []string{"TMPDIR=" + dir}})
+			d := startOnSmallDisk(t, dir, setup{args: []string{file}, env: []string{"TMPDIR=" + dir}})
 			d.fill(32 << 10)
 			for range 2 {
 				d.wantCause(d.query(t, "SELECT count(*) FROM feed").wantError("IOException", name).Error)

@@ -29,10 +29,9 @@ func TestAStartRemovesOnlyWhatKilledServersLeft(t *testing.T) {
 	killed.process().kill(t)
 	_ = syscall.Kill(int(worker), syscall.SIGKILL) // the system may have hung it up already
 	worker.awaitGone(t)
-	if _, err := os.Stat(left); err != nil {
+	if snapshot(t, left) == "" {
 		t.Fatal("nothing was left")
 	}
-	writeFile(t, filepath.Join(left, "duckdb_temp_storage-0.tmp"), "spilled")
 
 	// A sweep goes by name, so it has passed all the others when it removes last.
 	prefix := strings.TrimRight(left, "0123456789")

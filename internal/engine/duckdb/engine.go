@@ -81,7 +81,7 @@ func Open(ctx context.Context, options Options, walls Walls) (*Engine, error) {
 	changed := func() { e.version.Add(1) }
 	e.files = dbfile.NewSet(instance, options.KeepConnection, func() { changed(); e.attaches.Add(1) })
 	e.data = datatable.New(instance, options.readableDir(), options.MaxTempSize, changed)
-	e.data.InFiles, e.data.Rules = options.tempDirectory() == "", options.FileRules
+	e.data.Rules = options.FileRules
 	if err := e.setUp(ctx); err != nil {
 		e.Close()
 		return nil, err

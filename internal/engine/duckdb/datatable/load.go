@@ -18,8 +18,6 @@ import (
 // readingPrefix starts the name of a table until it is complete.
 const readingPrefix = ".reading "
 
-var errNoRoom = errors.New("there is no room for its table in --memory-limit and --max-temp-size; raise either, or drop temp tables")
-
 // load waits for a table's import, which goes on even if the wait ends.
 func (d *Tables) load(ctx context.Context, t *table) error {
 	d.mu.Lock()
@@ -65,9 +63,6 @@ func (d *Tables) runImport(ctx context.Context, t *table) {
 		failure := engine.AsError(err)
 		t.Problem = errors.New(failure.Message)
 		t.mayPass = failure.Type == engine.IOException || failure.Type == engine.TransactionException
-		if failure.Type == engine.OutOfMemoryException { // other tables may give way
-			t.Problem, t.mayPass = errNoRoom, true
-		}
 	}
 	d.changed()
 	close(done)

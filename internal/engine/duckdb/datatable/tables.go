@@ -30,9 +30,7 @@ import (
 
 // Tables holds the tables of all of an instance's data sources.
 type Tables struct {
-	// InFiles keeps the tables on disk. That is for an instance that cannot spill them there when memory is short.
-	InFiles bool
-	Rules   []datafile.Rule
+	Rules []datafile.Rule
 
 	instance *capi.Instance
 	spillDir string
@@ -105,12 +103,9 @@ func (d *Tables) Attach(s source.Source, makeDefault bool) error {
 			return err
 		}
 	}
-	// In memory, an import is spared the third of its time that compressing takes.
-	path, options := source.Memory, []capi.Option(nil)
-	if d.InFiles {
-		path = filepath.Join(d.spillDir, fmt.Sprintf("imported-%d.duckdb", len(d.sources)))
-		options = []capi.Option{{Name: "recovery_mode", Value: "no_wal_writes"}} // it is only a cache
-	}
+	// In memory an import would take half the time, but its rows would not be compressed, and each query could take three times as long.
+	path := filepath.Join(d.spillDir, fmt.Sprintf("imported-%d.duckdb", len(d.sources)))
+	options := []capi.Option{{Name: "recovery_mode", Value: "no_wal_writes"}} // it is only a cache
 	if err := d.instance.Attach(s.Name, path, options, makeDefault); err != nil {
 		return err
 	}
