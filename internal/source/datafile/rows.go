@@ -54,7 +54,7 @@ func (r row) cell(i int) string {
 // filled counts the cells that hold more than white space, and finds the first.
 func (r row) filled() (count, first int) {
 	for i, cell := range slices.Backward(r.cells) {
-		if strings.TrimSpace(cell) != "" {
+		if isFilled(cell) {
 			count, first = count+1, i
 		}
 	}

@@ -97,7 +97,7 @@ func (a *asciiCounter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// text reads the whole file before it takes it for UTF-8, as the first accent may come late.
+// text reads a file that could not be loaded as UTF-8 up to its fault, and finds its encoding or the cause.
 func (j *job) text(ctx context.Context) (text, error) {
 	content := j.textIn(ctx, encoding.Nop)
 	var ascii asciiCounter
@@ -114,7 +114,7 @@ func (j *job) text(ctx context.Context) (text, error) {
 	return content, err
 }
 
-// validator is encoding.UTF8Validator with a short cut, which is ten times as quick.
+// validator is encoding.UTF8Validator with a short cut for text that is valid as a whole.
 type validator struct{ transform.NopResetter }
 
 // Transform copies valid UTF-8, and stops at anything else.

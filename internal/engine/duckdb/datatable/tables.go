@@ -103,7 +103,7 @@ func (d *Tables) Attach(s source.Source, makeDefault bool) error {
 			return err
 		}
 	}
-	// In memory an import would take half the time, but its rows would not be compressed, and each query could take three times as long.
+	// In memory an import would take about a third less time, but its rows would not be compressed, and each query could take three times as long.
 	path := filepath.Join(d.spillDir, fmt.Sprintf("imported-%d.duckdb", len(d.sources)))
 	options := []capi.Option{{Name: "recovery_mode", Value: "no_wal_writes"}} // it is only a cache
 	if err := d.instance.Attach(s.Name, path, options, makeDefault); err != nil {
