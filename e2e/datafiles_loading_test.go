@@ -123,3 +123,10 @@ func TestAFileMissedInMidCallIsFetchedButTheCallIsNotRepeated(t *testing.T) {
 	s.query(t, script).wantError("IOException", "two.csv has not been downloaded yet", "can be sent again")
 	s.query(t, script).wantRows(`[[2,2]]`)
 }
+
+func TestAComputedNameReadsItsOwnSourceBesideALoadedNamesake(t *testing.T) {
+	t.Parallel()
+	s := start(t, "a="+folderOf(t, map[string]string{"sales.csv": "n\n1\n"}), "b="+folderOf(t, map[string]string{"sales.csv": "n\n2\n"}))
+	s.query(t, "FROM sales").wantRows(`[[1]]`)
+	s.query(t, "FROM query_table('b.sa' || 'les')").wantRows(`[[2]]`)
+}

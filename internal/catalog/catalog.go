@@ -106,14 +106,23 @@ func (c *Cache) Get(call Querier, need Need) (*Snapshot, error) {
 	return s, nil
 }
 
+// Listed returns the tables less the files for which a stack stands.
+func (s *Snapshot) Listed() []*Table {
+	return slices.DeleteFunc(slices.Clone(s.Relations), func(t *Table) bool { return t.File != nil && t.File.ListedAs != "" })
+}
+
 // CurrentColumns returns a table's columns. A view's are asked of the engine,
 // because the catalog has them as they were when the view was made. So are
 // those of a file that is unread, which asking has read.
 func CurrentColumns(call Querier, table *Table) ([]engine.Column, error) {
-	if !table.View && table.Columns != nil {
+	sql := "SELECT * FROM " + table.SQL()
+	switch {
+	case table.File != nil && !table.File.Read:
+		sql += " LIMIT 0" // which a sample can answer
+	case !table.View && table.Columns != nil:
 		return table.Columns, nil
 	}
-	columns, err := call.Describe("SELECT * FROM " + table.SQL())
+	columns, err := call.Describe(sql)
 	comments := map[string]string{}
 	for _, stored := range table.Columns {
 		comments[stored.Name] = stored.Comment

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -39,6 +40,8 @@ type Profile struct {
 	SampledValues, SampledRanges bool
 	// Columns has an entry for each of the first columns that was looked at.
 	Columns []ColumnProfile
+	// FirstRows are those of a file that is still being read.
+	FirstRows []json.RawMessage
 }
 
 // ColumnProfile describes one column's values. Each JSON value may be nil.
@@ -70,7 +73,9 @@ func ProfileOf(call Querier, table *Table, columns []engine.Column, stepTime tim
 		p.notes = append(p.notes, fmt.Sprintf("Statistics cover the first %d columns.", maxProfiled))
 	}
 	run := p.runOnTable
-	if table.View || call.Dialect().Sample == nil {
+	if table.File != nil && table.File.Sample != "" {
+		run = p.runOnSample
+	} else if table.View || call.Dialect().Sample == nil {
 		run = p.runOnFirstRows
 	}
 	if err := run(); err != nil {
@@ -78,6 +83,25 @@ func ProfileOf(call Querier, table *Table, columns []engine.Column, stepTime tim
 	}
 	p.profile.Note = strings.Join(p.notes, " ")
 	return p.profile
+}
+
+// runOnSample is for a file that is still being read.
+func (p *profiler) runOnSample() error {
+	const shown = 3
+	seen, err := p.look(p.table.File.Sample, true, true)
+	if err != nil {
+		return err
+	}
+	p.profile.SampledValues, p.profile.SampledRanges = true, true
+	p.notes = append(p.notes, fmt.Sprintf("Types and statistics are from a sample: the first %d rows.", seen))
+	first, err := p.call.Glance(p.stepTime, fmt.Sprintf("FROM %s LIMIT %d", p.table.File.Sample, shown))
+	if err != nil {
+		return err
+	}
+	for row := range first.Rows(0) {
+		p.profile.FirstRows = append(p.profile.FirstRows, slices.Concat([]byte("["), bytes.Join(row, []byte(",")), []byte("]")))
+	}
+	return nil
 }
 
 // runOnFirstRows never counts to the end, since a view may have none.

@@ -161,6 +161,18 @@ func (s *Snapshot) NearTables(name string) []string {
 	return s.references(nearest(name, s.Relations, func(t *Table) string { return t.Name }))
 }
 
+// FindColumn looks a name up in any letter case.
+func FindColumn(columns []engine.Column, name string) (engine.Column, error) {
+	if at := slices.IndexFunc(columns, func(c engine.Column) bool { return sqltext.SameName(c.Name, name) }); at >= 0 {
+		return columns[at], nil
+	}
+	var near []string
+	for _, column := range nearest(name, columns, func(c engine.Column) string { return c.Name }) {
+		near = append(near, column.Name)
+	}
+	return engine.Column{}, notFound("Column", name, near)
+}
+
 func identity(name string) string { return name }
 
 // nearest ranks candidates by edit distance, counting one that contains the

@@ -213,7 +213,16 @@ func (s *Snapshot) Search(query string) []Match {
 		leader := &matches[slices.MaxFunc(best, func(a, b int) int { return s.compareMatches(matches[a], matches[b]) })]
 		leader.Leads, top = true, max(top, leader.score)
 	}
-	matches = slices.DeleteFunc(matches, func(m Match) bool { return !m.Leads && m.score <= weakest*top })
+	stacks := map[[2]string]float64{}
+	for _, m := range matches {
+		if m.Table.File != nil && m.Table.File.IsStack {
+			stacks[[2]string{m.Table.Database, m.Table.Name}] = m.score
+		}
+	}
+	matches = slices.DeleteFunc(matches, func(m Match) bool {
+		inStack := m.Table.File != nil && m.score <= stacks[[2]string{m.Table.Database, m.Table.File.ListedAs}]
+		return !m.Leads && (m.score <= weakest*top || inStack)
+	})
 	slices.SortStableFunc(matches, func(a, b Match) int {
 		switch {
 		case a.Leads == b.Leads:

@@ -102,6 +102,11 @@ type DataFile struct {
 	Problem string
 	// Notes tell how it was read, and Warnings what was left out.
 	Notes, Warnings []string
+	// Sample, if it is not empty, is the SQL name of the first rows of a file that is not read yet. The columns are then the sample's.
+	Sample string
+	// ListedAs, if it is not empty, names the stack that listings show in its place.
+	ListedAs              string
+	IsStack, TakesOptions bool
 }
 
 // The Add methods fill a catalog from the rows of an engine's own queries, in this order.

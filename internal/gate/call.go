@@ -10,6 +10,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/reply"
+	"github.com/duckgate/duckgate/internal/source/datafile"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
@@ -84,6 +85,19 @@ func (c *Call) Export(export engine.Export) (engine.File, error) {
 // Catalog is engine.Session's.
 func (c *Call) Catalog(request engine.CatalogRequest) (*engine.Catalog, error) {
 	return run(c, "", func(s engine.Session) (*engine.Catalog, error) { return s.Catalog(c.ctx, request) })
+}
+
+// Rereader is a session that has data files.
+type Rereader interface {
+	// Reread changes the options by which its caller reads a table.
+	Reread(database, table string, change func(datafile.Options) datafile.Options)
+}
+
+// Reread is Rereader's. It does nothing on a session that has no data files.
+func (c *Call) Reread(database, table string, change func(datafile.Options) datafile.Options) {
+	if session, ok := c.link.session.(Rereader); ok {
+		session.Reread(database, table, change)
+	}
 }
 
 // run does an operation on some SQL. If its worker is lost under it, it gets one

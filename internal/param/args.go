@@ -22,6 +22,12 @@ func (a Args) String(name string) string { return string(jsontext.Text(a[name]))
 // Strings returns an array of strings.
 func (a Args) Strings(name string) []string { return jsontext.Strings(a[name]) }
 
+// Texts returns an Object.
+func (a Args) Texts(name string) (texts map[string]string) {
+	_ = json.Unmarshal(a[name], &texts) // it has been checked, or is absent
+	return texts
+}
+
 // Int returns an integer argument, capped at the range of an int32.
 func (a Args) Int(name string) int {
 	n, _ := strconv.ParseFloat(a.String(name), 64)

@@ -24,6 +24,9 @@ func (p *Param) isLeftBlank(value json.RawMessage, writes bool) bool {
 // asMeant gives a value the parameter's type, and says whether that took splitting it at
 // commas. What it cannot convert it leaves for Check to reject.
 func (p *Param) asMeant(value json.RawMessage) (_ json.RawMessage, split bool) {
+	if text := jsontext.Text(value); p.Type == Object && jsontext.IsString(value) && json.Valid(text) {
+		return text, false
+	}
 	if p.Type != Array {
 		return scalarAsMeant(p.Type, value), false
 	}

@@ -30,6 +30,8 @@ const (
 	Date      Type = "date"
 	Timestamp Type = "timestamp"
 	Array     Type = "array"
+	// Object maps names to strings. Only built-in tools have one.
+	Object Type = "object"
 )
 
 // Param declares one argument of a tool.
@@ -88,6 +90,10 @@ func (p *Param) checkScalar(value json.RawMessage) error {
 		}
 	case Integer, Number:
 		return p.checkNumber(value)
+	case Object:
+		if json.Unmarshal(value, new(map[string]string)) != nil {
+			return errors.New("must be an object whose values are strings")
+		}
 	case Date:
 		if _, err := time.Parse(time.DateOnly, text); err != nil {
 			return errors.New("must be a date such as 2026-03-31")
@@ -216,7 +222,7 @@ type Schema struct {
 
 // SchemaOf describes a tool's arguments.
 func SchemaOf(params []Param) Schema {
-	schema := Schema{Type: "object", Properties: map[string]Schema{}}
+	schema := Schema{Type: Object, Properties: map[string]Schema{}}
 	for _, p := range params {
 		schema.Properties[p.Name] = p.schema()
 		if p.Required {

@@ -121,6 +121,7 @@ func (s *Server) chooseTools(ctx context.Context, sources []source.Source) (*too
 	options := tools.Options{
 		Dialect: s.Backend.Dialect(), ReadWrite: c.ReadWrite, Builtin: c.BuiltinTools,
 		WritableMemory: c.InitSQL == "" && slices.ContainsFunc(sources, source.Source.IsEmptyMemory),
+		DataFiles:      slices.ContainsFunc(sources, source.Source.TakesOptions) || (c.AllowSwitch && len(c.AllowDirs) > 0),
 	}
 	inUse := newSourcesInUse(c.Sources)
 	if c.AllowSwitch {

@@ -72,6 +72,13 @@ func IsData(path string) bool {
 	return path != Memory && !IsS3(path) && ((err == nil && info.IsDir()) || datafile.IsDataSource(filepath.Base(path)))
 }
 
+// TakesOptions reports whether the source may hold CSV files, JSON files or workbooks.
+func (s Source) TakesOptions() bool {
+	location, err := ParseS3(s.URL)
+	isData := s.Data != "" || (err == nil && !location.IsDatabase())
+	return isData && !strings.HasSuffix(strings.ToLower(s.Data+s.URL), ".parquet")
+}
+
 func resolveFile(path string, create bool) (resolved string, missing bool, err error) {
 	info, err := os.Stat(path)
 	switch {

@@ -18,6 +18,8 @@ type Options struct {
 	ReadWrite bool
 	// WritableMemory says that a source is an in-memory database that starts empty.
 	WritableMemory bool
+	// DataFiles says that a caller can reach tables that are made from data files.
+	DataFiles bool
 	// Export is nil without an export folder.
 	Export *exportdir.Folder
 	// Open is nil unless callers may switch. It connects to a source, creating a missing file if told to.
@@ -79,6 +81,7 @@ func Builtins(o Options) []Builtin {
 		always(light(listTables)),
 		always(light(listColumns)),
 		always(chartTool),
+		{Tool: reread, Served: "with data files", byDefault: o.DataFiles},
 		{Tool: light(databaseInfo), Served: "by name"},
 		{Tool: exportTool(o), Served: "with `--export-dir`, or by name", byDefault: o.Export != nil},
 		{Tool: switchDatabase(o), Served: "with `--allow-switch-databases`", byDefault: o.Open != nil, lacks: unless(o.Open != nil, "--allow-switch-databases")},

@@ -140,6 +140,7 @@ type describedTable struct {
 	Warning     string            `json:"warning,omitempty"`
 	Comment     string            `json:"comment,omitempty"`
 	Note        string            `json:"note,omitempty"`
+	FirstRows   []json.RawMessage `json:"firstRows,omitempty"`
 	Columns     []describedColumn `json:"columns"`
 }
 
@@ -192,6 +193,9 @@ func (d *description) entries(columns []engine.Column, room int) (entries []desc
 		head.File, head.Read, head.Warning = d.short(file.Path), d.short(file.Notes...), d.short(file.Warnings...)
 	} else {
 		head.Comment = d.short(d.table.Comment)
+	}
+	if sizeOf(d.profile.FirstRows) < room/4 {
+		head.FirstRows = d.profile.FirstRows
 	}
 	described := make([]describedColumn, len(columns))
 	for i, column := range columns {

@@ -72,9 +72,10 @@ var listTables = Tool{
 			}
 		}
 		tellUnserved(call, *database)
+		tellStacks(call, snapshot, database.Name)
 		list := tableList{Database: database.Name, Schema: cmp.Or(schema, "all")}
 		entries := make([]listedTable, 0, len(snapshot.Relations))
-		for _, table := range snapshot.Relations {
+		for _, table := range snapshot.Listed() {
 			if table.Database == database.Name && (schema == "" || table.Schema == schema) {
 				entries = append(entries, listedTable{table.Schema, table.Name, table.Kind(), nullIfEmpty(&table.Comment)})
 				if table.View {
@@ -93,6 +94,19 @@ func tellUnserved(call *Call, databases ...engine.Database) {
 		if database.Unserved != "" {
 			call.Tell("Some files in %s are not served. %s", database.Name, database.Unserved)
 		}
+	}
+}
+
+// tellStacks says that a listing shows stacks in place of their files. An empty database is any.
+func tellStacks(call *Call, snapshot *catalog.Snapshot, database string) {
+	var unlisted []string
+	for _, table := range snapshot.Relations {
+		if table.File != nil && table.File.ListedAs != "" && (database == "" || table.Database == database) {
+			unlisted = append(unlisted, table.Name)
+		}
+	}
+	if len(unlisted) > 0 {
+		call.Tell("%d files are listed only through the _all tables that stack them. Each is a table too, such as %s.", len(unlisted), shortName(unlisted[0]))
 	}
 }
 

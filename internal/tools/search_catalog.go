@@ -64,9 +64,7 @@ type listedMatch struct {
 
 func search(call *Call, snapshot *catalog.Snapshot, query string) reply.Content {
 	matches := snapshot.Search(query)
-	if unread := countUnread(snapshot); unread > 0 {
-		call.Tell("%d files have not been read yet, so only their names were searched.", unread)
-	}
+	tellUnread(call, snapshot)
 	if len(matches) == 0 {
 		call.Tell("Nothing matches. Call search_catalog without query to see every table.")
 	}
@@ -118,13 +116,23 @@ func withValues(entry listedMatch, call *Call, snapshot *catalog.Snapshot, match
 	return entry
 }
 
-func countUnread(snapshot *catalog.Snapshot) (unread int) {
+func tellUnread(call *Call, snapshot *catalog.Snapshot) {
+	unread, sampled := 0, 0
 	for _, table := range snapshot.Relations {
-		if table.File != nil && !table.File.Read && table.File.Problem == "" {
+		switch file := table.File; {
+		case file == nil || file.Read || file.Problem != "":
+		case file.Sample != "":
+			sampled++
+		case !file.IsStack:
 			unread++
 		}
 	}
-	return unread
+	if unread > 0 {
+		call.Tell("%d files have not been read yet, so only their names were searched.", unread)
+	}
+	if sampled > 0 {
+		call.Tell("The columns of a table that is not read yet are from a sample.")
+	}
 }
 
 // columnSummary lists a table's columns with what they refer to, so that a
@@ -187,12 +195,14 @@ type listedSchema struct {
 
 // overview is search_catalog's reply to no query.
 func overview(call *Call, snapshot *catalog.Snapshot) reply.Content {
-	snapshot.Count(call, snapshot.Relations)
+	listed := snapshot.Listed()
+	snapshot.Count(call, listed)
 	tellUnserved(call, snapshot.Databases...)
+	tellStacks(call, snapshot, "")
 	list := overviewList{Database: snapshot.Current.Database}
 	var schemas []listedSchema
-	for i, table := range snapshot.Relations {
-		if i == 0 || snapshot.Relations[i-1].Place != table.Place {
+	for i, table := range listed {
+		if i == 0 || listed[i-1].Place != table.Place {
 			schemas = append(schemas, listedSchema{Schema: shortName(table.Schema)})
 		}
 		last := &schemas[len(schemas)-1]
@@ -204,7 +214,7 @@ func overview(call *Call, snapshot *catalog.Snapshot) reply.Content {
 			list.ViewCount++
 		}
 	}
-	list.SchemaCount, list.TableCount = len(schemas), len(snapshot.Relations)-list.ViewCount
+	list.SchemaCount, list.TableCount = len(schemas), len(listed)-list.ViewCount
 
 	var counts, entries []listedSchema
 	room, total := call.Limits().ItemChars(), 0

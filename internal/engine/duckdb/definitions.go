@@ -66,6 +66,24 @@ func (x *execution) around(ctx context.Context, statement check.Statement, run f
 	return e.inFolder(ctx, r, run)
 }
 
+// noteViews gathers the words of the definitions that a statement has used, however deep they lie.
+func (x *execution) noteViews(ctx context.Context, statement check.Statement) error {
+	r, err := x.engine.inspect(ctx, x.conn, statement)
+	if err != nil {
+		return err
+	}
+	names, seen := r.own.Names, map[string]bool{}
+	for i := 0; i < len(names); i++ {
+		if last := names[i][len(names[i])-1]; !seen[last] {
+			seen[last], x.behind = true, append(x.behind, last)
+			for _, definition := range r.definitions.ByName[last] {
+				names = append(names, definition.Names...)
+			}
+		}
+	}
+	return nil
+}
+
 // noting records what a statement defines as it was run, which may be with its paths made absolute.
 func noting(c *conn.Conn, run func(check.Statement) error) func(check.Statement) error {
 	return func(statement check.Statement) error {

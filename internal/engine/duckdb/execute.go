@@ -47,6 +47,8 @@ type execution struct {
 	inDoubt bool
 	listed  datafile.Listing
 	witness witness
+	// behind holds the words of the views that it has used, as far as a data file's notice may depend on them.
+	behind []string
 }
 
 // execute runs each of a script's statements once, with the tables of data files that it needs.
@@ -54,9 +56,10 @@ func (s *Session) execute(ctx context.Context, c *conn.Conn, script check.Script
 	e := s.engine
 	x := &execution{task: t, engine: e, conn: c, begin: e.walls.BeginRead}
 	use := datatable.Use{
-		Moved:  s.state().Settings || script.Has(check.SessionState) || len(e.setup.Settings) > 0,
-		Lock:   func() (func(), error) { return e.files.Release, e.acquire(ctx, t, false) },
-		Listed: &x.listed,
+		Moved:   s.state().Settings || script.Has(check.SessionState) || len(e.setup.Settings) > 0,
+		Lock:    func() (func(), error) { return e.files.Release, e.acquire(ctx, t, false) },
+		Listed:  &x.listed,
+		Rereads: s.ownRereads(), Shared: s.transient, Behind: func() []string { return x.behind },
 	}
 	named := script
 	if t.ofCatalog {
@@ -217,7 +220,11 @@ func (x *execution) run(ctx context.Context, statement check.Statement, last boo
 	if err := cmp.Or(x.next(), x.engine.permitTargets(ctx, x.conn, statement, x.Access)); err != nil {
 		return err
 	}
-	return x.around(ctx, statement, func(statement check.Statement) error { return x.runPermitted(ctx, statement, last) })
+	err := x.around(ctx, statement, func(statement check.Statement) error { return x.runPermitted(ctx, statement, last) })
+	if err == nil && !x.ofCatalog && x.engine.data.HasRemarks() {
+		err = x.noteViews(ctx, statement)
+	}
+	return err
 }
 
 func (x *execution) runPermitted(ctx context.Context, statement check.Statement, last bool) error {

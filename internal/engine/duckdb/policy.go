@@ -126,11 +126,7 @@ func (e *Engine) permitChange(ctx context.Context, c *conn.Conn, action check.Ac
 
 // namesDataFile also finds the tables that are not loaded, which DuckDB does not know.
 func (e *Engine) namesDataFile(targets []check.Target) bool {
-	var files engine.Catalog
-	e.data.Describe(&files)
-	return slices.ContainsFunc(targets, func(target check.Target) bool {
-		return slices.ContainsFunc(files.Relations, func(r *engine.Relation) bool { return r.Name == target.Name[len(target.Name)-1] })
-	})
+	return slices.ContainsFunc(targets, func(target check.Target) bool { return e.data.Has(target.Name[len(target.Name)-1]) })
 }
 
 // requireLoaded lets INSTALL and LOAD succeed when they have nothing to do.

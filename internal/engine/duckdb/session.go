@@ -13,6 +13,7 @@ import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/datatable"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/dialect"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/export"
 	"github.com/duckgate/duckgate/internal/sys/workdir"
@@ -32,6 +33,7 @@ type Session struct {
 
 	mu      sync.Mutex
 	scratch Scratch
+	rereads datatable.Rereads
 }
 
 // Query implements engine.Session.
@@ -69,21 +71,20 @@ func (s *Session) Export(ctx context.Context, options engine.Export) (engine.Fil
 // Catalog implements engine.Session.
 func (s *Session) Catalog(ctx context.Context, request engine.CatalogRequest) (*engine.Catalog, error) {
 	e, t := s.engine, &task{ofCatalog: true}
-	if err := e.data.Refresh(); err != nil {
+	if err := s.refresh(); err != nil {
 		return nil, err
 	}
-	if request.ReadFiles && request.Columns {
-		e.data.Glance(ctx)
-	} else if request.ReadFiles {
-		e.data.Skim(ctx)
+	if request.ReadFiles {
+		e.data.Glance(ctx, s.ownRereads(), request.Columns)
 	}
+	isShareable := func() bool { return s.isPlain() && len(s.ownRereads()) == 0 }
 	if request.Known != 0 || len(request.Shared) > 0 {
 		if err := e.acquire(ctx, t, false); err != nil {
 			return nil, err
 		}
 		version := e.currentVersion()
 		e.files.Release()
-		shared := s.isPlain() && slices.Contains(request.Shared, version)
+		shared := isShareable() && slices.Contains(request.Shared, version)
 		if version != 0 && (shared || version == request.Known) {
 			return &engine.Catalog{Unchanged: true, Shareable: shared, Version: version}, nil
 		}
@@ -95,8 +96,8 @@ func (s *Session) Catalog(ctx context.Context, request engine.CatalogRequest) (*
 	if err != nil {
 		return nil, err
 	}
-	catalog.Version, catalog.Shareable, catalog.Extensions = t.version, s.isPlain(), e.loaded
-	e.data.Describe(catalog)
+	catalog.Version, catalog.Shareable, catalog.Extensions = t.version, isShareable(), e.loaded
+	e.data.Describe(catalog, s.ownRereads())
 	e.data.NameUnserved(catalog, e.files.Paths())
 	return catalog, nil
 }
@@ -110,7 +111,7 @@ func (s *Session) run(ctx context.Context, t *task) (err error) {
 	s.engine.fitMemory()
 	workdir.Follow()
 	if !t.ofCatalog { // which has just done so
-		if err := s.engine.data.Refresh(); err != nil {
+		if err := s.refresh(); err != nil {
 			return err
 		}
 	}

@@ -165,6 +165,7 @@ func (c *child) obey(next command) {
 
 func (c *child) run(ctx context.Context, session *duckdb.Session, call command) {
 	ctx, notices := engine.WithNotices(ctx)
+	session.SetRereads(call.Rereads)
 	a, err := c.do(ctx, session, call.Request)
 	a.ID, a.Notices, a.Scratch = call.ID, notices.List(), session.Scratch()
 	if err != nil {

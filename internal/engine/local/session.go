@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/datatable"
+	"github.com/duckgate/duckgate/internal/source/datafile"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
@@ -29,6 +32,8 @@ type session struct {
 	settingsIn atomic.Pointer[process]
 	// temps maps each word in the names of its temp objects to the process that holds them.
 	temps sync.Map
+	// rereads go with each command, so that they outlast the worker. They are replaced, never changed.
+	rereads atomic.Pointer[datatable.Rereads]
 }
 
 func (s *session) Query(ctx context.Context, query engine.Query) (*engine.Results, error) {
@@ -61,6 +66,25 @@ func (s *session) Validate(ctx context.Context, query engine.Query) error {
 		return nil // it may be there
 	}
 	return err
+}
+
+// Reread implements gate.Rereader.
+func (s *session) Reread(database, table string, change func(datafile.Options) datafile.Options) {
+	all, chosen := datatable.Rereads{}, datafile.Chosen{}
+	maps.Copy(all, s.chosen())
+	maps.Copy(chosen, all[database])
+	if all[database], chosen[table] = chosen, change(chosen[table]); chosen[table].String() == "" {
+		delete(chosen, table)
+	}
+	maps.DeleteFunc(all, func(_ string, chosen datafile.Chosen) bool { return len(chosen) == 0 })
+	s.rereads.Store(&all)
+}
+
+func (s *session) chosen() datatable.Rereads {
+	if rereads := s.rereads.Load(); rereads != nil {
+		return *rereads
+	}
+	return nil
 }
 
 // serve is ask, with the files of any mirrors in place.
@@ -112,7 +136,7 @@ func (s *session) deliver(ctx context.Context, r request) (p *process, a answer,
 		return nil, a, err
 	}
 	s.tellOfLoss(ctx)
-	a, err = p.call(ctx, command{Verb: run, Session: s.id, Transient: s.owner.Transient, Request: r})
+	a, err = p.call(ctx, command{Verb: run, Session: s.id, Transient: s.owner.Transient, Rereads: s.chosen(), Request: r})
 	return p, a, err
 }
 

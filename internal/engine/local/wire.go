@@ -3,6 +3,7 @@ package local
 import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/datatable"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/plan"
 	"github.com/duckgate/duckgate/internal/sys/sandbox"
 )
@@ -42,6 +43,7 @@ type command struct {
 	ID        uint64
 	Session   uint64
 	Transient bool
+	Rereads   datatable.Rereads
 	Request   request
 	// OtherWorkers is how many share the memory limit with this one.
 	OtherWorkers int

@@ -14,6 +14,11 @@ type column struct {
 	name string
 	// wanted is the type that the options name.
 	wanted string
+	// isUnnamed says that it has no heading.
+	isUnnamed bool
+	// isOpen says that its values can be read in two ways. Proof, if it is not nil, settles that.
+	isOpen bool
+	proof  *proof
 	*survey
 	// shape is that of its lists and objects.
 	shape *shape
@@ -41,14 +46,31 @@ type habits struct {
 	unit string
 	// quotedIsText says that the format tells numbers from text by itself.
 	quotedIsText bool
+	// hasSemicolons says that the file is separated as it is where the comma marks decimals.
+	hasSemicolons bool
 	// points and commas say that something in the file shows that to be its decimal mark.
 	points, commas bool
 }
 
-func (h *habits) learn(c *column) {
-	point, comma := &c.trials[pointDecimals], &c.trials[commaDecimals]
-	h.commas = h.commas || comma.fits > point.fits
-	h.points = h.points || (point.fits == c.filled && point.scale > 0 && comma.misfits > 0)
+// decide gives each of a file's columns its verdict, and reports whether all are as they were.
+func (h habits) decide(columns []*column) (held bool) {
+	for _, c := range columns {
+		point, comma := &c.trials[pointDecimals], &c.trials[commaDecimals]
+		h.commas = h.commas || comma.fits > point.fits
+		h.points = h.points || (point.fits == c.filled && point.scale > 0 && comma.misfits > 0)
+	}
+	h.commas = h.commas || (h.hasSemicolons && !h.points)
+	held = true
+	for _, c := range columns {
+		before := c.verdict
+		c.decide(h)
+		// A margin, or a separator at the end of each line, is no column.
+		if c.filled+c.missing == 0 && c.isUnnamed {
+			c.sqlType = ""
+		}
+		held = held && c.verdict == before
+	}
+	return held
 }
 
 // decide picks the one reading that fits every value.
@@ -62,6 +84,11 @@ func (c *column) decide(h habits) {
 	}
 	t := &c.trials[best]
 	rival := c.rivalOf(best)
+	c.isOpen = rival != nil && t.fits == c.filled && (t.family == dates || !h.points || h.commas)
+	if c.isOpen && c.proof != nil && c.proof.at/2 == best/2 {
+		defer c.creditProof(rival.contested)
+		t, rival = &c.trials[c.proof.at], nil
+	}
 	twin, hasTwin := t.twinSpelling()
 	switch {
 	case textTypeName.MatchString(c.wanted):
@@ -78,7 +105,7 @@ func (c *column) decide(h habits) {
 		c.keepText(fmt.Sprintf("%s could have the day or the month first", rival.contested), t, rival)
 	case rival != nil && !h.points && !h.commas && t.has(unmarked) && strings.Contains(rival.contested.cell, ",") && t.sqlType() != textType:
 		c.choose(t)
-		c.doubt = fmt.Sprintf("The comma was taken to mark thousands, so %s is %s. If it marks decimals, the values that had one are 1,000 times too large; decimal_mark under files in the config settles it.",
+		c.doubt = fmt.Sprintf("The comma was taken to mark thousands, so %s is %s. If it marks decimals, the values that had one are 1,000 times too large; decimal_mark, in reread or the config, settles it.",
 			rival.contested, t.spell(rival.contested.cell))
 	case rival != nil && (!h.points || h.commas):
 		c.keepText(fmt.Sprintf("in %s the mark could be for decimals or thousands", rival.contested), t, rival)
@@ -92,12 +119,19 @@ func (c *column) decide(h habits) {
 		c.note = fmt.Sprintf("Kept as text, as %[1]s and %[1]s0 look like different periods.", twin.plainNumber())
 	case hasTwin:
 		c.choose(t)
-		c.doubt = fmt.Sprintf("The file has both %[1]s and %[1]s0, which became one number. If they are labels, types under files in the config can keep them as VARCHAR.", twin.plainNumber())
+		c.doubt = fmt.Sprintf("The file has both %[1]s and %[1]s0, which became one number. If they are labels, types, in reread or the config, can keep them as VARCHAR.", twin.plainNumber())
 	case t.has(guessedCentury):
 		c.choose(t)
 		c.doubt = "Two-digit years were taken to lie from 1969 to 2068."
 	default:
 		c.choose(t)
+	}
+}
+
+// creditProof says that another file settled how a value is read.
+func (c *column) creditProof(contested example) {
+	if c.chosen != nil {
+		c.doubt = strings.TrimSpace(fmt.Sprintf("%s was read as %s, since %s is written that way. %s", contested, c.chosen.spell(contested.cell), c.proof.file, c.doubt))
 	}
 }
 

@@ -8,7 +8,6 @@ package datafile
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -31,15 +30,43 @@ type Table struct {
 	Problem error
 	// Unfetched says that a file is only a mirror's stand-in, so the table must not be read yet.
 	Unfetched bool
+	// Stack is that of which it is a file, or is the table. It may be nil.
+	Stack *Stack
 
-	format format
+	// chosen are the options that a caller gave.
+	chosen Options
+	// isSample says that it has only the first rows.
+	isSample bool
+	format   format
 	// relative is the path inside the source.
 	relative string
 	sheet    sheet
 	// section is set for a table that shares its file or sheet with the one that has the plain name.
 	section Section
+	// whole is the name of that one.
+	whole string
 	// folder holds the parts of a Parquet table that has several.
 	folder string
+}
+
+// IsStack reports whether it is the table of a stack.
+func (t Table) IsStack() bool { return t.Stack != nil && t.Stack.Name == t.Name }
+
+// StackSignature changes whenever the files of its stack do.
+func (t Table) StackSignature() string {
+	if t.Stack == nil {
+		return ""
+	}
+	return t.Stack.signature
+}
+
+// TakesOptions reports whether Options can change how it is read.
+func (t Table) TakesOptions() bool { return t.format != parquetFormat }
+
+// Sample returns the table of its first rows, which is quick to import whatever the size of the file.
+func (t Table) Sample() Table {
+	t.isSample = true
+	return t
 }
 
 // IsView reports whether Import makes a view over the files, and not a copy. A view
@@ -64,6 +91,12 @@ type Report struct {
 	Columns, Doubts map[string]string
 	// Others are the other tables that the file or sheet holds.
 	Others []Section
+	// Heading is the same for files with the same columns, and empty for Parquet.
+	Heading string
+	// LeavesOpen says that the files of its stack could change how it is read.
+	LeavesOpen bool
+	// Members names the tables whose rows a stack holds.
+	Members []string
 }
 
 func (r *Report) note(format string, args ...any) {
@@ -148,34 +181,42 @@ func IsDataSource(name string) bool { return formatOf(name) != notData }
 // job is one import.
 type job struct {
 	Destination
+	*Scanner
 	table   Table
 	options Options
-	open    func(string) (*os.File, error)
 	report  Report
 	// opensFile says that no other table comes before this one.
 	opensFile bool
+	// take, if it is not nil, gets the file's grid, which is then no table of its own.
+	take func(*job, grid) error
+	// shapeOf, if it is not nil, gives the shape that a column shares with other files.
+	shapeOf func(column string) *shape
 }
 
 // Import creates a table, or a view, from a table's files. Several may run at once.
 func (s *Scanner) Import(ctx context.Context, t Table, to Destination) (Report, error) {
 	s.watch(t.Files)
 	t.Versions.settle()
-	j := &job{Destination: to, table: t, options: optionsFor(s.Rules, t.relative), open: s.open}
-	var err error
-	switch t.format {
-	case parquetFormat:
-		err = j.importParquet(ctx)
-	case workbookFormat:
-		err = useWorkbook(s.open, t.Files[0], func(w *workbook) error { return j.importSheet(ctx, w) })
-	case jsonFormat, jsonLinesFormat:
-		err = j.withText(ctx, j.importJSON)
-	default:
-		err = j.withText(ctx, j.importCSV)
-	}
+	j := &job{Destination: to, Scanner: s, table: t, options: optionsFor(s.Rules, t)}
+	err := j.read(ctx)
 	if t.Versions.Outdated() != "" {
 		return Report{}, ErrChanged
 	}
 	return j.report, err
+}
+
+func (j *job) read(ctx context.Context) error {
+	switch t := j.table; {
+	case t.IsStack():
+		return j.importStack(ctx)
+	case t.format == parquetFormat:
+		return j.importParquet(ctx)
+	case t.format == workbookFormat:
+		return useWorkbook(j.open, t.Files[0], func(w *workbook) error { return j.importSheet(ctx, w) })
+	case t.format == csvFormat:
+		return j.withText(ctx, j.importCSV)
+	}
+	return j.withText(ctx, j.importJSON)
 }
 
 // create runs SQL whose last result is the number of rows.

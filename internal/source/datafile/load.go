@@ -10,6 +10,9 @@ import (
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
+// PreviewRows is the most that a table's Sample has.
+const PreviewRows = 1000
+
 // sampleRows is how many rows give the columns their first types. Tests make it small.
 var sampleRows = 5_000
 
@@ -34,6 +37,16 @@ type grid struct {
 // load creates the table from a grid. A sample suggests the types, and one pass then both converts
 // every value and surveys it. If the whole calls for other types, the pass is made again with those.
 func (j *job) load(ctx context.Context, g grid) error {
+	if j.table.isSample {
+		head, err := g.rows.head(PreviewRows)
+		if err != nil {
+			return err
+		}
+		g.rows, g.inBlocks, g.onlySample, g.explain = rowsOf(head), nil, false, nil
+	}
+	if j.take != nil {
+		return j.take(j, g)
+	}
 	columns, err := j.sample(g)
 	if err != nil {
 		return err
@@ -41,6 +54,15 @@ func (j *job) load(ctx context.Context, g grid) error {
 	if err := j.fill(ctx, &g, columns); err != nil {
 		return err
 	}
+	if err := j.finish(ctx, columns); err != nil {
+		return err
+	}
+	j.explain(ctx, g, columns, j.Name)
+	return nil
+}
+
+// finish applies the options' types, and says what there is to say of each column.
+func (j *job) finish(ctx context.Context, columns []*column) error {
 	if err := j.castColumns(ctx, columns); err != nil {
 		return err
 	}
@@ -56,42 +78,59 @@ func (j *job) load(ctx context.Context, g grid) error {
 			j.report.Doubts[c.name] = c.doubt
 		}
 	}
-	if g.explain != nil {
-		if g.inBlocks == nil { // blocks hold only plain rows
-			g.explain(&j.report)
-		}
-		j.flagClosingSum(ctx, columns)
-	}
 	return nil
+}
+
+// explain says what there is to say of the rows, which the SQL in from now gives.
+func (j *job) explain(ctx context.Context, g grid, columns []*column, from string) {
+	j.report.Heading = headingOf(g.headings)
+	if g.explain == nil {
+		return
+	}
+	if g.inBlocks == nil { // blocks hold only plain rows
+		g.explain(&j.report)
+	}
+	j.flagClosingSum(ctx, columns, from)
 }
 
 // fill makes the table in one pass or two. The first one's survey is final: what a
 // survey gives up on depends on how the threads shared the rows, so another could differ.
 func (j *job) fill(ctx context.Context, g *grid, columns []*column) error {
-	p, err := j.convert(ctx, g, columns)
+	create := "CREATE OR REPLACE TABLE " + j.Name + " AS FROM "
+	p, err := j.convert(ctx, g, columns, create)
 	if err != nil {
 		return err
 	}
 	p.sum()
-	held := g.decide(columns)
+	held := g.habits().decide(columns)
 	if !slices.ContainsFunc(columns, (*column).isKept) {
 		return errors.New("it is empty")
 	}
-	if held && !p.inVain.Load() {
+	j.consult(ctx, g, columns)
+	if g.habits().decide(columns) && held && !p.inVain.Load() {
 		return nil
 	}
-	if p, err = j.convert(ctx, g, columns); err == nil && p.inVain.Load() {
+	if p, err = j.convert(ctx, g, columns, create); err == nil && p.inVain.Load() {
 		return ErrChanged
 	}
 	return err
 }
 
+func (j *job) newColumn(name string) *column {
+	c := newColumn(name)
+	c.wanted = j.options.Types[sqltext.Fold(name)]
+	j.options.narrow(c.survey)
+	if j.shapeOf != nil {
+		c.shape = j.shapeOf(name)
+	}
+	return c
+}
+
 func (j *job) sample(g grid) ([]*column, error) {
 	columns := make([]*column, len(g.headings))
 	for i, name := range columnNames(g.headings, &j.report) {
-		columns[i] = newColumn(name)
-		columns[i].wanted = j.options.Types[sqltext.Fold(name)]
-		j.options.narrow(columns[i].survey)
+		columns[i] = j.newColumn(name)
+		columns[i].isUnnamed = strings.TrimSpace(g.headings[i]) == ""
 	}
 	head, err := g.rows.head(sampleRows)
 	for _, r := range head {
@@ -101,38 +140,20 @@ func (j *job) sample(g grid) ([]*column, error) {
 			}
 		}
 	}
-	g.decide(columns)
+	g.habits().decide(columns)
 	return columns, err
 }
 
-// decide gives each column its verdict, and reports whether all are as they were.
-func (g *grid) decide(columns []*column) (held bool) {
-	h := habits{unit: g.unit, quotedIsText: g.quotedIsText}
-	for _, c := range columns {
-		h.learn(c)
-	}
-	h.commas = h.commas || (g.hasSemicolons && !h.points)
-	held = true
-	for i, c := range columns {
-		before := c.verdict
-		c.decide(h)
-		// A margin, or a separator at the end of each line, is no column.
-		if c.filled+c.missing == 0 && strings.TrimSpace(g.headings[i]) == "" {
-			c.sqlType = ""
-		}
-		held = held && c.verdict == before
-	}
-	return held
+func (g *grid) habits() habits {
+	return habits{unit: g.unit, quotedIsText: g.quotedIsText, hasSemicolons: g.hasSemicolons}
 }
 
-// convert makes the table by the columns' verdicts.
-func (j *job) convert(ctx context.Context, g *grid, columns []*column) (p *pass, err error) {
+// convert gives a grid's rows, by the columns' verdicts, to a statement that ends in FROM.
+func (j *job) convert(ctx context.Context, g *grid, columns []*column, statement string) (p *pass, err error) {
 	run := func(all partition, threads int) error {
 		p = &pass{ctx: ctx, columns: columns}
 		return all(func(next parts) error {
-			return j.DB.Feed(p.source(next, threads), func(from string) error {
-				return j.create(ctx, "CREATE OR REPLACE TABLE "+j.Name+" AS FROM "+from)
-			})
+			return j.DB.Feed(p.source(next, threads), func(from string) error { return j.create(ctx, statement+from) })
 		})
 	}
 	if g.inBlocks != nil {
@@ -148,22 +169,22 @@ func (j *job) convert(ctx context.Context, g *grid, columns []*column) (p *pass,
 }
 
 // flagClosingSum finds a total that has no label, or one in words that are not known.
-func (j *job) flagClosingSum(ctx context.Context, columns []*column) {
+func (j *job) flagClosingSum(ctx context.Context, columns []*column, from string) {
 	const fewestRows, mostColumns = 4, 32
 	var sums, cases []string
 	for i, c := range columns {
 		if c.chosen != nil && c.chosen.family == numbers && c.wanted == "" && len(sums) < mostColumns {
-			value := sqltext.Name(c.name) + "::DOUBLE"
+			value := "TRY_CAST(own." + sqltext.Name(c.name) + " AS DOUBLE)" // a stack may hold it as text
 			sums = append(sums, fmt.Sprintf("sum(%[1]s) AS s%[2]d, count_if(%[1]s <> 0) AS n%[2]d", value, i))
-			cases = append(cases, fmt.Sprintf("WHEN whole.n%[2]d >= %[3]d AND abs(closing.%[1]s) >= 10 AND abs(whole.s%[2]d - 2 * closing.%[1]s) < 0.005 THEN %[4]s",
+			cases = append(cases, fmt.Sprintf("WHEN whole.n%[2]d >= %[3]d AND abs(%[1]s) >= 10 AND abs(whole.s%[2]d - 2 * %[1]s) < 0.005 THEN %[4]s",
 				value, i, fewestRows, sqltext.String(c.name)))
 		}
 	}
 	if len(sums) == 0 || j.report.Rows < fewestRows {
 		return
 	}
-	found, err := j.DB.Texts(ctx, fmt.Sprintf("SELECT CASE %s END FROM (SELECT %s FROM %s) AS whole, (FROM %[3]s LIMIT 1 OFFSET %d) AS closing",
-		strings.Join(cases, " "), strings.Join(sums, ", "), j.Name, j.report.Rows-1))
+	found, err := j.DB.Texts(ctx, fmt.Sprintf("SELECT CASE %s END FROM (SELECT %s FROM %s AS own) AS whole, (FROM %[3]s LIMIT 1 OFFSET %d) AS own",
+		strings.Join(cases, " "), strings.Join(sums, ", "), from, j.report.Rows-1))
 	if err != nil {
 		j.report.warn("The last row could not be checked for being a total: %v", err)
 	} else if name := found[0][0]; name != "" {

@@ -65,7 +65,7 @@ func tablesOf(root, rootName string, files []*file, logged lakes) []Table {
 	// All that share a name give it up, so that it never passes silently from one file to another.
 	separate(tables, func(t Table) string { return plainName(extension(t.Files[0])) })
 	separate(tables, func(t Table) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(t.Display))) })
-	return tables
+	return withStacks(tables, rootName)
 }
 
 func displayPath(root, path string) string {

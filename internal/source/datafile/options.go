@@ -9,6 +9,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/duckgate/duckgate/internal/text/sqltext"
@@ -48,18 +49,23 @@ func (r Rule) Check() error {
 	if _, err := path.Match(r.Match, ""); err != nil || r.Match == "" || strings.Contains(r.Match, "**") {
 		return fmt.Errorf("match: %q is not a pattern such as bank/*.csv, in which each * stands for part of one name", r.Match)
 	}
-	if _, _, err := encodingNamed(r.Encoding); err != nil && r.Encoding != "" {
+	return r.Options.Check()
+}
+
+// Check tells what is wrong with the options.
+func (o Options) Check() error {
+	if _, _, err := encodingNamed(o.Encoding); err != nil && o.Encoding != "" {
 		return err
 	}
 	switch {
-	case len(r.Separator) > 1 || strings.ContainsAny(r.Separator, "\"\r\n\x00"):
-		return fmt.Errorf(`separator: %q is not one ASCII character that can separate values; a tab is "\t"`, r.Separator)
-	case r.DateOrder != "" && !slices.Contains(DateOrders, r.DateOrder):
-		return fmt.Errorf("date_order: %q is not dmy, mdy or ymd", r.DateOrder)
-	case r.DecimalMark != "" && !slices.Contains(DecimalMarks, r.DecimalMark):
-		return fmt.Errorf(`decimal_mark: %q is not "." or ","`, r.DecimalMark)
+	case len(o.Separator) > 1 || strings.ContainsAny(o.Separator, "\"\r\n\x00"):
+		return fmt.Errorf(`separator: %q is not one ASCII character that can separate values; a tab is "\t"`, o.Separator)
+	case o.DateOrder != "" && !slices.Contains(DateOrders, o.DateOrder):
+		return fmt.Errorf("date_order: %q is not dmy, mdy or ymd", o.DateOrder)
+	case o.DecimalMark != "" && !slices.Contains(DecimalMarks, o.DecimalMark):
+		return fmt.Errorf(`decimal_mark: %q is not "." or ","`, o.DecimalMark)
 	}
-	for _, sqlType := range r.Types {
+	for _, sqlType := range o.Types {
 		if !typeName.MatchString(sqlType) {
 			return fmt.Errorf("types: %q is not the name of a simple type", sqlType)
 		}
@@ -67,20 +73,78 @@ func (r Rule) Check() error {
 	return nil
 }
 
-// optionsFor joins the rules that match a path, in any letter case. A later one wins, key by key.
-func optionsFor(rules []Rule, relative string) Options {
-	o := Options{Types: map[string]string{}}
+// optionsFor joins the rules that match a table's path, in any letter case, and then the caller's own options.
+func optionsFor(rules []Rule, t Table) (o Options) {
 	for _, r := range rules {
-		if matches, _ := path.Match(strings.ToLower(r.Match), strings.ToLower(relative)); !matches { // Check has seen the pattern
-			continue
-		}
-		o.Encoding, o.Separator, o.HeaderRow = cmp.Or(r.Encoding, o.Encoding), cmp.Or(r.Separator, o.Separator), cmp.Or(r.HeaderRow, o.HeaderRow)
-		o.DateOrder, o.DecimalMark = cmp.Or(r.DateOrder, o.DateOrder), cmp.Or(r.DecimalMark, o.DecimalMark)
-		for name, sqlType := range r.Types {
-			o.Types[sqltext.Fold(name)] = sqlType
+		if matches, _ := path.Match(strings.ToLower(r.Match), strings.ToLower(t.relative)); matches { // Check has seen the pattern
+			o = o.With(r.Options)
 		}
 	}
-	return o
+	return o.With(t.chosen)
+}
+
+// With returns the options, less those that later ones replace.
+func (o Options) With(later Options) Options {
+	types := map[string]string{}
+	maps.Copy(types, o.Types)
+	for name, sqlType := range later.Types {
+		types[sqltext.Fold(name)] = sqlType
+	}
+	return Options{
+		Encoding: cmp.Or(later.Encoding, o.Encoding), Separator: cmp.Or(later.Separator, o.Separator), HeaderRow: cmp.Or(later.HeaderRow, o.HeaderRow),
+		DateOrder: cmp.Or(later.DateOrder, o.DateOrder), DecimalMark: cmp.Or(later.DecimalMark, o.DecimalMark), Types: types,
+	}
+}
+
+// String shows the options that are set, by their keys in the config.
+func (o Options) String() string {
+	var set []string
+	add := func(key, value string) {
+		if value != "" {
+			set = append(set, key+" "+quote(value))
+		}
+	}
+	add("encoding", o.Encoding)
+	add("separator", o.Separator)
+	add("date_order", o.DateOrder)
+	add("decimal_mark", o.DecimalMark)
+	if o.HeaderRow != 0 {
+		set = append(set, fmt.Sprint("header_row ", max(o.HeaderRow, 0)))
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.Types)) {
+		set = append(set, strconv.Quote(name)+" as "+o.Types[name])
+	}
+	return strings.Join(set, ", ")
+}
+
+// Chosen holds the options that one caller gave, by the names of a source's tables.
+type Chosen map[string]Options
+
+// With returns the table as a caller reads it, and that caller's options in words. Those
+// of a stack hold for each of its files, and those of a file also inside its stack.
+func (t Table) With(chosen Chosen) (Table, string) {
+	if len(chosen) == 0 || !t.TakesOptions() {
+		return t, ""
+	}
+	var texts []string
+	if t.IsStack() {
+		stack := *t.Stack
+		stack.files, t.Stack = slices.Clone(stack.files), &stack
+		for i, file := range stack.files {
+			file.Stack = &stack
+			stack.files[i], _ = file.With(chosen)
+			if own := chosen[file.Name].String(); own != "" {
+				texts = append(texts, own+" for "+file.Display)
+			}
+		}
+	}
+	if t.Stack != nil {
+		t.chosen = chosen[t.Stack.Name].With(t.chosen)
+	}
+	t.chosen = t.chosen.With(chosen[t.whole]).With(chosen[t.Name])
+	text := strings.Trim(t.chosen.String()+"; "+strings.Join(texts, "; "), "; ")
+	t.Signature += text
+	return t, text
 }
 
 // narrow leaves a survey only the readings that the options allow.

@@ -16,25 +16,37 @@ import (
 // hasWildcard reports whether DuckDB would take a path for a pattern.
 func hasWildcard(path string) bool { return strings.ContainsAny(path, "*?[") }
 
-func (j *job) importParquet(ctx context.Context) (err error) {
-	files, kind := sqltext.List(j.table.Files), "VIEW"
+func (j *job) importParquet(ctx context.Context) error {
+	if j.table.folder == "" {
+		err := j.createParquet(ctx, func() (string, error) {
+			return "FROM read_parquet(" + sqltext.List(j.table.Files) + ", hive_partitioning = false)", nil
+		})
+		if err != nil {
+			return err
+		}
+		return j.create(ctx, "SELECT count(*) FROM "+j.Name)
+	}
+	j.report.note("One table of %d Parquet files.", len(j.table.Files))
+	return j.createParquet(ctx, func() (string, error) {
+		all, err := j.surveyParts(ctx)
+		if err != nil {
+			return "", err
+		}
+		return j.partitioned(ctx, all)
+	})
+}
+
+// createParquet makes the view, or the table, of a query on the table's files.
+func (j *job) createParquet(ctx context.Context, query func() (string, error)) (err error) {
+	kind := "VIEW"
 	if !j.table.IsView() {
 		kind = "TABLE"
-		found, err := j.DB.Texts(ctx, "FROM glob("+files+")")
+		found, err := j.DB.Texts(ctx, "FROM glob("+sqltext.List(j.table.Files)+")")
 		if err != nil || !slices.Equal(slices.Concat(found...), j.table.Files) {
 			return errors.New("DuckDB takes the *, ? or [ in its path for a pattern; rename it")
 		}
 	}
-	if j.table.folder == "" {
-		j.report.View = "FROM read_parquet(" + files + ", hive_partitioning = false)"
-		return j.create(ctx, fmt.Sprintf("CREATE %s %s AS %s; SELECT count(*) FROM %[2]s", kind, j.Name, j.report.View))
-	}
-	j.report.note("One table of %d Parquet files.", len(j.table.Files))
-	all, err := j.surveyParts(ctx)
-	if err != nil {
-		return err
-	}
-	if j.report.View, err = j.partitioned(ctx, all); err != nil {
+	if j.report.View, err = query(); err != nil {
 		return err
 	}
 	_, err = j.DB.Texts(ctx, fmt.Sprintf("CREATE %s %s AS %s", kind, j.Name, j.report.View))

@@ -113,6 +113,11 @@ func (all rows) head(count int) (head []row, err error) {
 	return head, err
 }
 
+// kept gives rows that outlast their visit.
+func (all rows) kept() rows {
+	return func(visit func(row) error) error { return all(func(r row) error { return visit(r.kept()) }) }
+}
+
 func rowsOf(list []row) rows {
 	return func(visit func(row) error) error {
 		for _, r := range list {
@@ -202,6 +207,13 @@ func (j *job) spool(ctx context.Context, once rows) (again rows, width int, err 
 	}
 	path, err := j.writeScratch(ctx, func(out *bufio.Writer) error {
 		encoder := gob.NewEncoder(out)
+		if j.table.isSample {
+			head, err := once.kept().head(PreviewRows)
+			if err != nil {
+				return err
+			}
+			once = rowsOf(head)
+		}
 		return once(func(r row) error {
 			width = max(width, len(r.cells))
 			return encoder.Encode(spooled{r.line, r.cells})

@@ -284,12 +284,13 @@ func nameSections(sections []Section) {
 
 // MayHold reports whether a name could be that of a section of the table's file, which only an import can tell.
 func (t Table) MayHold(name string) bool {
-	return (t.format == csvFormat || t.format == workbookFormat) && t.section.First == 0 && strings.HasPrefix(name, t.Name+"_")
+	return (t.format == csvFormat || t.format == workbookFormat) && t.section.First == 0 && !t.IsStack() && strings.HasPrefix(name, t.Name+"_")
 }
 
 // Of returns the table of a section that this table's import reported.
 func (t Table) Of(section Section) Table {
 	span := ", " + t.Span(section)
+	t.whole = t.Name
 	t.section, t.Name, t.Display, t.Source = section, t.Name+"_"+section.Suffix, t.Display+span, t.Source+span
 	t.Signature += span
 	return t

@@ -27,12 +27,20 @@ import (
 type demand struct {
 	tables *Tables
 	conn   *conn.Conn
+	use    Use
 	// searched lists the databases in which a bare name is looked for. Nil is every source.
 	searched []string
+	// names are those that stand where a table's does.
+	names [][]string
 	// words holds the script's names and strings, in lower case.
 	words map[string]bool
 	// allColumns says that it may use columns that it does not name.
 	allColumns bool
+	// previewRows is how many first rows of a table would answer it, or -1. Samples holds
+	// those that are ready to stand in for their tables, and sampled those that did.
+	previewRows int
+	samples     map[*table]*table
+	sampled     []*table
 	// unlisted counts the files that its listing of tables will miss.
 	unlisted int
 	// copies names the hidden database that holds each table which came too late for the transaction.
@@ -61,15 +69,20 @@ type Use struct {
 	Lock func() (unlock func(), err error)
 	// Listed, if not nil, is set to the versions of the files from which the script's tables come.
 	Listed *datafile.Listing
+	// Rereads are the options of one of several callers. Shared says that the caller stands for many chats.
+	Rereads Rereads
+	Shared  bool
+	// Behind gives the words of the views that the script has used, once it has run.
+	Behind func() []string
 }
 
 // Serve loads what a script names, and then has it run. Before each statement, run must call next.
 func (d *Tables) Serve(ctx context.Context, c *conn.Conn, script check.Script, use Use, run func(next func() error) error) error {
-	m := &demand{tables: d, conn: c, words: map[string]bool{}, copies: map[*table]string{}, relisted: map[string]bool{}}
+	m := &demand{tables: d, conn: c, use: use, previewRows: -1, samples: map[*table]*table{}, words: map[string]bool{}, copies: map[*table]string{}, relisted: map[string]bool{}}
 	if len(d.sources) == 0 {
 		return run(func() error { return nil })
 	}
-	if err := d.afresh(func() error { return m.loadNamed(ctx, script, use) }); err != nil {
+	if err := d.afresh(func() error { return m.loadNamed(ctx, script) }); err != nil {
 		return err
 	}
 	d.mu.Lock() // so that no table of an earlier list is left
@@ -107,18 +120,21 @@ func (m *demand) says(words []string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return m.words[word] })
 }
 
-func (m *demand) loadNamed(ctx context.Context, script check.Script, use Use) error {
+func (m *demand) loadNamed(ctx context.Context, script check.Script) error {
 	var names [][]string
 	for _, statement := range script {
 		tokens, _ := m.conn.Tokens(statement.Text) // it has parsed
 		names = append(names, check.TableNames(tokens)...)
 		m.allColumns = m.allColumns || takesAllColumns(tokens)
+		if len(script) == 1 {
+			m.previewRows = previewRows(tokens)
+		}
 		for _, token := range tokens {
 			m.words[sqltext.Fold(sqltext.Unquote(token.Text))] = true
 		}
 	}
 	if m.says(catalogWords) {
-		m.unlisted = m.tables.Glance(ctx)
+		m.unlisted = m.tables.Glance(ctx, m.use.Rereads, true)
 	}
 	if m.says(inspectingWords) {
 		for word := range m.words {
@@ -131,12 +147,12 @@ func (m *demand) loadNamed(ctx context.Context, script check.Script, use Use) er
 		if seen[sql] {
 			continue
 		}
-		seen[sql] = true
+		seen[sql], m.names = true, append(m.names, name)
 		for i, t := range m.meant(name) {
-			if m.tables.isSettled(t) || (!use.Moved && (i > 0 || m.isTaken(sql, use))) {
+			if m.tables.isSettled(t) || (!m.use.Moved && (i > 0 || m.isTaken(sql))) {
 				continue
 			}
-			if err := m.tables.load(ctx, t); err != nil {
+			if err := m.loadOrSample(ctx, t); err != nil {
 				return err
 			}
 		}
@@ -145,8 +161,8 @@ func (m *demand) loadNamed(ctx context.Context, script check.Script, use Use) er
 }
 
 // isTaken reports whether a name means something else than a data file, such as a database's table.
-func (m *demand) isTaken(name string, use Use) bool {
-	unlock, err := use.Lock()
+func (m *demand) isTaken(name string) bool {
+	unlock, err := m.use.Lock()
 	if err != nil {
 		return true // the run will say why
 	}
@@ -156,13 +172,18 @@ func (m *demand) isTaken(name string, use Use) bool {
 
 // meant returns the tables that a dotted name may mean, in the order of the search path.
 func (m *demand) meant(name []string) (found []*table) {
-	last, qualifier := strings.TrimPrefix(sqltext.Fold(name[len(name)-1]), absentPrefix), name[:len(name)-1]
+	last, qualifier := sqltext.Fold(name[len(name)-1]), name[:len(name)-1]
 	if n := len(qualifier); n > 0 && sqltext.SameName(qualifier[n-1], "main") {
 		qualifier = qualifier[:n-1]
 	}
 	d, databases := m.tables, m.searched
 	if len(qualifier) > 0 {
 		databases = []string{strings.Join(qualifier, ".")}
+	}
+	for _, f := range d.sources {
+		if rest, standsIn := strings.CutPrefix(last, f.absentPrefix()); standsIn {
+			last, databases = rest, []string{f.database}
+		}
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -171,7 +192,7 @@ func (m *demand) meant(name []string) (found []*table) {
 	}
 	for _, f := range slices.SortedStableFunc(slices.Values(d.sources), func(a, b *folder) int { return place(a) - place(b) }) {
 		if t := f.called(last); t != nil && (databases == nil || place(f) >= 0) {
-			found = append(found, t)
+			found = append(found, d.reading(t, m.use.Rereads))
 		}
 	}
 	return found
@@ -197,6 +218,10 @@ func (m *demand) replace(ctx context.Context, name []string) (query string, err 
 		if database := m.copies[t]; database != "" {
 			return "FROM " + sqltext.Name(database, "main", "t"), nil
 		}
+		if sample := m.samples[t]; sample != nil {
+			m.sampled = append(m.sampled, sample)
+			return "FROM " + sample.sql(t.Name), nil
+		}
 		if err := m.loadLate(ctx, t); err != nil {
 			return "", err
 		}
@@ -205,6 +230,8 @@ func (m *demand) replace(ctx context.Context, name []string) (query string, err 
 			return "", problem
 		case !loaded: // the file has changed again
 		case !slices.Contains(m.meant(name), t): // it was read to learn its sections
+		case t.home != "":
+			return "FROM " + t.sql(t.Name), nil
 		case t.IsView():
 			return t.report.View, nil
 		default:
@@ -260,7 +287,7 @@ func (d *Tables) explain(err error) error {
 
 // Trusted is Serve for one statement of the operator's, for which the database files are acquired.
 func (d *Tables) Trusted(ctx context.Context, c *conn.Conn, statement check.Statement, run func() error) error {
-	return d.Serve(ctx, c, check.Script{statement}, Use{Moved: true}, func(next func() error) error {
+	return d.Serve(ctx, c, check.Script{statement}, Use{Moved: true, Behind: func() []string { return nil }}, func(next func() error) error {
 		if err := next(); err != nil {
 			return err
 		}

@@ -1,17 +1,15 @@
 package datatable
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
 	"github.com/duckgate/duckgate/internal/source/datafile"
+	"github.com/duckgate/duckgate/internal/sys/paths"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
@@ -32,8 +30,8 @@ func (d *Tables) load(ctx context.Context, t *table) error {
 	if t.done == nil {
 		var importing context.Context
 		importing, t.cancel = context.WithCancel(context.Background())
-		t.done = make(chan struct{})
-		go d.runImport(importing, t)
+		t.done, t.began = make(chan struct{}), time.Now()
+		go d.runImport(importing, t, t.isSample())
 	}
 	done := t.done
 	d.mu.Unlock()
@@ -49,10 +47,17 @@ func (d *Tables) load(ctx context.Context, t *table) error {
 	}
 }
 
-func (d *Tables) runImport(ctx context.Context, t *table) {
-	d.importers <- struct{}{}
-	defer func() { <-d.importers }()
-	err := conn.With(d.instance, func(c *conn.Conn) error { return d.importOn(ctx, c, t) })
+func (d *Tables) runImport(ctx context.Context, t *table, isQuick bool) {
+	if !isQuick {
+		d.importers <- struct{}{}
+		defer func() { <-d.importers }()
+	}
+	err := conn.With(d.instance, func(c *conn.Conn) error {
+		if t.home != "" {
+			return d.importAside(ctx, c, t)
+		}
+		return d.importOn(ctx, c, t)
+	})
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	done := t.done
@@ -61,8 +66,13 @@ func (d *Tables) runImport(ctx context.Context, t *table) {
 		t.done = nil
 	} else if err != nil && ctx.Err() == nil {
 		failure := engine.AsError(err)
-		t.Problem = errors.New(failure.Message)
+		if t.Problem = err; !errors.Is(err, datafile.ErrNoStack) {
+			t.Problem = errors.New(failure.Message)
+		}
 		t.mayPass = failure.Type == engine.IOException || failure.Type == engine.TransactionException
+	}
+	if len(t.report.Warnings)+len(t.report.Doubts) > 0 {
+		d.hasRemarks.Store(true)
 	}
 	d.changed()
 	close(done)
@@ -74,15 +84,8 @@ func (d *Tables) runImport(ctx context.Context, t *table) {
 // importOn builds the table under another name, so that no query sees it half
 // made, or made from a file that has changed meanwhile.
 func (d *Tables) importOn(ctx context.Context, c *conn.Conn, t *table) error {
-	scratch, err := os.MkdirTemp(d.spillDir, "")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(scratch) }() // only space is at stake
-	building := t.sql(readingPrefix + filepath.Base(scratch))
-	stop := c.InterruptOn(ctx)
-	report, err := t.folder.scanner.Import(ctx, t.Table, datafile.Destination{DB: c, Name: building, Scratch: scratch, ScratchBytes: d.spillBytes})
-	stop()
+	building := t.sql(readingPrefix + paths.HiddenName())
+	report, err := d.build(ctx, c, t, building)
 	defer func() { _ = c.Exec("DROP " + t.kind() + " IF EXISTS " + building) }() // only space is at stake
 	if err != nil {
 		return err
@@ -94,7 +97,7 @@ func (d *Tables) importOn(ctx context.Context, c *conn.Conn, t *table) error {
 	}
 	sql := "BEGIN;" + t.drop() + "ALTER " + t.kind() + " " + building + " RENAME TO " + sqltext.Name(t.Name) + "; COMMIT"
 	for _, other := range d.called(t.Name) {
-		if other != t && !other.loaded {
+		if other != t && !other.loaded && !other.standsIn {
 			sql = d.standIn(other) + sql
 		}
 	}
@@ -105,61 +108,14 @@ func (d *Tables) importOn(ctx context.Context, c *conn.Conn, t *table) error {
 	return d.addSections(c, t)
 }
 
-// A look at the catalog reads small files for a moment, and leaves the rest
-// until a query names them.
-const (
-	glanceTime = 1500 * time.Millisecond
-	// laterGlanceTime keeps a folder too large for one look from slowing every catalog call.
-	laterGlanceTime = 250 * time.Millisecond
-	glanceBytes     = 32 << 20
-	// A list of names is not kept waiting for more than manyFiles, of which a glance would read only some.
-	manyFiles = 100
-	skimTime  = 50 * time.Millisecond
-)
-
-// Skim is Glance for a listing that shows no columns.
-func (d *Tables) Skim(ctx context.Context) {
-	unread := d.find(func(t *table) bool { return !t.settled() && !t.Unfetched && t.Bytes <= glanceBytes })
-	if len(unread) <= manyFiles {
-		d.Glance(ctx)
-		return
+func (d *Tables) build(ctx context.Context, c *conn.Conn, t *table, name string) (datafile.Report, error) {
+	scratch, err := os.MkdirTemp(d.spillDir, "")
+	if err != nil {
+		return datafile.Report{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, skimTime)
-	defer cancel()
-	_, _ = d.loadSmall(ctx) // the rest is listed as unread
-}
-
-// Glance reads unread files for a moment, and returns how many are left.
-func (d *Tables) Glance(ctx context.Context) (left int) {
-	wait := glanceTime
-	if d.glanceRanOut.Load() {
-		wait = laterGlanceTime
-	}
-	ctx, cancel := context.WithTimeout(ctx, wait)
-	defer cancel()
-	_ = d.afresh(func() (err error) { // what could not be read is counted
-		left, err = d.loadSmall(ctx)
-		return err
-	})
-	d.glanceRanOut.Store(left > 0 && ctx.Err() != nil)
-	return left
-}
-
-func (d *Tables) loadSmall(ctx context.Context) (left int, failure error) {
-	unread := d.find(func(t *table) bool { return !t.settled() && !t.Unfetched })
-	left = len(d.find(func(t *table) bool { return !t.settled() }))
-	slices.SortFunc(unread, func(a, b *table) int { return cmp.Or(cmp.Compare(a.Bytes, b.Bytes), cmp.Compare(a.Name, b.Name)) })
-	for _, t := range unread {
-		if t.Bytes > glanceBytes || ctx.Err() != nil {
-			break
-		}
-		if err := d.loadWhole(ctx, t); err != nil {
-			failure = err
-		} else {
-			left--
-		}
-	}
-	return left, failure
+	defer func() { _ = os.RemoveAll(scratch) }() // only space is at stake
+	defer c.InterruptOn(ctx)()
+	return t.folder.scanner.Import(ctx, t.Table, datafile.Destination{DB: c, Name: name, Scratch: scratch, ScratchBytes: d.spillBytes})
 }
 
 func (t *table) notFetched() error {

@@ -35,26 +35,56 @@ func takesAllColumns(tokens []capi.Token) bool {
 	return !selects
 }
 
+// HasRemarks reports whether any table has had something to tell the queries that use it.
+func (d *Tables) HasRemarks() bool { return d.hasRemarks.Load() }
+
 // notify repeats, with each use of a table, what could change the answer, and says what a listing missed.
 func (m *demand) notify(ctx context.Context) {
 	var notices []string
+	used := m.used()
 	m.tables.mu.Lock()
-	for word := range m.words {
-		for _, t := range m.tables.called(word) {
-			if len(t.report.Warnings) > 0 {
-				notices = append(notices, t.Name+": "+strings.Join(t.report.Warnings, " "))
-			}
-			if doubts := m.doubtsOf(t); doubts != "" {
-				notices = append(notices, doubts)
-			}
+	for _, sample := range m.sampled {
+		notices = append(notices, sample.Name+": This is from a sample, its first rows, as the rest is still being read. A column's type may yet change.", m.doubtsOf(sample))
+	}
+	for _, t := range used {
+		if t.chosen != "" && m.use.Shared {
+			notices = append(notices, t.Name+": "+t.chosenNote())
 		}
+		if len(t.report.Warnings) > 0 {
+			notices = append(notices, t.Name+": "+strings.Join(t.report.Warnings, " "))
+		}
+		notices = append(notices, m.doubtsOf(t))
 	}
 	m.tables.mu.Unlock()
 	slices.Sort(notices)
-	engine.Tell(ctx, strings.Join(notices, " "))
+	engine.Tell(ctx, strings.TrimSpace(strings.Join(slices.Compact(notices), " ")))
 	if m.unlisted > 0 {
 		engine.Tell(ctx, fmt.Sprintf("%d data files have not been read yet, so SQL does not list them; list_tables does.", m.unlisted))
 	}
+}
+
+// used returns the tables that the script may have read. Any word may be a name, as in a string or a view.
+func (m *demand) used() (used []*table) {
+	named := map[string]bool{}
+	for _, name := range m.names {
+		if found := m.meant(name); len(found) > 0 && found[0].Name == sqltext.Fold(name[len(name)-1]) {
+			used, named[found[0].Name] = append(used, found[0]), true
+		}
+	}
+	words := slices.DeleteFunc(slices.Collect(maps.Keys(m.words)), func(word string) bool { return named[word] })
+	for _, word := range m.use.Behind() {
+		if !m.words[word] {
+			m.words[word], words = true, append(words, word)
+		}
+	}
+	m.tables.mu.Lock()
+	defer m.tables.mu.Unlock()
+	for _, word := range words {
+		for _, t := range m.tables.called(word) {
+			used = append(used, m.tables.reading(t, m.use.Rereads))
+		}
+	}
+	return used
 }
 
 // doubtsOf tells of the table's columns that the script uses, and first of those that it names.

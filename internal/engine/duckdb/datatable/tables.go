@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unicode/utf8"
 
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
@@ -44,6 +45,8 @@ type Tables struct {
 	glanceRanOut atomic.Bool
 	// lockedDown says that SQL can read only the files that have been allowed.
 	lockedDown bool
+	// hasRemarks says that some table has had something to tell the queries that use it.
+	hasRemarks atomic.Bool
 
 	// files holds the served data files, and is replaced, never changed.
 	files atomic.Pointer[datafile.Versions]
@@ -51,6 +54,8 @@ type Tables struct {
 	mu sync.Mutex
 	// overdue is SQL that must succeed before any call may run: it drops the tables of files that have changed.
 	overdue string
+	// adopted holds the options of the engine's only caller.
+	adopted Rereads
 }
 
 // folder is one source: a folder of data files, or a single one.
@@ -58,6 +63,7 @@ type folder struct {
 	database string
 	source   source.Source
 	scanner  *datafile.Scanner
+	found    []datafile.Table
 	tables   map[string]*table
 }
 
@@ -65,6 +71,10 @@ type folder struct {
 type table struct {
 	datafile.Table
 	folder *folder
+	// plain is the table with no caller's options, and chosen says which it has.
+	plain  datafile.Table
+	chosen string
+	began  time.Time
 	// done is nil until an import starts, and closes when that ends.
 	done   chan struct{}
 	cancel context.CancelFunc
@@ -78,9 +88,20 @@ type table struct {
 	mayPass bool
 	// outdated says that its import found the files changed since they were listed.
 	outdated bool
+
+	// contested says that callers read it in several ways, all of which are among its readings.
+	contested bool
+	readings  []*table
+	sample    *table
+	// A table that lies aside has a database for a home, and the table of which it is a reading or the sample for an owner.
+	home    string
+	owner   *table
+	columns []engine.Column
 }
 
-func (t *table) sql(name string) string { return sqltext.Name(t.folder.database, "main", name) }
+func (t *table) sql(name string) string {
+	return sqltext.Name(cmp.Or(t.home, t.folder.database), "main", name)
+}
 
 func (t *table) kind() string {
 	if t.IsView() {
@@ -96,6 +117,9 @@ func New(instance *capi.Instance, spillDir string, spillBytes int64, changed fun
 	return &Tables{instance: instance, spillDir: spillDir, spillBytes: spillBytes, changed: changed, importers: make(chan struct{}, 2)}
 }
 
+// noLog is for a database that is only a cache.
+var noLog = capi.Option{Name: "recovery_mode", Value: "no_wal_writes"}
+
 // Attach adds a source, as a database that has no table yet.
 func (d *Tables) Attach(s source.Source, makeDefault bool) error {
 	if len(d.sources) == 0 {
@@ -105,8 +129,7 @@ func (d *Tables) Attach(s source.Source, makeDefault bool) error {
 	}
 	// In memory an import would take about a third less time, but its rows would not be compressed, and each query could take three times as long.
 	path := filepath.Join(d.spillDir, fmt.Sprintf("imported-%d.duckdb", len(d.sources)))
-	options := []capi.Option{{Name: "recovery_mode", Value: "no_wal_writes"}} // it is only a cache
-	if err := d.instance.Attach(s.Name, path, options, makeDefault); err != nil {
+	if err := d.instance.Attach(s.Name, path, []capi.Option{noLog}, makeDefault); err != nil {
 		return err
 	}
 	scanner := datafile.NewScanner(cmp.Or(s.Origin.Given, s.Data), filehook.Open)
@@ -131,6 +154,11 @@ func (d *Tables) Refresh() error {
 			d.replace(f, found)
 		}
 	}
+	return d.catchUp()
+}
+
+// catchUp runs the overdue SQL.
+func (d *Tables) catchUp() error {
 	if d.overdue == "" {
 		return nil
 	}
@@ -147,34 +175,50 @@ func (d *Tables) replace(f *folder, found []datafile.Table) {
 	defer d.changed()
 	var drops, standIns strings.Builder
 	gone := f.tables
-	f.tables = make(map[string]*table, len(found))
-	for _, next := range found {
-		t := gone[next.Name]
-		if t != nil && t.Signature == next.Signature && !t.losesName(found) {
-			delete(gone, next.Name)
-			for _, section := range t.sections {
-				f.tables[section.Name] = section
-				delete(gone, section.Name)
+	f.found, f.tables = found, make(map[string]*table, len(found))
+	var renew func(plain datafile.Table) *table
+	renew = func(plain datafile.Table) *table {
+		next, old := d.newTable(f, plain), gone[plain.Name]
+		if old != nil && old.isStill(next) && !old.losesName(found) {
+			delete(gone, old.Name)
+			sections := old.sections
+			next, old.sections = old, nil
+			for _, section := range sections {
+				old.sections = append(old.sections, renew(section.plain))
 			}
 		} else {
-			t = &table{Table: next, folder: f}
-			d.allow(t)
-			if slices.ContainsFunc(d.called(t.Name), func(other *table) bool { return other.loaded }) {
-				standIns.WriteString(d.standIn(t))
+			d.allow(next)
+			next.contested = old != nil && old.contested
+			if next.contested || slices.ContainsFunc(d.called(next.Name), func(other *table) bool { return other.loaded || other.contested }) {
+				standIns.WriteString(d.standIn(next))
 			}
 		}
-		f.tables[t.Name] = t
+		f.tables[next.Name] = next
+		return next
+	}
+	for _, plain := range found {
+		renew(plain)
 	}
 	d.publishFiles()
 	for _, t := range gone {
-		if t.cancel != nil {
-			t.cancel()
-		}
+		d.discard(t)
 		drops.WriteString(t.drop())
 	}
 	if sql := drops.String() + standIns.String(); sql != "" {
 		d.overdue += "BEGIN;" + sql + "COMMIT;"
 	}
+}
+
+func (d *Tables) newTable(f *folder, plain datafile.Table) *table {
+	t := &table{plain: plain, folder: f}
+	t.Table, t.chosen = plain.With(d.adopted[f.database])
+	return t
+}
+
+// isStill reports whether a table would be read now as it was. Other files of its stack may have had a say.
+func (t *table) isStill(next *table) bool {
+	heedsStack := t.done == nil || t.report.LeavesOpen
+	return t.Signature == next.Signature && (!heedsStack || t.StackSignature() == next.StackSignature())
 }
 
 func (d *Tables) publishFiles() {
@@ -223,7 +267,7 @@ func (t *table) drop() string {
 // called returns the table of a name, or the unread file that may have a sheet or a section so called.
 func (f *folder) called(name string) *table {
 	for stem := name; stem != ""; stem = stem[:max(strings.LastIndexByte(stem, '_'), 0)] {
-		if t := f.tables[stem]; t != nil && (t.MayBeCalled(name) || (!t.settled() && t.MayHold(name))) {
+		if t := f.tables[stem]; t != nil && (t.MayBeCalled(name) || (!t.settled() && !slices.ContainsFunc(t.readings, (*table).settled) && t.MayHold(name))) {
 			return t
 		}
 	}
@@ -240,17 +284,28 @@ func (d *Tables) called(name string) (found []*table) {
 	return found
 }
 
+// Has reports whether a source has a table of a name, read or not.
+func (d *Tables) Has(name string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return len(d.called(name)) > 0
+}
+
 // standIn returns SQL that gives an unloaded table's name to a view. That is needed
 // once another source has a loaded table of the name, which DuckDB would silently
 // read instead. The view is over a table that does not exist, so binding tells which file is meant.
 func (d *Tables) standIn(t *table) string {
+	absent, columns := t.sql(t.folder.absentPrefix()+t.Name), `("not read yet" BOOLEAN);`
+	if t.loaded {
+		columns = "AS FROM " + t.sql(t.Name) + " LIMIT 0;" + t.drop()
+	}
 	t.standsIn = true
-	return fmt.Sprintf(`CREATE OR REPLACE TABLE %[1]s ("not read yet" BOOLEAN); CREATE OR REPLACE VIEW %[2]s AS FROM %[1]s; DROP TABLE %[1]s;`,
-		t.sql(absentPrefix+t.Name), t.sql(t.Name))
+	return fmt.Sprintf("CREATE OR REPLACE TABLE %[1]s %[2]s CREATE OR REPLACE VIEW %[3]s AS FROM %[1]s; DROP TABLE %[1]s;", absent, columns, t.sql(t.Name))
 }
 
-// absentPrefix starts the name that a stand-in reads from. No file's table has a space in its name.
-const absentPrefix = "unread "
+// absentPrefix starts the name that a stand-in reads from. No file's table has a space
+// in its name. It tells the source, since DuckDB drops a view's own database from the names in it.
+func (f *folder) absentPrefix() string { return sqltext.Fold(f.database) + " / " }
 
 // allow lets SQL read a table's files by their paths.
 func (d *Tables) allow(t *table) {
@@ -292,45 +347,6 @@ func (d *Tables) find(test func(*table) bool) (found []*table) {
 	return found
 }
 
-// Describe adds to a catalog what DuckDB does not know: the files behind its tables, and those that are unread.
-func (d *Tables) Describe(catalog *engine.Catalog) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for _, f := range d.sources {
-		place := engine.Place{Database: f.database, Schema: "main"}
-		listed := map[string]*engine.Relation{}
-		catalog.Relations = slices.DeleteFunc(catalog.Relations, func(r *engine.Relation) bool {
-			if r.Place != place {
-				return false
-			}
-			listed[r.Name] = r
-			return f.tables[r.Name] != nil || strings.HasPrefix(r.Name, readingPrefix)
-		})
-		for _, t := range f.tables {
-			catalog.Relations = append(catalog.Relations, t.describe(place, listed[t.Name]))
-		}
-	}
-}
-
-// describe takes the columns from what DuckDB listed, which is nil if the table was loaded only since.
-func (t *table) describe(place engine.Place, listed *engine.Relation) *engine.Relation {
-	file := &engine.DataFile{Path: t.Display, Source: t.Source, Read: t.loaded, Notes: t.report.Notes, Warnings: t.report.Warnings}
-	r := &engine.Relation{Place: place, Name: t.Name, Rows: engine.UnknownRows, File: file}
-	if t.Problem != nil {
-		file.Problem = t.Problem.Error()
-	}
-	if t.loaded {
-		r.Rows = t.report.Rows
-	}
-	if t.loaded && listed != nil && listed.View == t.IsView() {
-		r.Columns = listed.Columns
-		for i, column := range r.Columns {
-			r.Columns[i].Comment = t.report.Columns[column.Name]
-		}
-	}
-	return r
-}
-
 // RefuseChange keeps a caller who may write from changing the tables of data files.
 func (d *Tables) RefuseChange(ctx context.Context, c *conn.Conn, action check.Action) error {
 	if len(d.sources) == 0 {
@@ -363,7 +379,7 @@ func (d *Tables) RefuseChange(ctx context.Context, c *conn.Conn, action check.Ac
 // reachesData reports whether a name that a database lacks would find a data file's table along the search path.
 func (d *Tables) reachesData(ctx context.Context, c *conn.Conn, database string, name []string) bool {
 	last := name[len(name)-1]
-	if len(name) > 2 || len(d.find(func(t *table) bool { return t.Name == last })) == 0 {
+	if len(name) > 2 || !d.Has(last) {
 		return false
 	}
 	rows, err := c.Texts(ctx, "SELECT table_name FROM system.main.duckdb_tables() WHERE schema_name = 'main' AND database_name = "+sqltext.String(database))

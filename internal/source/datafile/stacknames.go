@@ -1,0 +1,240 @@
+package datafile
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Stack is the files of one folder whose names differ only in a date, a period or a part
+// number. Those of them that have the same columns are also served as one table.
+type Stack struct {
+	Name string
+
+	// signature changes whenever the files or the look-alikes do.
+	signature string
+	files     []Table
+	// lookAlikes are the paths of the files with nearly such a name, as a copy has.
+	lookAlikes []string
+}
+
+// Names returns those of its files' own tables.
+func (s *Stack) Names() []string {
+	names := make([]string, len(s.files))
+	for i, t := range s.files {
+		names[i] = t.Name
+	}
+	return names
+}
+
+// fileName is what a file's name says of the series to which it may belong.
+type fileName struct {
+	folder string
+	// words are the name's own and, for one of several sheets, the sheet's.
+	words []string
+	// pattern is the name with a mark for each number and month. Period holds what the marks stand for, and letters the rest.
+	pattern, period, letters string
+	isCopy                   bool
+}
+
+// versionWords come before a number that tells one state of the same data from another.
+var versionWords = []string{"v", "ver", "version", "rev", "revision", "draft", "final", "backup", "bak", "old", "new"}
+
+var copyWords = []string{"copy", "kopie", "copie", "copia"}
+
+func parseFileName(t Table) fileName {
+	folder, base := path.Split(t.relative)
+	stem := strings.TrimSuffix(base, extension(base))
+	n := fileName{folder: folder, words: strings.Split(plainName(stem), "_")}
+	if open := strings.LastIndexByte(stem, '('); open >= 0 && len(stem)-open <= len("(99)") && stem[len(stem)-1] == ')' {
+		n.isCopy = allDigits(stem[open+1 : len(stem)-1])
+	}
+	previous := ""
+	for _, word := range n.words {
+		for word != "" {
+			end := strings.IndexFunc(word, func(r rune) bool { return (r >= '0' && r <= '9') != isDigit(word[0]) })
+			if end < 0 {
+				end = len(word)
+			}
+			n.add(word[:end], previous)
+			previous, word = word[:end], word[end:]
+		}
+		n.pattern += "_"
+	}
+	if t.Display != t.relative {
+		sheet := plainName(t.sheet.name)
+		n.words, n.folder = append(n.words, sheet), folder+"\x00"+sheet
+	}
+	return n
+}
+
+// add takes the next run of digits or of letters.
+func (n *fileName) add(run, previous string) {
+	switch {
+	case slices.Contains(copyWords, run):
+		n.isCopy = true
+	case isDigit(run[0]) && slices.Contains(versionWords, previous):
+		n.pattern += run
+	case isDigit(run[0]):
+		// A file for a month, as 202511, holds the rows of those for its days.
+		if n.pattern += "#"; len(run) >= len("202511") && (run[:2] == "19" || run[:2] == "20") {
+			n.pattern += fmt.Sprint(len(run))
+		}
+		n.period += strings.TrimLeft(run, "0") + "_"
+	case isMonthName(run):
+		n.pattern, n.period = n.pattern+"*", n.period+run+"_"
+	default:
+		n.pattern, n.letters = n.pattern+run, n.letters+run+"_"
+	}
+}
+
+// isMonthName takes a name in full, or as it is usually shortened.
+func isMonthName(word string) bool {
+	return word == "sept" || slices.ContainsFunc(monthNames[:], func(names string) bool {
+		for name := range strings.FieldsSeq(names) {
+			if name == word || (len(word) == 3 && strings.HasPrefix(name, word)) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// series is a stack in the making. Its files are places among the tables.
+type series struct {
+	fileName
+	files   []int
+	periods map[string]bool
+	// folderName starts the names of the folder's tables.
+	folderName, name string
+}
+
+// withStacks adds a table for each stack, and tells each file of its own.
+func withStacks(tables []Table, rootName string) []Table {
+	names := make([]fileName, len(tables))
+	taken := make(map[string]bool, len(tables))
+	for i, t := range tables {
+		if taken[t.Name] = true; t.folder == "" {
+			names[i] = parseFileName(t)
+		}
+	}
+	all := nameSeries(findSeries(tables, names), names, rootName)
+	stacks := map[[2]string][]*Stack{} // by folder, and pattern or letters
+	var made []*Stack
+	for _, s := range all {
+		stack := &Stack{Name: s.name, files: make([]Table, len(s.files))}
+		for taken[stack.Name] {
+			stack.Name += "_stack"
+		}
+		for i, at := range s.files {
+			stack.files[i], tables[at].Stack = tables[at], stack
+		}
+		taken[stack.Name], made = true, append(made, stack)
+		for _, key := range [][2]string{{s.folder, s.pattern}, {s.folder, " " + s.letters}} {
+			stacks[key] = append(stacks[key], stack)
+		}
+	}
+	for i, n := range names {
+		alike := stacks[[2]string{n.folder, " " + n.letters}]
+		for end := range len(n.pattern) - 1 { // a name that goes on, as with _fixed
+			if n.pattern[end] == '_' {
+				alike = slices.Concat(alike, stacks[[2]string{n.folder, n.pattern[:end+1]}])
+			}
+		}
+		for _, stack := range alike {
+			if n.words != nil && stack != tables[i].Stack {
+				stack.lookAlikes = slices.Compact(append(stack.lookAlikes, tables[i].Display))
+			}
+		}
+	}
+	for _, stack := range made {
+		tables = append(tables, stack.table())
+	}
+	return tables
+}
+
+// findSeries groups the files by pattern, the largest group first. A period that comes twice counts once.
+func findSeries(tables []Table, names []fileName) (found []*series) {
+	type key struct {
+		folder, pattern string
+		format          format
+	}
+	paths := make(map[string]bool, len(tables))
+	for _, t := range tables {
+		paths[t.relative] = true
+	}
+	groups := map[key]*series{}
+	for i, n := range names {
+		if n.period == "" || n.isCopy || isFinderCopy(tables[i].relative, paths) {
+			continue
+		}
+		k := key{n.folder, n.pattern, tables[i].format}
+		if groups[k] == nil {
+			folder, _, _ := strings.Cut(n.folder, "\x00")
+			groups[k] = &series{fileName: n, periods: map[string]bool{}, folderName: plainName(folder)}
+			found = append(found, groups[k])
+		}
+		if s := groups[k]; !s.periods[n.period] {
+			s.files, s.periods[n.period] = append(s.files, i), true
+		}
+	}
+	slices.SortStableFunc(found, func(a, b *series) int { return len(b.files) - len(a.files) })
+	return slices.DeleteFunc(found, func(s *series) bool { return len(s.files) < 2 })
+}
+
+// isFinderCopy knows "sales 2.csv" beside "sales.csv", as macOS names a copy.
+func isFinderCopy(file string, paths map[string]bool) bool {
+	ending := extension(file)
+	stem := strings.TrimSuffix(file, ending)
+	space := strings.LastIndexByte(stem, ' ')
+	return space > 0 && len(stem)-space == len(" 2") && isDigit(stem[space+1]) && paths[stem[:space]+ending]
+}
+
+// nameSeries names each for its files' common words. Of those that would still share a name, it keeps the largest.
+func nameSeries(all []*series, names []fileName, rootName string) []*series {
+	name := func(s *series, words ...string) string {
+		return cmp.Or(plainName(s.folderName+" "+strings.Join(words, " ")), plainName(rootName), "data") + "_all"
+	}
+	letters := map[string]map[string]bool{}
+	for _, s := range all {
+		var common []string
+		for i, word := range s.words {
+			differs := func(at int) bool { return names[at].words[i] != word }
+			if !strings.ContainsAny(word, "0123456789") && !slices.ContainsFunc(s.files, differs) {
+				common = append(common, word)
+			}
+		}
+		if s.name = name(s, common...); letters[s.name] == nil {
+			letters[s.name] = map[string]bool{}
+		}
+		letters[s.name][s.letters] = true
+	}
+	used := map[string]bool{}
+	return slices.DeleteFunc(all, func(s *series) bool {
+		if len(letters[s.name]) > 1 { // as with sales1.csv and orders1.csv
+			s.name = name(s, s.letters)
+		}
+		defer func() { used[s.name] = true }()
+		return used[s.name]
+	})
+}
+
+func (s *Stack) table() Table {
+	first, last := s.files[0], s.files[len(s.files)-1]
+	t := Table{Name: s.Name, Stack: s, Versions: make(Versions, len(s.files)), format: first.format}
+	t.Display = fmt.Sprintf("%d files, %s to %s", len(s.files), first.Display, last.Display)
+	t.Source = fmt.Sprintf("%d files, %s to %s", len(s.files), first.Source, last.Source)
+	signature := crc32.NewIEEE()
+	for _, file := range s.files {
+		t.Files, t.Bytes, t.Unfetched = append(t.Files, file.Files[0]), t.Bytes+file.Bytes, t.Unfetched || file.Unfetched
+		maps.Copy(t.Versions, file.Versions)
+		_, _ = signature.Write([]byte(file.Name + "/" + file.Signature + "/")) // a hash takes all
+	}
+	s.signature = fmt.Sprint(len(s.files), ":", signature.Sum32(), ":", crc32.ChecksumIEEE([]byte(strings.Join(s.lookAlikes, "\x00"))))
+	t.Signature = s.signature
+	return t
+}
