@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -61,7 +62,7 @@ func TestWhichFilesMakeAStack(t *testing.T) {
 	s := start(t, dir)
 	for table, want := range map[string]string{
 		"a_sales_all": "a/sales_2025_11.csv a/sales_2025_12.csv", "b_all": "b/2025-01.csv b/2025-02.csv",
-		"c_report_all_stack": "c/Report February 2025.csv c/Report Jan 2025.csv", "e_sales_all": "e/sales1.csv e/sales2.csv",
+		"c_report_all_stack": "c/Report Jan 2025.csv c/Report February 2025.csv", "e_sales_all": "e/sales1.csv e/sales2.csv",
 		"g_log_all": "g/log_20250101.csv g/log_20250102.csv", `"` + filepath.Base(dir) + `_all"`: "q1.csv q2.csv",
 	} {
 		s.query(t, "SELECT string_agg(source_file, ' ') FROM "+table).wantRows(`[["` + want + `"]]`)
@@ -149,4 +150,32 @@ func TestAnExportJoinsNoStackAndTakesNoSectionsName(t *testing.T) {
 	export("report_pages.csv").wantError("PermissionError", "report_pages")
 	export("out_3.csv").wantSuccess()
 	export("report_other.csv").wantSuccess()
+}
+
+func TestAStackHasTheValuesOfOneFileWithAllItsRows(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(13, 1))
+	spellings := [][]string{
+		{"1", "20", "-3", "", "NA"}, {"1.5", "22.25", "7", "0.125"}, {"2026-01-31", "2026-02-01 10:00:00", ""},
+		{"28/11/2025", "05/12/2025", "01/02/2026"}, {"007", "12", "x"}, {"true", "FALSE", ""}, {"1e3", "2.5", "123456789012"},
+	}
+	const stacks = 25
+	files := map[string]string{}
+	for stack := range stacks {
+		a, b := spellings[random.IntN(len(spellings))], spellings[random.IntN(len(spellings))]
+		whole := "id,a,b\n"
+		for part := range 2 + random.IntN(3) {
+			rows := ""
+			for row := range 1 + random.IntN(3) {
+				rows += fmt.Sprintf("r%d%d,%s,%s\n", part, row, a[random.IntN(len(a))], b[random.IntN(len(b))])
+			}
+			files[fmt.Sprintf("s%d/p_%d.csv", stack, part)], whole = "id,a,b\n"+rows, whole+rows
+		}
+		files[fmt.Sprintf("s%d/whole.csv", stack)] = whole
+	}
+	s := start(t, folderOf(t, files))
+	for stack := range stacks {
+		whole := s.query(t, fmt.Sprintf("FROM s%d_whole", stack)).wantSuccess()
+		s.query(t, fmt.Sprintf("SELECT id, a, b FROM s%d_p_all", stack)).wantRows(whole.field("rows")).wantField("columnTypes", whole.field("columnTypes"))
+	}
 }

@@ -17,7 +17,7 @@ func instructionsOf(t *testing.T, args ...string) (*server, string) {
 
 func TestInstructionsAndToolsCostAtMost800Tokens(t *testing.T) {
 	t.Parallel()
-	for _, source := range []string{newShop(t), ":memory:"} {
+	for _, source := range []string{newShop(t), ":memory:", tempDir(t)} {
 		s, text := instructionsOf(t, source)
 		wantContains(t, text, "search_catalog")
 		for _, tool := range s.tools(t) {

@@ -43,7 +43,8 @@ func runReread(call *Call) (reply.Content, error) {
 	}
 	var before datafile.Options
 	call.Reread(table.Database, table.Name, func(earlier datafile.Options) datafile.Options {
-		if before = earlier; given.String() == "" {
+		before = earlier
+		if given.String() == "" {
 			return given
 		}
 		return earlier.With(given)

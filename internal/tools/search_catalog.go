@@ -120,7 +120,7 @@ func tellUnread(call *Call, snapshot *catalog.Snapshot) {
 	unread, sampled := 0, 0
 	for _, table := range snapshot.Relations {
 		switch file := table.File; {
-		case file == nil || file.Read || file.Problem != "":
+		case file == nil || file.Read || file.Problem != "" || file.ListedAs != "":
 		case file.Sample != "":
 			sampled++
 		case !file.IsStack:

@@ -73,7 +73,8 @@ func (s *session) Reread(database, table string, change func(datafile.Options) d
 	all, chosen := datatable.Rereads{}, datafile.Chosen{}
 	maps.Copy(all, s.chosen())
 	maps.Copy(chosen, all[database])
-	if all[database], chosen[table] = chosen, change(chosen[table]); chosen[table].String() == "" {
+	all[database], chosen[table] = chosen, change(chosen[table])
+	if chosen[table].String() == "" {
 		delete(chosen, table)
 	}
 	maps.DeleteFunc(all, func(_ string, chosen datafile.Chosen) bool { return len(chosen) == 0 })

@@ -124,7 +124,8 @@ func (s *stacking) unite() (held bool) {
 		m.habits.decide(m.columns)
 		for _, c := range m.columns {
 			key := sqltext.Fold(c.name)
-			if shares[key] = append(shares[key], share{m, c}); len(shares[key]) == 1 {
+			shares[key] = append(shares[key], share{m, c})
+			if len(shares[key]) == 1 {
 				names = append(names, key)
 			}
 		}
@@ -168,7 +169,8 @@ func uniteColumn(shares []share, nested *shape, disputed bool) *column {
 		united.wanted, whole = cmp.Or(united.wanted, part.wanted), append(whole, part.survey)
 		own := newSurvey(nil)
 		own.filled, own.tagged, own.missing, own.first, own.missingWord = part.filled, part.tagged, part.missing, part.first, part.missingWord
-		if typed = append(typed, own); part.chosen != nil {
+		typed = append(typed, own)
+		if part.chosen != nil {
 			own.trials[firstReading(part.chosen.family)] = *part.chosen
 		} else if part.filled > 0 && (firstText == nil || (firstText.doubt == "" && part.doubt != "")) {
 			firstText = &shares[i]
@@ -185,7 +187,8 @@ func uniteColumn(shares []share, nested *shape, disputed bool) *column {
 	case !slices.ContainsFunc(shares, func(part share) bool { return part.isKept() }):
 		united.sqlType = ""
 	case united.chosen != nil && firstText == nil:
-		if united.note = typedNote(shares); firstDoubt != nil {
+		united.note = typedNote(shares)
+		if firstDoubt != nil {
 			united.doubt = "In " + firstDoubt.table.Display + ": " + firstDoubt.doubt
 		}
 	default:
@@ -213,7 +216,8 @@ func (c *column) explainText(h habits, cause *share, disputed bool) {
 	if c.chosen != nil {
 		c.remark = remark{}
 	}
-	if c.verdict, c.chosen = (verdict{sqlType: textType}), nil; disputed {
+	c.verdict, c.chosen = verdict{sqlType: textType}, nil
+	if disputed {
 		c.ways = nil // no one expression reads all the files rightly
 	}
 	switch {

@@ -129,7 +129,8 @@ func (j *job) chooseMembers(ctx context.Context, look func(*member) error) (memb
 		}
 	}
 	j.report.warn("It holds %d files, %s to %s.", len(members), members[0].table.Display, members[len(members)-1].table.Display)
-	if leftOut = append(leftOut, stack.lookAlikes...); len(leftOut) > 0 {
+	leftOut = append(leftOut, stack.lookAlikes...)
+	if len(leftOut) > 0 {
 		j.report.warn("Left out: %s.", someOf(leftOut, 8, ", "))
 	}
 	return members, nil
@@ -150,7 +151,8 @@ func (j *job) gatherReports(members []*member) {
 		files := map[string][]string{}
 		for _, m := range members {
 			for _, text := range of(&m.report) {
-				if files[text] = append(files[text], m.table.Display); len(files[text]) == 1 {
+				files[text] = append(files[text], m.table.Display)
+				if len(files[text]) == 1 {
 					texts = append(texts, text)
 				}
 			}
@@ -185,7 +187,8 @@ type stacking struct {
 func (s *stacking) fill(ctx context.Context, surveys bool) (held bool, err error) {
 	var names, declared []string
 	for _, c := range s.columns {
-		if names = append(names, c.name); c.isKept() {
+		names = append(names, c.name)
+		if c.isKept() {
 			declared = append(declared, sqltext.Name(c.name)+" "+c.sqlType)
 		}
 	}
@@ -220,7 +223,8 @@ func (s *stacking) fill(ctx context.Context, surveys bool) (held bool, err error
 func (s *stacking) insert(ctx context.Context, m *member, file *job, g grid, surveys bool, statement string) (fitted bool, err error) {
 	own, converted := make([]*column, len(g.headings)), make([]*column, len(g.headings))
 	for i, name := range columnNames(g.headings, &file.report) {
-		if own[i] = columnNamed(m.columns, name, i); own[i] == nil { // a key that came after the sample
+		own[i] = columnNamed(m.columns, name, i)
+		if own[i] == nil { // a key that came after the sample
 			own[i] = file.newColumn(name)
 		}
 		planned, known := m.planned[name]

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -81,14 +82,26 @@ func (n *fileName) add(run, previous string) {
 		n.pattern += run
 	case isDigit(run[0]):
 		// A file for a month, as 202511, holds the rows of those for its days.
-		if n.pattern += "#"; len(run) >= len("202511") && (run[:2] == "19" || run[:2] == "20") {
+		n.pattern += "#"
+		if len(run) >= len("202511") && (run[:2] == "19" || run[:2] == "20") {
 			n.pattern += fmt.Sprint(len(run))
 		}
-		n.period += strings.TrimLeft(run, "0") + "_"
+		n.addNumber(run)
 	case isMonthName(run):
-		n.pattern, n.period = n.pattern+"*", n.period+run+"_"
+		n.pattern += "*"
+		n.addNumber(strconv.Itoa(monthNumbers()[fold(run)]))
 	default:
 		n.pattern, n.letters = n.pattern+run, n.letters+run+"_"
+	}
+}
+
+// addNumber keeps periods in their order as text. A year counts first, wherever it stands.
+func (n *fileName) addNumber(digits string) {
+	digits = strings.TrimLeft(digits, "0")
+	if number := string(rune('0'+len(digits))) + digits; len(digits) == len("2025") && !strings.HasPrefix(n.period, "4") {
+		n.period = number + n.period
+	} else {
+		n.period += number
 	}
 }
 
@@ -118,7 +131,8 @@ func withStacks(tables []Table, rootName string) []Table {
 	names := make([]fileName, len(tables))
 	taken := make(map[string]bool, len(tables))
 	for i, t := range tables {
-		if taken[t.Name] = true; t.folder == "" {
+		taken[t.Name] = true
+		if t.folder == "" {
 			names[i] = parseFileName(t)
 		}
 	}
@@ -182,6 +196,9 @@ func findSeries(tables []Table, names []fileName) (found []*series) {
 			s.files, s.periods[n.period] = append(s.files, i), true
 		}
 	}
+	for _, s := range found {
+		slices.SortFunc(s.files, func(a, b int) int { return strings.Compare(names[a].period, names[b].period) })
+	}
 	slices.SortStableFunc(found, func(a, b *series) int { return len(b.files) - len(a.files) })
 	return slices.DeleteFunc(found, func(s *series) bool { return len(s.files) < 2 })
 }
@@ -208,7 +225,8 @@ func nameSeries(all []*series, names []fileName, rootName string) []*series {
 				common = append(common, word)
 			}
 		}
-		if s.name = name(s, common...); letters[s.name] == nil {
+		s.name = name(s, common...)
+		if letters[s.name] == nil {
 			letters[s.name] = map[string]bool{}
 		}
 		letters[s.name][s.letters] = true
@@ -218,8 +236,9 @@ func nameSeries(all []*series, names []fileName, rootName string) []*series {
 		if len(letters[s.name]) > 1 { // as with sales1.csv and orders1.csv
 			s.name = name(s, s.letters)
 		}
-		defer func() { used[s.name] = true }()
-		return used[s.name]
+		isTaken := used[s.name]
+		used[s.name] = true
+		return isTaken
 	})
 }
 

@@ -29,11 +29,13 @@ func (d *Tables) Describe(catalog *engine.Catalog, rereads Rereads) {
 		files := make(map[string]*engine.DataFile, len(f.tables))
 		var stacks []*table
 		for name, t := range f.tables {
-			if t = d.reading(t, rereads); t.IsStack() && !t.mayBeOneTable() {
+			t = d.reading(t, rereads)
+			if t.IsStack() && !t.mayBeOneTable() {
 				continue
 			}
 			r := t.describe(place, listed[name])
-			if catalog.Relations, files[name] = append(catalog.Relations, r), r.File; t.IsStack() {
+			catalog.Relations, files[name] = append(catalog.Relations, r), r.File
+			if t.IsStack() {
 				stacks = append(stacks, t)
 			}
 		}
@@ -47,11 +49,13 @@ func (d *Tables) Describe(catalog *engine.Catalog, rereads Rereads) {
 	}
 }
 
-// headings counts a stack's files by their columns, as far as those are known. The rest count under "".
+// headings counts a stack's files by their columns, as far as those are known.
 func (t *table) headings() map[string]int {
 	uses := map[string]int{}
 	for _, name := range t.Stack.Names() {
-		uses[t.folder.tables[name].report.Heading]++
+		if heading := t.folder.tables[name].report.Heading; heading != "" {
+			uses[heading]++
+		}
 	}
 	return uses
 }
@@ -62,7 +66,6 @@ func (t *table) mayBeOneTable() bool {
 		return !errors.Is(t.Problem, datafile.ErrNoStack)
 	}
 	uses := t.headings()
-	delete(uses, "")
 	for _, count := range uses {
 		if count > 1 {
 			return true
@@ -74,10 +77,8 @@ func (t *table) mayBeOneTable() bool {
 // standsFor names the tables in whose place a stack is listed.
 func (t *table) standsFor() []string {
 	names := t.report.Members
-	if uses := t.headings(); !t.loaded && t.Problem == nil {
-		if delete(uses, ""); len(uses) <= 1 {
-			names = t.Stack.Names()
-		}
+	if !t.loaded && t.Problem == nil && len(t.headings()) <= 1 {
+		names = t.Stack.Names()
 	}
 	if len(names) < longRun {
 		return nil

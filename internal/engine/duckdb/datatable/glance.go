@@ -35,12 +35,12 @@ func (d *Tables) Glance(ctx context.Context, rereads Rereads, showsColumns bool)
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	_ = d.afresh(func() (err error) { // what could not be read is counted
+		if showsColumns {
+			d.sampleLarge(ctx, rereads)
+		}
 		left, err = d.loadSmall(ctx, rereads)
 		return err
 	})
-	if showsColumns {
-		d.sampleLarge(ctx, rereads)
-	}
 	d.glanceRanOut.Store(left > 0 && ctx.Err() != nil)
 	return left
 }
@@ -48,7 +48,8 @@ func (d *Tables) Glance(ctx context.Context, rereads Rereads, showsColumns bool)
 // unread returns the tables that could be read now, the smallest first.
 func (d *Tables) unread(rereads Rereads) (unread []*table) {
 	d.find(func(t *table) bool {
-		if t = d.reading(t, rereads); !t.settled() && !t.Unfetched {
+		t = d.reading(t, rereads)
+		if !t.settled() && !t.Unfetched {
 			unread = append(unread, t)
 		}
 		return false

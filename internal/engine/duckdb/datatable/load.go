@@ -66,8 +66,9 @@ func (d *Tables) runImport(ctx context.Context, t *table, isQuick bool) {
 		t.done = nil
 	} else if err != nil && ctx.Err() == nil {
 		failure := engine.AsError(err)
-		if t.Problem = err; !errors.Is(err, datafile.ErrNoStack) {
-			t.Problem = errors.New(failure.Message)
+		t.Problem = errors.New(failure.Message)
+		if errors.Is(err, datafile.ErrNoStack) {
+			t.Problem = err
 		}
 		t.mayPass = failure.Type == engine.IOException || failure.Type == engine.TransactionException
 	}

@@ -51,7 +51,7 @@ func previewRows(tokens []capi.Token) int {
 // loadOrSample loads a table or, if that is slow and its first rows answer the script, those.
 func (m *demand) loadOrSample(ctx context.Context, t *table) error {
 	d := m.tables
-	if m.previewRows < 0 || t.IsView() || t.Bytes < previewBytes {
+	if m.previewRows < 0 || t.IsView() || (t.Bytes < previewBytes && len(t.Files) <= manyFiles) {
 		return d.load(ctx, t)
 	}
 	patience, stop := context.WithDeadline(ctx, d.beganAt(t).Add(previewWait))
@@ -89,10 +89,13 @@ func (d *Tables) sampleOf(t *table) *table {
 
 func (t *table) isSample() bool { return t.owner != nil && t.owner.sample == t }
 
-// sampleLarge reads the first rows of the files that a glance leaves unread for their size.
+// sampleLarge spends half of a glance on the first rows of the tables that it would leave unread for their size.
 func (d *Tables) sampleLarge(ctx context.Context, rereads Rereads) {
-	for _, t := range d.unread(rereads) {
-		if t.Bytes > glanceBytes && !t.IsView() && ctx.Err() == nil {
+	deadline, _ := ctx.Deadline()
+	ctx, cancel := context.WithTimeout(ctx, time.Until(deadline)/2)
+	defer cancel()
+	for _, t := range slices.Backward(d.unread(rereads)) {
+		if (t.Bytes > glanceBytes || len(t.Files) > manyFiles) && !t.IsView() && ctx.Err() == nil {
 			_ = d.load(ctx, d.sampleOf(t)) // then it is listed with no columns
 		}
 	}
