@@ -58,6 +58,7 @@ func TestNumbersAsStatisticiansAndAccountantsWriteThem(t *testing.T) {
 		"dots.csv":       "country,v\nAruba,9.5\nChad,..\nPeru,100.25\n",
 		"ledger.csv":     "account,v\nA,\"$1,200.00\"\nB,($350.00)\nC,$ -   \nD,$20.00\n",
 		"thousands.csv":  "state,v\nAL,\"19,582\"\nAK,\"3,100\"\nAZ,980\n",
+		"unsettled.csv":  "state,v\nAL,\"1,659\"\nAK,\"2,500\"\n",
 		"semicolons.csv": "state;v\nAL;19,582\nAZ;980\n",
 		"periods.csv":    "v,n\n2024.1,1\n2024.2,1\n2024.10,1\n2024.11,1\n",
 		"clauses.csv":    "v,n\n3.1,1\n3.2,1\n3.10,1\n",
@@ -74,6 +75,7 @@ func TestNumbersAsStatisticiansAndAccountantsWriteThem(t *testing.T) {
 	}
 	wantContains(t, s.query(t, "SELECT max(v) FROM thousands").wantRows("[[19582]]").noticeText(), `comma was taken to mark thousands, so "19,582" is 19582`)
 	wantContains(t, s.query(t, "SELECT max(v) FROM semicolons").wantRows(`[["980"]]`).noticeText(), "decimals or thousands")
+	wantContains(t, s.query(t, "SELECT v FROM unsettled").wantRows(`[["1,659"],["2,500"]]`).noticeText(), "decimals or thousands")
 	wantContains(t, s.query(t, "SELECT count(DISTINCT v) FROM clauses").wantRows("[[2]]").noticeText(), "both 3.1 and 3.10")
 	wantContains(t, s.query(t, "SELECT v FROM twice").wantRows("[[2],[3]]").noticeText(), `key twice, its last value was taken, as for "v" in record 1`)
 }

@@ -50,6 +50,16 @@ func TestLegacyEncodingsAreGuessedAndNamed(t *testing.T) {
 	}
 }
 
+func TestShortTablesInLegacyEncodings(t *testing.T) {
+	t.Parallel()
+	s := start(t, folderOf(t, map[string]string{
+		"shops.csv": encoded(t, japanese.ShiftJIS, "店舗,店長,売上\n神戸,山本さん,10\n仙台,なかむら,20\n神戸,きむら,30\n"),
+		"towns.csv": encoded(t, charmap.Windows1251, "Место;Кассир;Выручка\nТула;Семён;10\nПермь;Елена;20\nКурск;Андрей;30\n"),
+	}))
+	s.query(t, "SELECT 店舗, 店長 FROM shops").wantRows(`[["神戸","山本さん"],["仙台","なかむら"],["神戸","きむら"]]`)
+	s.query(t, "SELECT Место, Кассир FROM towns").wantRows(`[["Тула","Семён"],["Пермь","Елена"],["Курск","Андрей"]]`)
+}
+
 func TestEncodingIsGuessedFromBytesThatComeLate(t *testing.T) {
 	t.Parallel()
 	plain := "id,word\n" + strings.Repeat("1,"+strings.Repeat("plain ", 200)+"\n", 1000)

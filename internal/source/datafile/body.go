@@ -56,7 +56,7 @@ type body struct {
 	// usualCells is how many cells a line may have without doubt.
 	usualCells int
 
-	closing, totals, comments, headers, restarts, short, long, lone, swallowing, cutQuotes, rules tally
+	closing, totals, comments, headers, restarts, short, long, lone, notes, swallowing, cutQuotes, rules tally
 }
 
 // grid gives the rows that are data.
@@ -107,7 +107,7 @@ func (b *body) take(r row) error {
 		b.closing.add(r) // Google Analytics puts the label past the last column
 		return nil
 	case len(r.cells) > width && strings.TrimSpace(strings.Join(r.cells[width:], "")) != "", len(r.cells) > b.usualCells && b.isShifted(r):
-		return fmt.Errorf("line %d has %d values, but the table has %d columns (%s); a value that holds the separator needs quotation marks", r.line, len(r.cells), width, r)
+		return fmt.Errorf("line %d has %d values, but the table has %d columns (%s); a value that holds the separator needs double quotation marks", r.line, len(r.cells), width, r)
 	case len(r.cells) > b.usualCells && count > 1:
 		b.long.add(r)
 	}
@@ -129,6 +129,9 @@ func (b *body) take(r row) error {
 		return nil
 	}
 	for _, earlier := range b.held {
+		if !hasTotalLabel(earlier) {
+			b.notes.add(earlier)
+		}
 		if err := b.keep(earlier); err != nil {
 			return err
 		}
@@ -228,11 +231,14 @@ func (b *body) keep(r row) error {
 }
 
 // cutQuote finds, among cells joined by NUL, a quotation mark that opens in one and closes a later one.
-var cutQuote = regexp.MustCompile(`(?:^|\x00)[^"\x00]*"\pL[^"]*\x00[^"]*"(?:\x00|$)`)
+var cutQuote = regexp.MustCompile(`(?:^|\x00)[^"\x00]*"\pL[^"]*\x00(?:[^"]|"")*"(?:\x00|$)`)
 
 func (b *body) explain(report *Report) {
 	for _, r := range b.held {
 		b.closing.add(r)
+	}
+	if b.header.cells != nil && b.usualCells > len(b.headings) {
+		report.warn("The rows have more separators than the header, which were taken to end them. If the header lacks a name instead, the names after the gap are on the wrong columns.")
 	}
 	for _, finding := range []struct {
 		rows tally
@@ -245,6 +251,7 @@ func (b *body) explain(report *Report) {
 		{b.short, report.warn, "Some rows have too few values, and got NULL for the last columns: %s."},
 		{b.long, report.warn, "Some rows end in more separators than the others, which were ignored: %s."},
 		{b.lone, report.warn, "Kept as data, though they stand apart at the end with one value, as footnotes do: %s."},
+		{b.notes, report.warn, "Kept as data, with the rows below them, though they read as titles or footnotes: %s."},
 		{b.swallowing, report.warn, "Some quoted values hold tabs and line breaks, and may be several rows between two stray quotation marks: %s."},
 		{b.cutQuotes, report.warn, "Some quoted texts start in the middle of a value and were split, so values may be in the wrong columns: %s."},
 		{b.rules, report.note, "Left out as ruled lines: %s."},

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"golang.org/x/text/runes"
@@ -22,10 +23,13 @@ const noSeparator = '\x1f'
 // separators are in the order that wins a tie: a comma is the likeliest to be part of a value.
 var separators = []rune{'\t', ';', '|', ','}
 
-var separatorNames = map[rune]string{'\t': "tabs", ';': "semicolons", '|': "pipes", ',': "commas"}
+var separatorNames = map[rune]string{'\t': "tabs", ';': "semicolons", '|': "pipes", ',': "commas", ' ': "spaces"}
 
 // separatorLine is how a file tells Excel its separator.
 var separatorLine = regexp.MustCompile(`^"?sep=([\t;|,])`)
+
+// spacedNames finds a header with spaces between quoted names, as R's write.table makes it. Other spaces are part of a value.
+var spacedNames = regexp.MustCompile(`^[^\t;|,]*" "[^\t;|,]*$`)
 
 type dialect struct {
 	separator rune
@@ -37,7 +41,9 @@ type dialect struct {
 	returnsOnly bool
 	// quotesLabels says that the first two lines start with a quotation mark.
 	quotesLabels bool
-	quoting      quoting
+	// maySplitAtSpaces says that a file of one column would also be a table if spaces were separators.
+	maySplitAtSpaces bool
+	quoting          quoting
 }
 
 // quoting is how a value holds a quotation mark.
@@ -53,6 +59,8 @@ const (
 	looseQuotes
 	// plainQuotes enclose nothing, as in a database's dump with tabs.
 	plainQuotes
+	// singleQuotes enclose values, and may be apostrophes too.
+	singleQuotes
 )
 
 // hiddenQuote stands for a quotation mark that is text, on its way through encoding/csv.
@@ -60,8 +68,14 @@ const hiddenQuote = "\xfb"
 
 var backslashHider = strings.NewReplacer(`\\`, `\\`, `\"`, hiddenQuote)
 
+// quoteSwapper lets encoding/csv, which knows only double quotation marks, read single ones.
+var quoteSwapper = strings.NewReplacer(`'`, `"`, `"`, `'`)
+
 // quotings are the ways to read quotation marks, from the strictest to one that takes nearly anything.
 func (d dialect) quotings() []quoting {
+	if d.quoting == singleQuotes {
+		return []quoting{singleQuotes}
+	}
 	if d.separator == '\t' {
 		return []quoting{doubledQuotes, spacedQuotes, backslashQuotes, plainQuotes}
 	}
@@ -86,6 +100,8 @@ func (j *job) importCSV(ctx context.Context, content text) error {
 		j.report.note(`\" was read as a quotation mark.`)
 	case looseQuotes, plainQuotes:
 		j.report.note("Quotation marks that enclose no value were kept as text.")
+	case singleQuotes:
+		j.report.warn("Single quotation marks around values were taken to enclose them, and dropped.")
 	}
 	return err
 }
@@ -93,6 +109,9 @@ func (j *job) importCSV(ctx context.Context, content text) error {
 func (j *job) noteDialect(d dialect) {
 	if name := separatorNames[d.separator]; name != "" && d.separator != ',' {
 		j.report.note("Values are separated by %s.", name)
+	}
+	if d.maySplitAtSpaces {
+		j.report.warn(`It was read as one column. If spaces separate its values, give " " as its separator under files in the config.`)
 	}
 }
 
@@ -153,8 +172,11 @@ func sniff(ctx context.Context, content text, given string) (dialect, error) {
 		return best, nil
 	}
 	sample := func(read func(io.Reader) error) error { return read(strings.NewReader(start)) }
-	bestScore := 0
-	for _, separator := range separators {
+	bestScore, candidates := 0, separators
+	if spacedNames.MatchString(firstLine) {
+		candidates = append(slices.Clone(separators), ' ')
+	}
+	for _, separator := range candidates {
 		if given != "" {
 			best.separator = rune(given[0])
 			break
@@ -167,12 +189,45 @@ func sniff(ctx context.Context, content text, given string) (dialect, error) {
 			bestScore, best.separator = score, separator
 		}
 	}
+	best.maySplitAtSpaces = best.separator == noSeparator && splitsAtSpaces(ctx, sample)
 	loose := best
 	loose.quoting = looseQuotes
 	head, _ := loose.rows(ctx, sample).head(headRows) // the full read reports an error
+	if !strings.Contains("\n"+start, "\n\"") && !strings.Contains(start, string(best.separator)+`"`) && hasSingleQuotes(head) {
+		best.quoting = singleQuotes
+	}
 	width, _ := commonestWidth(head)
 	best.padded = width > 0 && !unicode.IsSpace(best.separator) && isPadded(head[slices.IndexFunc(head, func(r row) bool { return len(r.cells) == width })])
 	return best, nil
+}
+
+// splitsAtSpaces reports whether the first line's words head numbers or dates in the second, which is not one value itself.
+func splitsAtSpaces(ctx context.Context, sample text) bool {
+	head, _ := dialect{separator: ' ', quoting: looseQuotes}.rows(ctx, sample).head(2) // the full read reports an error
+	for i := range head {
+		head[i].cells = slices.DeleteFunc(head[i].cells, func(cell string) bool { return cell == "" })
+	}
+	o := newOpening(head)
+	if len(o) < 2 || o[0].count < 2 || o[0].count != o[1].count || kindOf(strings.Join(o[1].cells, " ")) != textCell {
+		return false
+	}
+	headings, _ := o.evidence(0)
+	return headings > 1
+}
+
+// hasSingleQuotes reports whether most rows open a value with a single quotation mark, and close it.
+// Spreadsheets write one that is never closed, to mark digits as text.
+func hasSingleQuotes(head []row) bool {
+	opens := func(cell string) bool { return strings.HasPrefix(strings.TrimSpace(cell), "'") }
+	closes := func(cell string) bool { return len(cell) > 1 && strings.HasSuffix(cell, "'") }
+	quoted := 0
+	for _, r := range head {
+		at := slices.IndexFunc(r.cells, opens)
+		if at >= 0 && slices.ContainsFunc(r.cells[at:], closes) {
+			quoted++
+		}
+	}
+	return quoted > 1 && quoted*2 > len(head)
 }
 
 // score grows with the rows that the separator splits alike, and then with their width.
@@ -263,6 +318,9 @@ func (d dialect) rows(ctx context.Context, content text) rows {
 // tidier returns a function that respells each line in turn as encoding/csv wants it.
 func (d dialect) tidier() func(line string) string {
 	inQuotes := false
+	blanksAfterQuote := sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`([^"]")[` + d.blanks() + `]+(` + regexp.QuoteMeta(string(d.separator)) + `|\r?\n|$)`)
+	})
 	return func(line string) string {
 		if strings.HasSuffix(line, "\r\r\n") { // a CRLF that was written in text mode on Windows
 			line = strings.TrimRight(line, "\r\n") + "\n"
@@ -272,17 +330,25 @@ func (d dialect) tidier() func(line string) string {
 			line, inQuotes = d.trimAroundQuotes(line, inQuotes)
 		case backslashQuotes:
 			line = backslashHider.Replace(line)
+		case looseQuotes:
+			if strings.Contains(line, `" `) || strings.Contains(line, "\"\t") { // spares most lines the pattern
+				line = blanksAfterQuote().ReplaceAllString(line, "$1$2")
+			}
 		case plainQuotes:
 			line = strings.ReplaceAll(line, `"`, hiddenQuote)
+		case singleQuotes:
+			line = quoteSwapper.Replace(line)
 		}
 		return line
 	}
 }
 
+// blanks are the white space that can pad a value.
+func (d dialect) blanks() string { return strings.ReplaceAll(" \t", string(d.separator), "") }
+
 // trimAroundQuotes drops the white space outside quoted values, and tells whether the line ends inside one.
 func (d dialect) trimAroundQuotes(line string, inQuotes bool) (string, bool) {
-	blanks := strings.ReplaceAll(" \t", string(d.separator), "")
-	parts := strings.Split(line, `"`)
+	blanks, parts := d.blanks(), strings.Split(line, `"`)
 	for i, part := range parts {
 		closes, opens := i > 0, i < len(parts)-1
 		inQuotes = inQuotes != closes
@@ -311,7 +377,8 @@ var errLongRow = fmt.Errorf("a row is longer than %d MB, or a quotation mark is 
 
 func (d dialect) parse(source *meter, visit func(row) error) error {
 	reader := csv.NewReader(source)
-	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = d.separator, -1, d.quoting == looseQuotes, d.padded
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = d.separator, -1, d.padded
+	reader.LazyQuotes = d.quoting == looseQuotes || d.quoting == singleQuotes
 	for next := 1; ; {
 		source.left = maxRowBytes
 		cells, err := reader.Read()
@@ -333,7 +400,7 @@ func (d dialect) parse(source *meter, visit func(row) error) error {
 		last, _ := reader.FieldPos(len(cells) - 1)
 		next = last + strings.Count(cells[len(cells)-1], "\n") + 1
 		// With loose quotes, a value of several lines may be rows that an open quote swallowed.
-		if d.quoting == looseQuotes && next > line+1 && slices.ContainsFunc(cells, d.swallowsRows) {
+		if reader.LazyQuotes && next > line+1 && slices.ContainsFunc(cells, d.swallowsRows) {
 			return fmt.Errorf("line %d opens a quotation mark that is not closed properly", line)
 		}
 		if line == 1 && d.announced {
@@ -341,7 +408,7 @@ func (d dialect) parse(source *meter, visit func(row) error) error {
 		}
 		if d.quoting != doubledQuotes {
 			for i, cell := range cells {
-				cells[i] = strings.ReplaceAll(cell, hiddenQuote, `"`)
+				cells[i] = d.untidied(cell)
 			}
 		}
 		if err := visit(row{line, cells}); err != nil {
@@ -350,6 +417,15 @@ func (d dialect) parse(source *meter, visit func(row) error) error {
 	}
 }
 
+// untidied puts back the quotation marks that the tidier respelled.
+func (d dialect) untidied(cell string) string {
+	if d.quoting == singleQuotes {
+		return quoteSwapper.Replace(cell)
+	}
+	return strings.ReplaceAll(cell, hiddenQuote, `"`)
+}
+
 func (d dialect) swallowsRows(cell string) bool {
-	return strings.HasSuffix(cell, "\n") || (strings.Contains(cell, "\n") && strings.ContainsAny(cell, `"`+string(d.separator)))
+	looksLikeRows := strings.Contains(cell, `"`) || (d.quoting == looseQuotes && strings.ContainsRune(cell, d.separator))
+	return strings.HasSuffix(cell, "\n") || (strings.Contains(cell, "\n") && looksLikeRows)
 }

@@ -287,6 +287,7 @@ func findLayout(head []row, sheetWidth int, report *Report) (layout, error) {
 	}
 	l.learn(o, at, firstData)
 	l.noteTitles(o[:top], report)
+	l.noteUnnamed(report)
 	return l, nil
 }
 
@@ -299,6 +300,19 @@ func (l *layout) learn(o opening, above, firstData int) {
 		if r.count > 1 {
 			l.sample = append(l.sample, r.row)
 		}
+	}
+}
+
+// noteUnnamed doubts a header that leaves several columns of values without a name. One is usual, for the rows' labels.
+func (l *layout) noteUnnamed(report *Report) {
+	unnamed := l.usedColumns()
+	for _, heading := range l.headings {
+		if heading != "" {
+			unnamed--
+		}
+	}
+	if l.header.cells != nil && unnamed > 1 {
+		report.warn("%d columns have values but no heading, so %s %d (%s) may not be the whole header.", unnamed, l.unit(), l.header.line, l.header)
 	}
 }
 
