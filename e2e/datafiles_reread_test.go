@@ -74,6 +74,7 @@ func TestRereadIsForOneCaller(t *testing.T) {
 
 	first.call(t, "reread", object{"table": "two", "types": object{"visits": "VARCHAR"}}).wantSuccess()
 	first.query(t, "SELECT max(visits) FROM two").wantRows(`[["2"]]`)
+	third.query(t, "SELECT max(views) FROM two_pages").wantRows(`[[4]]`)
 	third.query(t, "FROM two_missing").wantError("CatalogException", "two_missing")
 	third.query(t, "SELECT max(visits), max(views) FROM two, two_pages").wantRows(`[[2,4]]`)
 
@@ -94,5 +95,19 @@ func TestADoubtReachesAQueryThroughAView(t *testing.T) {
 	dir := folderOf(t, map[string]string{"costs.csv": "item,n\na,1\nb,2\nc,unknown\n"})
 	s := start(t, ":memory:", dir, "--init-sql", "CREATE VIEW inner_view AS SELECT item, n AS cost FROM costs; CREATE VIEW outer_view AS FROM inner_view; CREATE VIEW names AS SELECT item FROM costs")
 	wantContains(t, s.query(t, "SELECT max(cost) FROM outer_view").noticeText(), "costs.n: Kept as text")
+	wantContains(t, s.query(t, "CREATE TEMP VIEW v(a, b) AS SELECT * FROM costs").wantSuccess().text, "costs.n")
+	wantContains(t, s.query(t, "SELECT max(b) FROM v").noticeText(), "costs.n: Kept as text")
 	wantAbsent(t, s.query(t, "SELECT count(item) FROM names").wantRows(`[[3]]`).text, "notice")
+}
+
+func TestTypesThatRereadNamesLoseNothing(t *testing.T) {
+	t.Parallel()
+	s := start(t, folderOf(t, map[string]string{
+		"at.csv": "d\n2026-01-31 10:00:00\n", "q.json": `[{"n":"1,5"}]`, "two.csv": "Visits\nday,visits\nMon,1\nTue,2\n\nPages\npage,views\n/,3\n/a,4\n",
+	}))
+	s.call(t, "reread", object{"table": "at", "types": object{"d": "DATE"}}).wantError("IOException", "would lose")
+	s.call(t, "reread", object{"table": "q", "decimal_mark": ",", "types": object{"n": "DOUBLE"}}).wantSuccess()
+	s.query(t, "FROM q, two LIMIT 1").wantRows(`[[1.5,"Mon",1]]`)
+	s.call(t, "reread", object{"table": "two_pages", "header_row": 7, "types": object{"views": "VARCHAR"}}).wantSuccess()
+	s.query(t, "FROM two_pages").wantRows(`[["/","3"],["/a","4"]]`)
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/xuri/excelize/v2"
 )
 
 func TestFilesOfAStackSettleEachOthersDates(t *testing.T) {
@@ -178,4 +180,39 @@ func TestAStackHasTheValuesOfOneFileWithAllItsRows(t *testing.T) {
 		whole := s.query(t, fmt.Sprintf("FROM s%d_whole", stack)).wantSuccess()
 		s.query(t, fmt.Sprintf("SELECT id, a, b FROM s%d_p_all", stack)).wantRows(whole.field("rows")).wantField("columnTypes", whole.field("columnTypes"))
 	}
+}
+
+func TestAStackSaysAllThatItsFilesWould(t *testing.T) {
+	t.Parallel()
+	late := strings.Repeat(`{"rowid":1}`+"\n", 30000) + `{"rowid":1,"late":1}` + "\n"
+	six := "rowid,n\n0,1\n1,2\n2,3\n3,4\n4,5\n5,6\n"
+	files := map[string]string{
+		"big_1.csv": "k,n\na,1\n", "big_2.csv": "k,n\n" + strings.Repeat("a,1\n", 100000) + "Subtotal,100000\na,1\n",
+		"sum_5.csv": "k,n\na,10\nb,20\nc,39\nAcme Group,69\n", "keys_1.jsonl": late, "keys_2.jsonl": late, "ids_1.csv": six, "ids_2.csv": six,
+		"ev_1.json": `[{"a":1}]`, "ev_2.json": `[{"a":2}]`, "ev_3.json": "[]", "ev_4.json": "[]",
+		"m_1.csv": "k,n\na,1\n", "m_2.csv": "k,n\na,2\n", "m_3.csv": "No data for this period\n", "m_4.csv": "No data for this period\n",
+		"tx_2025-01-01_2025-01-31.csv": "n\n1\n", "tx_2025-01-15_2025-02-28.csv": "n\n1\n",
+		"m_5a.csv": "k,n\na,3\n", "final_m_6.csv": "k,n\na,4\n", "own_1.csv": "k,n,p\na,2.5,1.5\n", "own_2.csv": "k;n;p\na;1.500;3,75\n",
+	}
+	for month := 1; month <= 4; month++ {
+		files[fmt.Sprintf("sum_%d.csv", month)] = fmt.Sprintf("k,n\na,%d\nb,1\nTotal,%d\n", month, month+1)
+	}
+	for name, sheets := range map[string][]string{"Jan": {"North", "South"}, "Feb": {"North"}, "Mar": {"North", "South"}} {
+		files["Report "+name+".xlsx"] = bookOf(t, func(book *excelize.File) {
+			for _, sheet := range sheets {
+				_, err := book.NewSheet(sheet)
+				must(t, err)
+				putRows(t, book, sheet, 1, 1, []any{"k", "n"}, []any{"a", 1})
+			}
+		})
+	}
+	s := start(t, folderOf(t, files))
+	for table, want := range map[string][]string{
+		"big_all": {"[[100003]]", "Subtotal"}, "sum_all": {"[[12]]", "In sum_1.csv", "Likewise in sum_2.csv", "In sum_5.csv: The last row looks like a total"},
+		"tx_all": {"[[2]]", "overlap"}, "keys_all": {"[[60002]]"}, "ids_all": {"[[12]]"}, "ev_all": {"[[2]]", "ev_3.json (it is empty)"},
+		"m_all": {"[[2]]", "m_3.csv (other columns)", "m_5a.csv", "final_m_6.csv"}, "report_north_all": {"[[2]]", "Left out: Report Feb.xlsx"},
+	} {
+		wantContains(t, s.query(t, "SELECT count(*) FROM "+table).wantRows(want[0]).noticeText(), want[1:]...)
+	}
+	s.query(t, "SELECT n FROM own_2").wantRows(`[["1.500"]]`)
 }

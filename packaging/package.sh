@@ -23,7 +23,7 @@ cd "$root"
 
 mcpb() { npx --yes @anthropic-ai/mcpb@2.1.2 "$@"; }
 heading() { printf '\n\n======== %s ========\n\n' "$*"; }
-notice_names='(licen[cs]e|copying|notices?|patents|ofl)([.-][a-z0-9.-]*)?'
+notice_names='(icu-)?(licen[cs]e|copying|notices?|patents|ofl)([.-][a-z0-9.-]*)?'
 
 go_notices() {
 	heading "Go"

@@ -9,6 +9,7 @@ import (
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/conn"
+	"github.com/duckgate/duckgate/internal/engine/duckdb/datatable"
 	"github.com/duckgate/duckgate/internal/engine/duckdb/dialect"
 	"github.com/duckgate/duckgate/internal/source"
 	"github.com/duckgate/duckgate/internal/text/sqltext"
@@ -78,6 +79,9 @@ func (x *execution) noteViews(ctx context.Context, statement check.Statement) er
 			seen[last], x.behind = true, append(x.behind, last)
 			for _, definition := range r.definitions.ByName[last] {
 				names = append(names, definition.Names...)
+				if definition.HasAliases {
+					x.behind = append(x.behind, datatable.RenamesColumns)
+				}
 			}
 		}
 	}

@@ -85,7 +85,7 @@ func (c *column) decide(h habits) {
 	t := &c.trials[best]
 	rival := c.rivalOf(best)
 	c.isOpen = rival != nil && t.fits == c.filled && (t.family == dates || !h.points || h.commas)
-	if c.isOpen && c.proof != nil && c.proof.at/2 == best/2 {
+	if c.isOpen && c.proof != nil && c.proof.at/2 == best/2 && (c.proof.at != pointDecimals || !h.commas) { // the file's own evidence counts more
 		defer c.creditProof(rival.contested)
 		t, rival = &c.trials[c.proof.at], nil
 	}
@@ -95,7 +95,7 @@ func (c *column) decide(h habits) {
 	case c.filled == 0, t.fits < c.filled:
 		c.explainMisfit(t, rival, h.unit)
 	case c.addresses == c.filled, t.family == numbers && t.whole+t.scale == 0: // the latter is only the word INF
-	case t.family == numbers && h.quotedIsText && c.tagged == 0 && t.currency != '%':
+	case t.family == numbers && h.quotedIsText && c.tagged == 0 && t.currency != '%' && c.wanted == "":
 		c.note = "Text, as the file has these numbers in quotation marks."
 	case t.currency == '%':
 		c.keepText("its numbers have percent signs", t)

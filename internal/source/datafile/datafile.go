@@ -97,14 +97,23 @@ type Report struct {
 	LeavesOpen bool
 	// Members names the tables whose rows a stack holds.
 	Members []string
+
+	// kinds holds the format from which each note and warning was made.
+	kinds map[string]string
 }
 
-func (r *Report) note(format string, args ...any) {
-	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
-}
-
+func (r *Report) note(format string, args ...any) { r.Notes = append(r.Notes, r.word(format, args)) }
 func (r *Report) warn(format string, args ...any) {
-	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+	r.Warnings = append(r.Warnings, r.word(format, args))
+}
+
+func (r *Report) word(format string, args []any) string {
+	text := fmt.Sprintf(format, args...)
+	if r.kinds == nil {
+		r.kinds = map[string]string{}
+	}
+	r.kinds[text] = format
+	return text
 }
 
 // DB is a connection to DuckDB.

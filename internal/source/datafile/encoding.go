@@ -58,7 +58,8 @@ func (j *job) guessedText(ctx context.Context, asciiBytes int64) (text, error) {
 		return nil, err
 	}
 	results, _ := chardet.NewTextDetector().DetectAll(sample) // it fails only if it has no result
-	scores := map[string]int{}
+	// The detector gives this score for "possible, with no evidence", which should not beat the commonest encoding.
+	scores := map[string]int{guessable[0]: 10}
 	for _, result := range results {
 		_, name, _ := encodingNamed(cmp.Or(windowsTwins[result.Charset], result.Charset)) // one with no decoder is not guessable
 		scores[name] = max(scores[name], result.Confidence)
@@ -71,11 +72,11 @@ func (j *job) guessedText(ctx context.Context, asciiBytes int64) (text, error) {
 		decoded, err := guessed.NewDecoder().String(string(sample))
 		// The sample may end in half a character.
 		if err == nil && scores[name] > 0 && strings.Count(decoded, "\ufffd") <= 1 {
-			j.report.warn("It is not UTF-8, and was read as %s, a guess that gives %s; if that looks wrong, save it as UTF-8 or give its encoding under files in the config.", name, quote(wordBeyondASCII.FindString(decoded)))
+			j.report.warn("It is not UTF-8, and was read as %s, a guess that gives %s; if that looks wrong, save it as UTF-8 or give its encoding to reread or in the config.", name, quote(wordBeyondASCII.FindString(decoded)))
 			return j.textIn(ctx, guessed), nil
 		}
 	}
-	return nil, errors.New("it is not UTF-8, and its encoding could not be told from its text; save it as UTF-8 or give its encoding under files in the config")
+	return nil, errors.New("it is not UTF-8, and its encoding could not be told from its text; save it as UTF-8 or give its encoding to reread or in the config")
 }
 
 // encodingSample gathers the header, whose words show the language, and the lines that are not ASCII, without repeats.

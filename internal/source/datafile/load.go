@@ -16,6 +16,8 @@ const PreviewRows = 1000
 // sampleRows is how many rows give the columns their first types. Tests make it small.
 var sampleRows = 5_000
 
+var errEmpty = errors.New("it is empty")
+
 // grid is a table as text.
 type grid struct {
 	headings []string
@@ -104,7 +106,7 @@ func (j *job) fill(ctx context.Context, g *grid, columns []*column) error {
 	p.sum()
 	held := g.habits().decide(columns)
 	if !slices.ContainsFunc(columns, (*column).isKept) {
-		return errors.New("it is empty")
+		return errEmpty
 	}
 	j.consult(ctx, g, columns)
 	if g.habits().decide(columns) && held && !p.inVain.Load() {

@@ -176,7 +176,8 @@ func (j *job) layOut(all rows, sheetWidth int, prepare func(head []row)) (rows, 
 		return own, l, err
 	}
 	const lastLine = 1<<31 - 1
-	j.opensFile, all = true, all.between(j.options.HeaderRow, lastLine)
+	section := j.table.section
+	j.opensFile, all = section.First == 0, all.between(max(j.options.HeaderRow, section.First), cmp.Or(section.Last, lastLine))
 	head, err := all.head(headRows)
 	if err != nil {
 		return nil, layout{}, err
@@ -209,7 +210,11 @@ func (j *job) castColumns(ctx context.Context, columns []*column) error {
 		}
 		name := sqltext.Name(c.name)
 		cast := fmt.Sprintf("TRY_CAST(%s AS %s)", name, c.wanted)
-		misfits, err := j.DB.Texts(ctx, fmt.Sprintf("SELECT %[1]s::VARCHAR FROM %[3]s WHERE %[1]s IS NOT NULL AND (%[2]s IS NULL OR TRY_CAST(%[2]s AS DOUBLE) <> TRY_CAST(%[1]s AS DOUBLE)) LIMIT 1", name, cast, j.Name))
+		measure := "DOUBLE"
+		if c.sqlType == "TIMESTAMP" || c.sqlType == "TIMESTAMPTZ" {
+			measure = c.sqlType
+		}
+		misfits, err := j.DB.Texts(ctx, fmt.Sprintf("SELECT %[1]s::VARCHAR FROM %[3]s WHERE %[1]s IS NOT NULL AND (%[2]s IS NULL OR TRY_CAST(%[2]s AS %[4]s) <> TRY_CAST(%[1]s AS %[4]s)) LIMIT 1", name, cast, j.Name, measure))
 		if err == nil && len(misfits) > 0 {
 			err = errors.New("it would lose the value " + quote(misfits[0][0]))
 		}

@@ -23,6 +23,7 @@ type member struct {
 	// heading is the same for files with the same columns. It is empty if they could not be told.
 	heading string
 	problem error
+	isEmpty bool
 	habits  habits
 	// columns hold what is known of the file's own values, and planned how they are converted for the stack.
 	columns []*column
@@ -57,6 +58,9 @@ func (j *job) importStack(ctx context.Context) error {
 	shapes := map[string]*shape{}
 	members, err := j.chooseMembers(ctx, func(m *member) error {
 		return j.forFile(m.table, func(file *job, g grid) (err error) {
+			if len(g.headings) == 0 {
+				return errEmpty
+			}
 			m.heading, m.habits = headingOf(g.headings), g.habits()
 			file.shapeOf = func(name string) *shape {
 				key := m.heading + "\x00" + sqltext.Fold(name)
@@ -64,6 +68,7 @@ func (j *job) importStack(ctx context.Context) error {
 				return shapes[key]
 			}
 			m.columns, err = file.sample(g)
+			m.isEmpty = !slices.ContainsFunc(m.columns, func(c *column) bool { return c.filled > 0 })
 			return err
 		}).read(ctx)
 	})
@@ -90,11 +95,12 @@ func (j *job) importStack(ctx context.Context) error {
 
 // chooseMembers looks at each file, keeps those that have the commonest columns, and says which it left out.
 func (j *job) chooseMembers(ctx context.Context, look func(*member) error) (members []*member, err error) {
-	stack, uses, commonest := j.table.Stack, map[string]int{}, ""
+	const sampledFiles = 8
+	stack, uses, votes, commonest := j.table.Stack, map[string]int{}, map[string]int{}, ""
 	var all []*member
-	for _, t := range stack.files {
-		if j.table.isSample && uses[commonest] == 2 {
-			break
+	for i, t := range stack.files {
+		if j.table.isSample && i%max(len(stack.files)/sampledFiles, 1) != 0 {
+			continue
 		}
 		m := &member{table: t, problem: t.Problem, planned: map[string]column{}}
 		if m.problem == nil {
@@ -105,7 +111,11 @@ func (j *job) chooseMembers(ctx context.Context, look func(*member) error) (memb
 		}
 		all = append(all, m)
 		uses[m.heading]++
-		if m.heading != "" && (commonest == "" || uses[m.heading] >= uses[commonest]) { // in a tie, the latest columns
+		if !m.isEmpty { // a file that says "No data" has no say
+			votes[m.heading]++
+		}
+		ahead := cmp.Or(min(uses[m.heading], 2)-min(uses[commonest], 2), votes[m.heading]-votes[commonest])
+		if m.heading != "" && (commonest == "" || ahead >= 0) { // in a tie, the latest columns
 			commonest = m.heading
 		}
 	}
@@ -131,38 +141,40 @@ func (j *job) chooseMembers(ctx context.Context, look func(*member) error) (memb
 	j.report.warn("It holds %d files, %s to %s.", len(members), members[0].table.Display, members[len(members)-1].table.Display)
 	leftOut = append(leftOut, stack.lookAlikes...)
 	if len(leftOut) > 0 {
-		j.report.warn("Left out: %s.", someOf(leftOut, 8, ", "))
+		j.report.warn("Left out: %s.", someOf(leftOut, 8))
+	}
+	if stack.overlap != "" {
+		j.report.warn("The periods of %s overlap, so some rows may be in it twice.", stack.overlap)
 	}
 	return members, nil
 }
 
 // someOf joins the first of a list, and counts the rest.
-func someOf(list []string, most int, separator string) string {
+func someOf(list []string, most int) string {
 	if len(list) > most {
 		list = append(list[:most:most], fmt.Sprintf("and %d more", len(list)-most))
 	}
-	return strings.Join(list, separator)
+	return strings.Join(list, ", ")
 }
 
-// gatherReports repeats what the members' own tables would say, each thing once.
+// gatherReports repeats what the members' own tables would say, each kind of thing once.
 func (j *job) gatherReports(members []*member) {
-	gather := func(of func(*Report) []string) []string {
-		var texts []string
+	gather := func(of func(*Report) []string) (texts []string) {
+		var kinds []string
 		files := map[string][]string{}
 		for _, m := range members {
 			for _, text := range of(&m.report) {
-				files[text] = append(files[text], m.table.Display)
-				if len(files[text]) == 1 {
-					texts = append(texts, text)
+				kind := cmp.Or(m.report.kinds[text], text)
+				if files[kind] == nil {
+					kinds, texts = append(kinds, kind), append(texts, "In "+m.table.Display+": "+text)
 				}
+				files[kind] = append(files[kind], m.table.Display)
 			}
 		}
-		for i, text := range texts {
-			texts[i] = "In " + someOf(files[text], 2, ", ") + ": " + text
-		}
-		const most = 3
-		if len(texts) > most {
-			texts = append(texts[:most], fmt.Sprintf("There are %d more such remarks; describe tells of each file's own table.", len(texts)-most))
+		for i, kind := range kinds {
+			if others := slices.Compact(files[kind])[1:]; len(others) > 0 {
+				texts[i] += " Likewise in " + someOf(others, 2) + "."
+			}
 		}
 		return texts
 	}
@@ -198,9 +210,12 @@ func (s *stacking) fill(ctx context.Context, surveys bool) (held bool, err error
 	for i := 0; i < len(s.members) && err == nil; i++ {
 		m, fitted := s.members[i], false
 		value := sqltext.String(m.table.Display)
-		own := fmt.Sprintf("FROM %s WHERE rowid >= %d AND %s = %s", s.Name, s.report.Rows, source, value)
+		own := fmt.Sprintf("FROM %s WHERE %s = %s", s.Name, source, value)
+		if columnNamed(s.columns, "rowid", 0) == nil { // this spares a look at the earlier files' rows
+			own += fmt.Sprint(" AND rowid >= ", s.report.Rows)
+		}
 		file := s.forFile(m.table, func(file *job, g grid) (err error) {
-			fitted, err = s.insert(ctx, m, file, g, surveys, "INSERT INTO "+s.Name+" BY NAME SELECT *, "+value+" AS "+source+" FROM ")
+			fitted, err = s.insert(ctx, m, file, &g, surveys, "INSERT INTO "+s.Name+" BY NAME SELECT *, "+value+" AS "+source+" FROM ")
 			if err != nil { // the file may be read again in another way
 				_, failure := s.DB.Texts(ctx, "DELETE "+own)
 				return cmp.Or(failure, err)
@@ -220,7 +235,7 @@ func (s *stacking) fill(ctx context.Context, surveys bool) (held bool, err error
 }
 
 // insert adds one file's rows.
-func (s *stacking) insert(ctx context.Context, m *member, file *job, g grid, surveys bool, statement string) (fitted bool, err error) {
+func (s *stacking) insert(ctx context.Context, m *member, file *job, g *grid, surveys bool, statement string) (fitted bool, err error) {
 	own, converted := make([]*column, len(g.headings)), make([]*column, len(g.headings))
 	for i, name := range columnNames(g.headings, &file.report) {
 		own[i] = columnNamed(m.columns, name, i)
@@ -233,7 +248,7 @@ func (s *stacking) insert(ctx context.Context, m *member, file *job, g grid, sur
 		}
 		planned.survey, converted[i] = own[i].survey, &planned
 	}
-	p, err := file.convert(ctx, &g, converted, statement)
+	p, err := file.convert(ctx, g, converted, statement)
 	if err != nil {
 		return false, err
 	}

@@ -21,6 +21,8 @@ type Stack struct {
 	files     []Table
 	// lookAlikes are the paths of the files with nearly such a name, as a copy has.
 	lookAlikes []string
+	// overlap names two files whose names give spans of time that overlap, if any do.
+	overlap string
 }
 
 // Names returns those of its files' own tables.
@@ -35,15 +37,19 @@ func (s *Stack) Names() []string {
 // fileName is what a file's name says of the series to which it may belong.
 type fileName struct {
 	folder string
+	// sheet is empty unless it is one of several.
+	sheet string
 	// words are the name's own and, for one of several sheets, the sheet's.
 	words []string
 	// pattern is the name with a mark for each number and month. Period holds what the marks stand for, and letters the rest.
 	pattern, period, letters string
-	isCopy                   bool
+	// dates are the parts of the period that each start with a year.
+	dates  []string
+	isCopy bool
 }
 
-// versionWords come before a number that tells one state of the same data from another.
-var versionWords = []string{"v", "ver", "version", "rev", "revision", "draft", "final", "backup", "bak", "old", "new"}
+// versionWords come before a small number that tells one state of the same data from another.
+var versionWords = []string{"v", "ver", "version", "rev", "revision", "draft", "final", "backup", "bak", "top"}
 
 var copyWords = []string{"copy", "kopie", "copie", "copia"}
 
@@ -67,8 +73,8 @@ func parseFileName(t Table) fileName {
 		n.pattern += "_"
 	}
 	if t.Display != t.relative {
-		sheet := plainName(t.sheet.name)
-		n.words, n.folder = append(n.words, sheet), folder+"\x00"+sheet
+		n.sheet = plainName(t.sheet.name)
+		n.words = append(n.words, n.sheet)
 	}
 	return n
 }
@@ -78,12 +84,12 @@ func (n *fileName) add(run, previous string) {
 	switch {
 	case slices.Contains(copyWords, run):
 		n.isCopy = true
-	case isDigit(run[0]) && slices.Contains(versionWords, previous):
+	case isDigit(run[0]) && len(run) < len("2025") && slices.Contains(versionWords, previous):
 		n.pattern += run
 	case isDigit(run[0]):
 		// A file for a month, as 202511, holds the rows of those for its days.
 		n.pattern += "#"
-		if len(run) >= len("202511") && (run[:2] == "19" || run[:2] == "20") {
+		if len(run) >= len("202511") && startsWithYear(run) {
 			n.pattern += fmt.Sprint(len(run))
 		}
 		n.addNumber(run)
@@ -98,11 +104,22 @@ func (n *fileName) add(run, previous string) {
 // addNumber keeps periods in their order as text. A year counts first, wherever it stands.
 func (n *fileName) addNumber(digits string) {
 	digits = strings.TrimLeft(digits, "0")
-	if number := string(rune('0'+len(digits))) + digits; len(digits) == len("2025") && !strings.HasPrefix(n.period, "4") {
+	number := string(rune('0'+len(digits))) + digits
+	if startsWithYear(digits) && (n.period == "" || n.dates != nil) {
+		n.dates = append(n.dates, "")
+	}
+	if n.dates != nil {
+		n.dates[len(n.dates)-1] += number
+	}
+	if len(digits) == len("2025") && n.dates == nil {
 		n.period = number + n.period
 	} else {
 		n.period += number
 	}
+}
+
+func startsWithYear(digits string) bool {
+	return len(digits) >= len("2025") && (digits[:2] == "19" || digits[:2] == "20")
 }
 
 // isMonthName takes a name in full, or as it is usually shortened.
@@ -124,6 +141,9 @@ type series struct {
 	periods map[string]bool
 	// folderName starts the names of the folder's tables.
 	folderName, name string
+	stack            *Stack
+	// paths holds those of its files and look-alikes.
+	paths map[string]bool
 }
 
 // withStacks adds a table for each stack, and tells each file of its own.
@@ -137,45 +157,59 @@ func withStacks(tables []Table, rootName string) []Table {
 		}
 	}
 	all := nameSeries(findSeries(tables, names), names, rootName)
-	stacks := map[[2]string][]*Stack{} // by folder, and pattern or letters
-	var made []*Stack
 	for _, s := range all {
-		stack := &Stack{Name: s.name, files: make([]Table, len(s.files))}
-		for taken[stack.Name] {
-			stack.Name += "_stack"
+		s.stack, s.paths = &Stack{Name: s.name, files: make([]Table, len(s.files))}, make(map[string]bool, len(s.files))
+		for taken[s.stack.Name] {
+			s.stack.Name += "_stack"
 		}
+		taken[s.stack.Name] = true
 		for i, at := range s.files {
-			stack.files[i], tables[at].Stack = tables[at], stack
-		}
-		taken[stack.Name], made = true, append(made, stack)
-		for _, key := range [][2]string{{s.folder, s.pattern}, {s.folder, " " + s.letters}} {
-			stacks[key] = append(stacks[key], stack)
-		}
-	}
-	for i, n := range names {
-		alike := stacks[[2]string{n.folder, " " + n.letters}]
-		for end := range len(n.pattern) - 1 { // a name that goes on, as with _fixed
-			if n.pattern[end] == '_' {
-				alike = slices.Concat(alike, stacks[[2]string{n.folder, n.pattern[:end+1]}])
-			}
-		}
-		for _, stack := range alike {
-			if n.words != nil && stack != tables[i].Stack {
-				stack.lookAlikes = slices.Compact(append(stack.lookAlikes, tables[i].Display))
+			s.stack.files[i], s.paths[tables[at].relative] = tables[at], true
+			tables[at].Stack = s.stack
+			if span := names[at].dates; i > 0 && len(span) == 2 && len(names[s.files[i-1]].dates) == 2 && span[0] < names[s.files[i-1]].dates[1] {
+				s.stack.overlap = tables[s.files[i-1]].Display + " and " + tables[at].Display
 			}
 		}
 	}
-	for _, stack := range made {
-		tables = append(tables, stack.table())
+	findLookAlikes(all, tables, names)
+	for _, s := range all {
+		tables = append(tables, s.stack.table())
 	}
 	return tables
+}
+
+// findLookAlikes gives each stack the other files that have just its words, and those in no stack that have a period and more words.
+func findLookAlikes(all []*series, tables []Table, names []fileName) {
+	byLetters, byFirstWord := map[[2]string][]*series{}, map[[2]string][]*series{}
+	for _, s := range all {
+		first, _, _ := strings.Cut(s.letters, "_")
+		byLetters[[2]string{s.folder, s.letters}] = append(byLetters[[2]string{s.folder, s.letters}], s)
+		byFirstWord[[2]string{s.folder, first}] = append(byFirstWord[[2]string{s.folder, first}], s)
+	}
+	for i, n := range names {
+		alike := byLetters[[2]string{n.folder, n.letters}]
+		if tables[i].Stack == nil && n.period != "" {
+			for word := range strings.SplitSeq(n.letters, "_") {
+				for _, s := range byFirstWord[[2]string{n.folder, word}] {
+					if strings.Contains("_"+n.letters, "_"+s.letters) && (s.letters != "" || n.pattern[0] == s.pattern[0]) {
+						alike = append(slices.Clip(alike), s)
+					}
+				}
+			}
+		}
+		for _, s := range alike {
+			if file := tables[i].relative; n.words != nil && !s.paths[file] {
+				s.paths[file], s.stack.lookAlikes = true, append(s.stack.lookAlikes, file)
+			}
+		}
+	}
 }
 
 // findSeries groups the files by pattern, the largest group first. A period that comes twice counts once.
 func findSeries(tables []Table, names []fileName) (found []*series) {
 	type key struct {
-		folder, pattern string
-		format          format
+		folder, pattern, sheet string
+		format                 format
 	}
 	paths := make(map[string]bool, len(tables))
 	for _, t := range tables {
@@ -186,10 +220,9 @@ func findSeries(tables []Table, names []fileName) (found []*series) {
 		if n.period == "" || n.isCopy || isFinderCopy(tables[i].relative, paths) {
 			continue
 		}
-		k := key{n.folder, n.pattern, tables[i].format}
+		k := key{n.folder, n.pattern, n.sheet, tables[i].format}
 		if groups[k] == nil {
-			folder, _, _ := strings.Cut(n.folder, "\x00")
-			groups[k] = &series{fileName: n, periods: map[string]bool{}, folderName: plainName(folder)}
+			groups[k] = &series{fileName: n, periods: map[string]bool{}, folderName: plainName(n.folder)}
 			found = append(found, groups[k])
 		}
 		if s := groups[k]; !s.periods[n.period] {
@@ -234,7 +267,7 @@ func nameSeries(all []*series, names []fileName, rootName string) []*series {
 	used := map[string]bool{}
 	return slices.DeleteFunc(all, func(s *series) bool {
 		if len(letters[s.name]) > 1 { // as with sales1.csv and orders1.csv
-			s.name = name(s, s.letters)
+			s.name = name(s, s.letters, s.sheet)
 		}
 		isTaken := used[s.name]
 		used[s.name] = true

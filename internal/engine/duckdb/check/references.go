@@ -15,6 +15,8 @@ type References struct {
 	Names [][]string
 	// Calls says that a name may be a macro's.
 	Calls bool
+	// HasAliases says that a view lists the names of its columns.
+	HasAliases bool
 	// ComputesSQL says that query() is given SQL that cannot be read here, and ComputesName the same of a table's name.
 	ComputesSQL, ComputesName bool
 	// Effect names a call that may change a file whatever the transaction allows.
@@ -62,6 +64,7 @@ func (r *References) read(conn *capi.Conn, sql string, classified bool) {
 			var name []string
 			name, nameEnd = t.qualifiedName(i)
 			r.Names = append(r.Names, name)
+			r.HasAliases = r.HasAliases || (i > 0 && t.word(i-1) == "view" && t.word(nameEnd) == "(")
 		}
 		if isName && t.word(i+1) == "(" {
 			r.Calls = r.Calls || !t.is(i, "as", "in", "from", "join", "and", "or", "not", "on", "using", "where", "select", "values", "cast")

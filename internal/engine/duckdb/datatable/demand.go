@@ -191,8 +191,12 @@ func (m *demand) meant(name []string) (found []*table) {
 		return slices.IndexFunc(databases, func(name string) bool { return sqltext.SameName(name, f.database) })
 	}
 	for _, f := range slices.SortedStableFunc(slices.Values(d.sources), func(a, b *folder) int { return place(a) - place(b) }) {
-		if t := f.called(last); t != nil && (databases == nil || place(f) >= 0) {
+		switch t := f.called(last); {
+		case t == nil || (databases != nil && place(f) < 0):
+		case t.Name == last:
 			found = append(found, d.reading(t, m.use.Rereads))
+		default: // a file that may have such a section
+			found = append(found, d.reading(t, nil))
 		}
 	}
 	return found

@@ -15,6 +15,9 @@ import (
 // mostDoubts is how many of a table's columns one notice tells of.
 const mostDoubts = 4
 
+// RenamesColumns is among the words of a view that may give columns new names without naming them.
+const RenamesColumns = "\x00"
+
 // afterStar holds what can follow a * that stands for columns, and cannot follow one that multiplies or counts.
 var afterStar = []string{"", ",", "from", "exclude", "rename", "like", "ilike", "similar", "replace"}
 
@@ -44,7 +47,7 @@ func (m *demand) notify(ctx context.Context) {
 	used := m.used()
 	m.tables.mu.Lock()
 	for _, sample := range m.sampled {
-		notices = append(notices, sample.Name+": This is from a sample, its first rows, as the rest is still being read. A column's type may yet change.", m.doubtsOf(sample))
+		notices = append(notices, sample.Name+": This is from a sample, its first rows, as the rest is still being read. Its columns and their types may yet change.", m.doubtsOf(sample))
 	}
 	for _, t := range used {
 		if t.chosen != "" && m.use.Shared {
@@ -77,6 +80,7 @@ func (m *demand) used() (used []*table) {
 			m.words[word], words = true, append(words, word)
 		}
 	}
+	m.allColumns = m.allColumns || m.words[RenamesColumns]
 	m.tables.mu.Lock()
 	defer m.tables.mu.Unlock()
 	for _, word := range words {

@@ -3,6 +3,7 @@ package datatable
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/duckgate/duckgate/internal/source/datafile"
 )
@@ -10,8 +11,11 @@ import (
 // Rereads holds the options that one caller gave, by database.
 type Rereads map[string]datafile.Chosen
 
-// mostReadings bounds the copies that callers' options make of one table.
-const mostReadings = 8
+// A table keeps at least keptReadings, and any other that a call has meant within idleReading.
+const (
+	keptReadings = 4
+	idleReading  = 5 * time.Minute
+)
 
 // Adopt has the tables read by the options of the engine's only caller.
 func (d *Tables) Adopt(rereads Rereads) {
@@ -49,16 +53,25 @@ func (d *Tables) reading(t *table, rereads Rereads) *table {
 		return t
 	}
 	own, chosen := t.plain.With(rereads[t.folder.database])
-	if at := slices.IndexFunc(t.readings, func(r *table) bool { return r.chosen == chosen }); at >= 0 {
-		return t.readings[at]
+	at := slices.IndexFunc(t.readings, func(r *table) bool { return r.chosen == chosen })
+	if at < 0 {
+		t.readings = slices.DeleteFunc(t.readings, func(r *table) bool {
+			isIdle := len(t.readings) >= keptReadings && time.Since(r.meant) > idleReading
+			if isIdle {
+				d.discard(r)
+			}
+			return isIdle
+		})
+		at, t.readings = len(t.readings), append(t.readings, t.aside(own))
+		t.readings[at].chosen = chosen
 	}
-	if len(t.readings) == mostReadings {
-		d.discard(t.readings[0])
-		t.readings = t.readings[1:]
-	}
-	reading := t.aside(own)
-	reading.chosen, t.readings = chosen, append(t.readings, reading)
-	return reading
+	t.readings[at].meant = time.Now()
+	return t.readings[at]
+}
+
+// hasShownSections reports whether it has been read with no caller's options.
+func (t *table) hasShownSections() bool {
+	return t.settled() || slices.ContainsFunc(t.readings, func(r *table) bool { return r.chosen == "" && r.settled() })
 }
 
 func (t *table) chosenNote() string {

@@ -97,6 +97,8 @@ type table struct {
 	home    string
 	owner   *table
 	columns []engine.Column
+	// meant is when a call last meant this reading.
+	meant time.Time
 }
 
 func (t *table) sql(name string) string {
@@ -267,7 +269,7 @@ func (t *table) drop() string {
 // called returns the table of a name, or the unread file that may have a sheet or a section so called.
 func (f *folder) called(name string) *table {
 	for stem := name; stem != ""; stem = stem[:max(strings.LastIndexByte(stem, '_'), 0)] {
-		if t := f.tables[stem]; t != nil && (t.MayBeCalled(name) || (!t.settled() && !slices.ContainsFunc(t.readings, (*table).settled) && t.MayHold(name))) {
+		if t := f.tables[stem]; t != nil && (t.MayBeCalled(name) || (!t.hasShownSections() && t.MayHold(name))) {
 			return t
 		}
 	}
