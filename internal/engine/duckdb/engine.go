@@ -95,7 +95,7 @@ func (e *Engine) GuardFiles() error {
 	if e.guard.Spill == "" {
 		return nil
 	}
-	return capi.GuardFiles(e.guard.Judge)
+	return capi.GuardFiles(e.guard.Judge, e.guard.IsServed, filepath.Join(e.options.readableDir(), "served"))
 }
 
 // Warm opens the files and a connection ahead of the first call. It gives up

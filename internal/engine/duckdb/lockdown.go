@@ -62,11 +62,12 @@ func (e *Engine) lockDown(ctx context.Context, admin *conn.Conn) error {
 			return err
 		}
 	}
+	e.data.ListEarly()
 	settings := []string{
 		"autoinstall_known_extensions = false",
 		"autoload_known_extensions = false",
 		"allowed_directories = " + sqltext.List(slices.Concat([]string{e.options.readableDir()}, e.options.AllowDirs, e.options.AllowURLs)),
-		"allowed_paths = " + sqltext.List(slices.Concat(e.files.Paths(), e.data.LockDown())),
+		"allowed_paths = " + sqltext.List(e.files.Paths()),
 		"allowed_configs = " + sqltext.List(open),
 		"enable_external_access = false",
 		"lock_configuration = true",

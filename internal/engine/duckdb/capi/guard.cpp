@@ -1,5 +1,5 @@
 // DuckDB has no API for vetting file access, and only Linux's linker can wrap
-// open(). So this replaces four entries in the table of virtual functions of
+// open(). So this replaces five entries in the table of virtual functions of
 // DuckDB's local file system, which has one layout on every system built for.
 
 #include <cstdint>
@@ -43,6 +43,7 @@ void OpenFile(const string &, FileOpenFlags, Opener);
 void FileExists(const string &, Opener);
 void DirectoryExists(const string &, Opener);
 void ListFilesExtended(const string &, const Visit &, Opener);
+void CanonicalizePath(const string &, Opener);
 } // namespace LocalFileSystem
 } // namespace duckdb
 
@@ -51,6 +52,7 @@ void ListFilesExtended(const string &, const Visit &, Opener);
 extern void *virtuals[] __asm__(SYMBOL(__USER_LABEL_PREFIX__, "_ZTVN6duckdb15LocalFileSystemE"));
 
 extern "C" char *dgJudge(char *path, int use, uintptr_t context);
+extern "C" bool dgIsServed(char *path);
 
 namespace {
 using namespace duckdb;
@@ -89,6 +91,7 @@ Handle (*real_open)(void *, const string &, void *, Opener);
 bool (*real_file_exists)(void *, const string &, Opener);
 bool (*real_directory_exists)(void *, const string &, Opener);
 bool (*real_list)(void *, const string &, const Visit &, Opener);
+string (*real_canonicalize)(void *, const string &, Opener);
 
 Handle open_file(void *self, const string &path, void *flags, Opener opener) {
 	require(path, OPEN, opener);
@@ -107,6 +110,19 @@ bool directory_exists(void *self, const string &path, Opener opener) {
 // A pattern passes over a folder that it may not list, as when the system denies it.
 bool list(void *self, const string &path, const Visit &visit, Opener opener) {
 	return refusal(path, LIST, opener).empty() && real_list(self, path, visit, opener);
+}
+
+// allowed_path lies in one of DuckDB's allowed_directories.
+const char *allowed_path;
+
+// DuckDB's lockdown looks for a path's canonical form among those that it allows, and
+// is the one caller that asks with no opener. It is shown an allowed path for a served file.
+string canonicalize(void *self, const string &path, Opener opener) {
+	if (opener.pointer || !dgIsServed(&FileSystem::ExpandPath(path, opener)[0])) {
+		return real_canonicalize(self, path, opener);
+	}
+	static const string *allowed = new string(real_canonicalize(self, allowed_path, opener));
+	return *allowed;
 }
 
 bool protect(void **entry, bool writable) {
@@ -138,9 +154,11 @@ template <class Declared, class Function> bool replace(Declared *original, Funct
 
 extern "C" void dg_set_attaching(bool value) { attaching = value; }
 
-extern "C" bool dg_guard_files() {
+extern "C" bool dg_guard_files(const char *allowed) {
+	allowed_path = allowed;
 	return replace(LocalFileSystem::OpenFile, open_file, real_open) &&
 	       replace(LocalFileSystem::FileExists, file_exists, real_file_exists) &&
 	       replace(LocalFileSystem::DirectoryExists, directory_exists, real_directory_exists) &&
-	       replace(LocalFileSystem::ListFilesExtended, list, real_list);
+	       replace(LocalFileSystem::ListFilesExtended, list, real_list) &&
+	       replace(LocalFileSystem::CanonicalizePath, canonicalize, real_canonicalize);
 }

@@ -5,7 +5,7 @@ package capi
 #include <stdbool.h>
 #include <stdint.h>
 
-bool dg_guard_files(void);
+bool dg_guard_files(const char *);
 void dg_set_attaching(bool);
 */
 import "C"
@@ -37,13 +37,17 @@ func (c *Conn) Client() Client { return *(*Client)(unsafe.Pointer(c.handle)) }
 // thread, in the middle of its work, so it must not call DuckDB or wait for those who do.
 type Judge func(path string, use Use, client Client) (refusal string)
 
-var judge Judge
+var (
+	judge    Judge
+	isServed func(path string) bool
+)
 
-// GuardFiles puts a judge before all use of local files by DuckDB in this
-// process. Call it once, while no SQL runs.
-func GuardFiles(j Judge) error {
-	judge = j
-	if !C.dg_guard_files() {
+// GuardFiles puts a judge before all use of local files by DuckDB in this process. It also has
+// DuckDB's lockdown treat each served file as it does allowedPath, which takes no time for each
+// file, as allowed_paths would. Served is called as a Judge is. Call GuardFiles once, while no SQL runs.
+func GuardFiles(j Judge, served func(path string) bool, allowedPath string) error {
+	judge, isServed = j, served
+	if !C.dg_guard_files(C.CString(allowedPath)) { // it is kept for good
 		return errors.New("this build cannot guard DuckDB's access to files")
 	}
 	return nil
@@ -73,6 +77,9 @@ func plainMessage(text string) string {
 	}
 	return thrown.Type + " Error: " + thrown.Message
 }
+
+//export dgIsServed
+func dgIsServed(path *C.char) C.bool { return C.bool(isServed(C.GoString(path))) }
 
 //export dgJudge
 func dgJudge(path *C.char, use C.int, client C.uintptr_t) *C.char {

@@ -15,7 +15,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-	"unicode/utf8"
 
 	"github.com/duckgate/duckgate/internal/engine/duckdb/check"
 
@@ -43,8 +42,6 @@ type Tables struct {
 	// importers bounds the imports that run at once.
 	importers    chan struct{}
 	glanceRanOut atomic.Bool
-	// lockedDown says that SQL can read only the files that have been allowed.
-	lockedDown bool
 	// hasRemarks says that some table has had something to tell the queries that use it.
 	hasRemarks atomic.Bool
 
@@ -189,7 +186,6 @@ func (d *Tables) replace(f *folder, found []datafile.Table) {
 				old.sections = append(old.sections, renew(section.plain))
 			}
 		} else {
-			d.allow(next)
 			next.contested = old != nil && old.contested
 			if next.contested || slices.ContainsFunc(d.called(next.Name), func(other *table) bool { return other.loaded || other.contested }) {
 				standIns.WriteString(d.standIn(next))
@@ -227,7 +223,9 @@ func (d *Tables) publishFiles() {
 	files := datafile.Versions{}
 	for _, f := range d.sources {
 		for _, t := range f.tables {
-			maps.Copy(files, t.Versions)
+			if !t.Unfetched { // SQL would read a stand-in as an empty file
+				maps.Copy(files, t.Versions)
+			}
 		}
 	}
 	d.files.Store(&files)
@@ -309,18 +307,9 @@ func (d *Tables) standIn(t *table) string {
 // in its name. It tells the source, since DuckDB drops a view's own database from the names in it.
 func (f *folder) absentPrefix() string { return sqltext.Fold(f.database) + " / " }
 
-// allow lets SQL read a table's files by their paths.
-func (d *Tables) allow(t *table) {
-	if d.lockedDown && !t.Unfetched {
-		for _, path := range t.Files {
-			d.instance.AllowPath(path)
-		}
-	}
-}
-
-// LockDown lists the files that the lockdown must let SQL read, which is much quicker than to allow
-// each one later. Call it once, while no call runs. It opens none, as the worker is not confined yet.
-func (d *Tables) LockDown() (readable []string) {
+// ListEarly lists the files while the worker can still see what lies beside a source. Call it
+// once, while no call runs. It opens no file, as the worker is not confined yet.
+func (d *Tables) ListEarly() {
 	for _, f := range d.sources {
 		f.scanner.NamesOnly = true
 	}
@@ -328,11 +317,6 @@ func (d *Tables) LockDown() (readable []string) {
 	for _, f := range d.sources {
 		f.scanner.NamesOnly = false
 	}
-	d.lockedDown = true
-	for _, t := range d.find(func(t *table) bool { return !t.Unfetched }) {
-		readable = append(readable, t.Files...)
-	}
-	return slices.DeleteFunc(readable, func(path string) bool { return !utf8.ValidString(path) }) // SQL cannot spell those
 }
 
 // find returns the tables that pass a test, in no order.

@@ -55,6 +55,21 @@ func (g *Guard) Judge(path string, use capi.Use, client capi.Client) string {
 	return ""
 }
 
+// IsServed reports whether a path leads to a data file that is served, or was when a running call began.
+func (g *Guard) IsServed(path string) bool {
+	if g.Data()[path].Exists() { // if a link has taken its place, Judge sees that
+		return true
+	}
+	target := paths.Real(path)
+	served := g.Data()[target].Exists()
+	g.calls.Range(func(_, watch any) bool {
+		reads, _ := watch.(*Reads)
+		served = served || reads.listed.Files[target].Exists()
+		return !served
+	})
+	return served
+}
+
 // within also knows a folder in another letter case, where disks ignore that, unless a link has taken its place.
 func within(folder, target string) bool {
 	return target != "" && (paths.In(folder, target) || (runtime.GOOS != "linux" && paths.Resolve(folder) == folder && paths.Holds(folder, target)))
