@@ -71,6 +71,7 @@ func Open(ctx context.Context, options Options, walls Walls) (*Engine, error) {
 	if err := os.MkdirAll(options.readableDir(), 0o700); err != nil {
 		return nil, err
 	}
+	scanners := datatable.StartScanners(options.Sources, options.FileRules)
 	instance, err := capi.Open(startOptions(options))
 	if err != nil {
 		return nil, err
@@ -81,7 +82,7 @@ func Open(ctx context.Context, options Options, walls Walls) (*Engine, error) {
 	changed := func() { e.version.Add(1) }
 	e.files = dbfile.NewSet(instance, options.KeepConnection, func() { changed(); e.attaches.Add(1) })
 	e.data = datatable.New(instance, options.readableDir(), options.MaxTempSize, changed)
-	e.data.Rules = options.FileRules
+	e.data.Scanners = scanners
 	if err := e.setUp(ctx); err != nil {
 		e.Close()
 		return nil, err

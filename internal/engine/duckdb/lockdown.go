@@ -62,7 +62,6 @@ func (e *Engine) lockDown(ctx context.Context, admin *conn.Conn) error {
 			return err
 		}
 	}
-	e.data.ListEarly()
 	settings := []string{
 		"autoinstall_known_extensions = false",
 		"autoload_known_extensions = false",

@@ -2,24 +2,18 @@ package datafile
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/duckgate/duckgate/internal/sys/fileversion"
 )
 
-const (
-	// maxEntries bounds the walk of a folder such as a home folder.
-	maxEntries = 200_000
-	// walkAttempts is how often a walk starts over because a folder was replaced under it.
-	walkAttempts = 3
-)
+// walkAttempts is how often a walk starts over because a folder was replaced under it.
+const walkAttempts = 3
 
 // toolFolders hold programs' files, not people's data.
 var toolFolders = []string{"node_modules", "__MACOSX", "_temporary", deltaLog}
@@ -31,9 +25,6 @@ type Scanner struct {
 	// Mirror says that an empty file stands for one that has not been fetched.
 	Mirror bool
 	Rules  []Rule
-
-	// NamesOnly has a scan open no file, and so leave new workbooks to a later one.
-	NamesOnly bool
 
 	// Follow, if set, returns the real path to which the scanner's own leads now.
 	Follow func() (string, error)
@@ -49,6 +40,9 @@ type Scanner struct {
 	watched  Versions
 	versions int
 	unserved []stranger
+	// tables is the last list, until Scan has returned it.
+	tables  []Table
+	changed bool
 	// logged holds the lakes that the last walk knew by their folders.
 	logged lakes
 	// icebergBeside says of a folder outside the source whether it holds Iceberg's metadata.
@@ -72,19 +66,41 @@ func NewScanner(path string, open func(string) (*os.File, error)) *Scanner {
 	return &Scanner{path: path, root: path, open: open, icebergBeside: map[string]bool{}}
 }
 
-// Scan lists the tables as they are now, unless it can tell that the last list still holds.
+// Start begins the first scan, and does not wait for it. That opens no file, so it may run
+// before a worker is confined. What lies beside the source can be seen only until then.
+func (s *Scanner) Start() {
+	s.mu.Lock()
+	if s.follow() == nil {
+		s.lakeAround(s.root)
+	}
+	go func() {
+		defer s.mu.Unlock()
+		_ = s.scan(true) // Scan tries again, and says what is wrong
+	}()
+}
+
+// Scan lists the tables as they are now, unless the last list that it returned still holds.
 func (s *Scanner) Scan() (tables []Table, changed bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.watched != nil && s.watched.Outdated() == "" {
-		return nil, false, nil
+	if s.watched == nil || s.watched.Outdated() != "" {
+		if err := s.scan(false); err != nil {
+			return nil, false, err
+		}
 	}
+	tables, changed = s.tables, s.changed
+	s.tables, s.changed = nil, false
+	return tables, changed, nil
+}
+
+// scan leaves new workbooks to a later one if it is to go by names only.
+func (s *Scanner) scan(namesOnly bool) error {
 	s.watched = nil
-	w, err := s.walkOneVersion()
+	w, err := s.walkOneVersion(namesOnly)
 	if err != nil {
-		return nil, false, err
+		return err
 	}
-	changed = s.files == nil || len(w.found) != len(s.files) || !maps.Equal(w.lakes, s.logged) || !slices.Equal(w.strangers, s.unserved)
+	changed := s.files == nil || len(w.found) != len(s.files) || !maps.Equal(w.lakes, s.logged) || !slices.Equal(w.strangers, s.unserved)
 	files := make(map[string]*file, len(w.found))
 	for _, f := range w.found {
 		files[f.path], changed = f, changed || s.files[f.path] != f
@@ -94,9 +110,16 @@ func (s *Scanner) Scan() (tables []Table, changed bool, err error) {
 		s.watched = w.seen
 	}
 	if changed {
-		tables = tablesOf(s.root, filepath.Base(s.path), w.found, w.lakes)
+		s.tables, s.changed = tablesOf(s.root, filepath.Base(s.path), w.found, w.lakes), true
 	}
-	return tables, changed, nil
+	return nil
+}
+
+func (s *Scanner) follow() (err error) {
+	if s.Follow != nil {
+		s.root, err = s.Follow()
+	}
+	return err
 }
 
 // versionOf overlooks that other servers link to a mirror's files, which nobody writes.
@@ -108,26 +131,23 @@ func (s *Scanner) versionOf(path string) fileversion.Version {
 }
 
 // walkOneVersion never lists some files from a folder and others from the one that replaced it.
-func (s *Scanner) walkOneVersion() (w *walk, err error) {
+func (s *Scanner) walkOneVersion(namesOnly bool) (*walk, error) {
 	for range walkAttempts {
-		w = &walk{Scanner: s, seen: Versions{}, lakes: lakes{}, settled: true}
-		w.addFolder(s.path)
-		if s.Follow != nil {
-			if s.root, err = s.Follow(); err != nil {
-				return nil, err
-			}
+		w := &walk{Scanner: s, namesOnly: namesOnly, seen: Versions{}, lakes: lakes{}, settled: true}
+		w.addFolder(s.path, fileversion.Of(s.path))
+		if err := s.follow(); err != nil {
+			return nil, err
 		}
-		info, err := os.Lstat(s.root)
+		top, err := s.readTree()
 		if err == nil {
-			err = w.visit(s.root, fs.FileInfoToDirEntry(info))
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			w.visit(top)
+		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 		if format := s.lakeAround(s.root); format != "" && !s.Mirror {
 			w.lakes[s.root] = format
 		}
-		if !slices.ContainsFunc(w.folders, w.replaced) {
+		if findAny(w.folders, w.replaced) == "" {
 			return w, nil
 		}
 	}
@@ -148,15 +168,15 @@ func (s *Scanner) watch(paths []string) {
 	}
 }
 
-// walk is one pass over the folder. It follows no links.
+// walk is one pass over the folder.
 type walk struct {
 	*Scanner
+	namesOnly bool
 	found     []*file
 	strangers []stranger
 	seen      Versions
 	folders   []string
 	lakes     lakes
-	entries   int
 	settled   bool
 }
 
@@ -165,69 +185,33 @@ func (w *walk) replaced(folder string) bool {
 	return before != now && !before.SameFile(now)
 }
 
-func (w *walk) visit(path string, entry fs.DirEntry) error {
-	w.entries++
-	if w.entries > maxEntries {
-		return fmt.Errorf("%s holds more than %d files; serve a smaller folder", w.root, maxEntries)
-	}
-	name := entry.Name()
-	hidden := path != w.root && name[0] == '.'
-	if entry.IsDir() && path != w.root && (hidden || slices.Contains(toolFolders, name)) {
-		if format := logFolders[name]; format != "" {
-			w.lakes[filepath.Dir(path)] = format
+func (w *walk) visit(n *node) {
+	switch n.role {
+	case isFolder:
+		w.addFolder(n.path, n.version)
+		for i := range n.children {
+			w.visit(&n.children[i])
 		}
-		return nil
+	case isData:
+		w.addFile(n.path, n.version)
+	case isLog:
+		w.lakes[filepath.Dir(n.path)] = logFolders[filepath.Base(n.path)]
+	case isOther, isLink:
+		w.strangers = append(w.strangers, stranger{n.path, n.role == isLink})
+	case isSkipped:
 	}
-	if entry.IsDir() {
-		return w.visitFolder(path)
-	}
-	switch {
-	case hidden:
-	case entry.Type().IsRegular() && (IsDataFile(name) || (path == w.root && IsDataSource(name))):
-		w.addFile(path)
-	case path != w.root:
-		w.strangers = append(w.strangers, stranger{path, entry.Type()&fs.ModeSymlink != 0})
-	}
-	return nil
-}
-
-func (w *walk) visitFolder(path string) error {
-	w.addFolder(path)
-	entries, err := w.list(path)
-	if err != nil && path == w.root {
-		return err
-	}
-	// A subfolder may have gone, or be one that this user may not list.
-	for _, entry := range entries {
-		if err := w.visit(filepath.Join(path, entry.Name()), entry); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Scanner) list(path string) ([]fs.DirEntry, error) {
-	folder, err := s.open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = folder.Close() }() // it was only read
-	entries, err := folder.ReadDir(-1)
-	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-	return entries, err
 }
 
 // addFolder also serves for the scanner's own path, which may lead to a file or to nothing.
-func (w *walk) addFolder(path string) {
+func (w *walk) addFolder(path string, version fileversion.Version) {
 	if _, known := w.seen[path]; !known {
-		version := fileversion.Of(path)
 		w.seen[path], w.folders = version, append(w.folders, path)
 		w.settled = w.settled && version.Unsettled() == 0
 	}
 }
 
-func (w *walk) addFile(path string) {
-	f, state := w.files[path], w.versionOf(path)
+func (w *walk) addFile(path string, state fileversion.Version) {
+	f := w.files[path]
 	if !state.Exists() {
 		return
 	}
@@ -235,7 +219,7 @@ func (w *walk) addFile(path string) {
 		w.versions++
 		f = &file{path: path, state: state, format: formatOf(filepath.Base(path)), version: w.versions, unfetched: w.Mirror && state.Size == 0}
 		if f.format == workbookFormat && !f.unfetched {
-			if w.NamesOnly {
+			if w.namesOnly {
 				w.settled = false
 				return
 			}

@@ -17,16 +17,13 @@ type Versions map[string]fileversion.Version
 
 // Outdated returns a path that has another version now, or "".
 func (v Versions) Outdated() string {
-	for path, before := range v {
-		now := fileversion.Of(path)
+	return findAny(slices.AppendSeq(make([]string, 0, len(v)), maps.Keys(v)), func(path string) bool {
+		before, now := v[path], fileversion.Of(path)
 		if before.Changed == 0 { // see Scanner.versionOf
 			now = now.Content()
 		}
-		if now != before {
-			return path
-		}
-	}
-	return ""
+		return now != before
+	})
 }
 
 // Listing is the files as a call found them when it began.

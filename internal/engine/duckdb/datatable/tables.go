@@ -30,7 +30,8 @@ import (
 
 // Tables holds the tables of all of an instance's data sources.
 type Tables struct {
-	Rules []datafile.Rule
+	// Scanners is what StartScanners returned.
+	Scanners map[string]*datafile.Scanner
 
 	instance *capi.Instance
 	spillDir string
@@ -116,6 +117,22 @@ func New(instance *capi.Instance, spillDir string, spillBytes int64, changed fun
 	return &Tables{instance: instance, spillDir: spillDir, spillBytes: spillBytes, changed: changed, importers: make(chan struct{}, 2)}
 }
 
+// StartScanners begins to list each data source, so that this goes on while DuckDB starts.
+func StartScanners(sources []source.Source, rules []datafile.Rule) map[string]*datafile.Scanner {
+	scanners := map[string]*datafile.Scanner{}
+	for _, s := range sources {
+		if s.Data == "" {
+			continue
+		}
+		scanner := datafile.NewScanner(cmp.Or(s.Origin.Given, s.Data), filehook.Open)
+		scanner.Mirror, scanner.Rules = s.URL != "", rules
+		scanner.Follow = func() (string, error) { return s.Origin.Follow(s.Data) }
+		scanner.Start()
+		scanners[s.Name] = scanner
+	}
+	return scanners
+}
+
 // noLog is for a database that is only a cache.
 var noLog = capi.Option{Name: "recovery_mode", Value: "no_wal_writes"}
 
@@ -131,10 +148,7 @@ func (d *Tables) Attach(s source.Source, makeDefault bool) error {
 	if err := d.instance.Attach(s.Name, path, []capi.Option{noLog}, makeDefault); err != nil {
 		return err
 	}
-	scanner := datafile.NewScanner(cmp.Or(s.Origin.Given, s.Data), filehook.Open)
-	scanner.Mirror, scanner.Rules = s.URL != "", d.Rules
-	scanner.Follow = func() (string, error) { return s.Origin.Follow(s.Data) }
-	d.sources = append(d.sources, &folder{database: s.Name, source: s, scanner: scanner})
+	d.sources = append(d.sources, &folder{database: s.Name, source: s, scanner: d.Scanners[s.Name]})
 	return nil
 }
 
@@ -306,18 +320,6 @@ func (d *Tables) standIn(t *table) string {
 // absentPrefix starts the name that a stand-in reads from. No file's table has a space
 // in its name. It tells the source, since DuckDB drops a view's own database from the names in it.
 func (f *folder) absentPrefix() string { return sqltext.Fold(f.database) + " / " }
-
-// ListEarly lists the files while the worker can still see what lies beside a source. Call it
-// once, while no call runs. It opens no file, as the worker is not confined yet.
-func (d *Tables) ListEarly() {
-	for _, f := range d.sources {
-		f.scanner.NamesOnly = true
-	}
-	_ = d.Refresh() // the first call tries again, and says what is wrong
-	for _, f := range d.sources {
-		f.scanner.NamesOnly = false
-	}
-}
 
 // find returns the tables that pass a test, in no order.
 func (d *Tables) find(test func(*table) bool) (found []*table) {
