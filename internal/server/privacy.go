@@ -49,7 +49,7 @@ func CheckPrivacy(c *config.Config) error {
 		}
 		if slices.ContainsFunc(c.Sources, func(s string) bool {
 			data := paths.Resolve(source.Address(s))
-			return source.Source{Data: data}.MayServe(paths.Respell(data, resolved))
+			return source.Source{Data: data}.MayServe(paths.Respell(data, resolved), c.Files)
 		}) {
 			return fmt.Errorf("SQL could read %s, because it would be served as a data file; move it out of the source", path)
 		}

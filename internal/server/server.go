@@ -131,7 +131,7 @@ func (s *Server) chooseTools(ctx context.Context, sources []source.Source) (*too
 		if err := os.MkdirAll(c.ExportDir, 0o777); err != nil {
 			return nil, fmt.Errorf("--export-dir: %w", err)
 		}
-		options.Export = &exportdir.Folder{Dir: paths.Resolve(c.ExportDir), Protected: trustedFiles(c), Served: inUse.list}
+		options.Export = &exportdir.Folder{Dir: paths.Resolve(c.ExportDir), Protected: trustedFiles(c), Served: inUse.list, Rules: c.Files}
 	}
 	named, err := s.namedTools(ctx, options)
 	if err != nil {

@@ -99,13 +99,12 @@ func resolveFile(path string, create bool) (resolved string, missing bool, err e
 	return resolved, false, err
 }
 
-// MayServe reports whether a path is a data file of this source that is not
-// hidden and not reached through a link.
-func (s Source) MayServe(path string) bool {
+// MayServe reports whether a path that is free of links is a data file of this source, and not hidden.
+func (s Source) MayServe(path string, rules []datafile.Rule) bool {
 	relative, err := filepath.Rel(s.Data, path)
 	hidden := relative != "." && strings.Contains("/"+filepath.ToSlash(relative), "/.")
-	isData := datafile.IsDataFile(filepath.Base(path)) || (relative == "." && datafile.IsDataSource(filepath.Base(path)))
-	return s.Data != "" && err == nil && paths.In(s.Data, path) && !hidden && isData && paths.Resolve(path) == path
+	isData := datafile.IsServed(rules, filepath.ToSlash(relative)) || (relative == "." && datafile.IsDataSource(filepath.Base(path)))
+	return s.Data != "" && err == nil && paths.In(s.Data, path) && !hidden && isData
 }
 
 // HasHeader reports whether a file starts like a DuckDB database.

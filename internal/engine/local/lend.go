@@ -66,9 +66,10 @@ func (l *lender) knows(path string, use filehook.Use) bool {
 	return (isDatabase && use == filehook.Read) || paths.InAny(l.options.AllowDirs, path) || l.isData(path, use)
 }
 
+// isData goes by the name alone, as filehook lends nothing through a link.
 func (l *lender) isData(path string, use filehook.Use) bool {
 	for root := path; ; root = filepath.Dir(root) {
-		if l.data[root] && (use == filehook.List || source.Source{Data: root}.MayServe(path)) {
+		if l.data[root] && (use == filehook.List || source.Source{Data: root}.MayServe(path, l.options.FileRules)) {
 			return true
 		}
 		if root == filepath.Dir(root) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/duckgate/duckgate/internal/engine"
 	"github.com/duckgate/duckgate/internal/source"
+	"github.com/duckgate/duckgate/internal/source/datafile"
 	"github.com/duckgate/duckgate/internal/sys/paths"
 )
 
@@ -24,6 +25,8 @@ type Folder struct {
 	Protected []string
 	// Served lists the paths of the local sources in use, in groups that one caller sees together.
 	Served func() [][]string
+	// Rules can make a table of a text file.
+	Rules []datafile.Rule
 
 	// placing keeps two files from each passing a check that the other would fail it.
 	placing sync.Mutex

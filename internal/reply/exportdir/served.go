@@ -24,7 +24,7 @@ func (t Target) checkAddition() error {
 			if !paths.Holds(root, resolved) {
 				continue
 			}
-			table, err := datafile.ChangedBy(paths.Respell(root, resolved), root, roots[i+1:])
+			table, err := datafile.ChangedBy(paths.Respell(root, resolved), root, roots[i+1:], t.folder.Rules)
 			if err != nil {
 				return ioError(err)
 			}

@@ -12,10 +12,10 @@ import (
 
 // ChangedBy names a table that a new file under root would add rows to, rename, make
 // unreadable or hide, or returns "". Later are the sources that a bare name is looked for in after root.
-func ChangedBy(path, root string, later []string) (string, error) {
+func ChangedBy(path, root string, later []string, rules []Rule) (string, error) {
 	relative := displayPath(root, path)
 	newName := plainName(relative)
-	scanner := scannerNear(root, newName)
+	scanner := scannerNear(root, newName, rules)
 	before, _, err := scanner.Scan()
 	if err != nil {
 		return "", err
@@ -31,7 +31,7 @@ func ChangedBy(path, root string, later []string) (string, error) {
 		}
 	}
 	isSkipped := func(part string) bool { return strings.HasPrefix(part, ".") || slices.Contains(toolFolders, part) }
-	if !IsDataFile(filepath.Base(path)) || slices.ContainsFunc(strings.Split(relative, "/"), isSkipped) {
+	if !IsServed(rules, relative) || slices.ContainsFunc(strings.Split(relative, "/"), isSkipped) {
 		return "", nil
 	}
 	added := &file{path: path, format: formatOf(filepath.Base(path))}
@@ -51,7 +51,7 @@ func ChangedBy(path, root string, later []string) (string, error) {
 		}
 	}
 	for _, other := range later {
-		tables, _, err := scannerNear(other, newName).Scan()
+		tables, _, err := scannerNear(other, newName, rules).Scan()
 		if err != nil {
 			return "", err
 		}
@@ -104,11 +104,13 @@ func (s *Scanner) hasSection(t Table, name string) (found bool) {
 }
 
 // scannerNear opens only the workbooks whose sheets could be called as the new table is.
-func scannerNear(root, newName string) *Scanner {
-	return NewScanner(root, func(path string) (*os.File, error) {
+func scannerNear(root, newName string, rules []Rule) *Scanner {
+	scanner := NewScanner(root, func(path string) (*os.File, error) {
 		if formatOf(filepath.Base(path)) == workbookFormat && !strings.HasPrefix(newName, plainName(strings.TrimSuffix(displayPath(root, path), extension(path)))) {
 			return nil, errors.ErrUnsupported
 		}
 		return os.Open(path)
 	})
+	scanner.Rules = rules
+	return scanner
 }

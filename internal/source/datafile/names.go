@@ -39,7 +39,7 @@ func tablesOf(root, rootName string, files []*file, logged lakes) []Table {
 		t.Display = cmp.Or(displayPath(root, t.Source), rootName)
 		t.relative = t.Display
 		stem := t.Display
-		if IsDataFile(stem) || f.path == root && IsDataSource(stem) {
+		if IsDataFile(stem) || folder == "" && IsDataSource(stem) {
 			stem = strings.TrimSuffix(stem, extension(stem))
 		}
 		t.Name = cmp.Or(plainName(stem), "data")

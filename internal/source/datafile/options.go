@@ -73,10 +73,29 @@ func (o Options) Check() error {
 	return nil
 }
 
+// matches ignores letter case.
+func (r Rule) matches(relative string) bool {
+	matches, _ := path.Match(strings.ToLower(r.Match), strings.ToLower(relative)) // Check has seen the pattern
+	return matches
+}
+
+// IsServed reports whether the file at a path inside a folder is served, going by its name.
+// A .txt or the like is served only by a rule that spells that ending, so "*" leaves a README.txt alone.
+func IsServed(rules []Rule, relative string) bool {
+	name := path.Base(relative)
+	if !isPlainText(name) {
+		return IsDataSource(name)
+	}
+	ending, _, _ := strings.Cut(strings.ToLower(extension(name))[1:], ".")
+	return IsDataSource(name) && slices.ContainsFunc(rules, func(r Rule) bool {
+		return strings.Contains(strings.ToLower(path.Base(r.Match)), "."+ending) && r.matches(relative)
+	})
+}
+
 // optionsFor joins the rules that match a table's path, in any letter case, and then the caller's own options.
 func optionsFor(rules []Rule, t Table) (o Options) {
 	for _, r := range rules {
-		if matches, _ := path.Match(strings.ToLower(r.Match), strings.ToLower(t.relative)); matches { // Check has seen the pattern
+		if r.matches(t.relative) {
 			o = o.With(r.Options)
 		}
 	}

@@ -101,7 +101,7 @@ func (s *Scanner) roleOf(path string, entry fs.DirEntry) role {
 		return isSkipped
 	case entry.IsDir():
 		return isFolder
-	case entry.Type().IsRegular() && IsDataFile(name):
+	case entry.Type().IsRegular() && IsServed(s.Rules, displayPath(s.root, path)):
 		return isData
 	case entry.Type()&fs.ModeSymlink != 0:
 		return isLink

@@ -23,7 +23,7 @@ type strangerKind struct {
 }
 
 var (
-	textKind      = &strangerKind{name: "text files", remedy: "if one holds a table, name it as a source"}
+	textKind      = &strangerKind{name: "text files", remedy: "if one holds a table, name it as a source, or under files in the config"}
 	linkKind      = &strangerKind{name: "links", remedy: "they are not followed; name one as a source"}
 	strangerKinds = []*strangerKind{
 		textKind,

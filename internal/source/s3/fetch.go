@@ -89,7 +89,7 @@ func (m *Mirror) unfetched() ([]datafile.Table, error) {
 		return nil, nil
 	}
 	scanner := datafile.NewScanner(m.path, os.Open)
-	scanner.Mirror = true
+	scanner.Mirror, scanner.Rules = true, m.options.Rules
 	tables, _, err := scanner.Scan()
 	return slices.DeleteFunc(tables, func(t datafile.Table) bool { return !t.Unfetched || t.Problem != nil }), err
 }

@@ -51,6 +51,8 @@ type Options struct {
 	CheckEvery time.Duration
 	// InitSQL cannot wait for a download, so the tables that it names are fetched first.
 	InitSQL string
+	// Rules can make a table of a text file.
+	Rules []datafile.Rule
 }
 
 // entry is one version of one file.
@@ -264,7 +266,7 @@ func (m *Mirror) list(ctx context.Context, s *store) (listing, error) {
 		if err != nil {
 			return listing{}, err
 		}
-		found := layOut(m.location, m.path, objects)
+		found := layOut(m.location, m.path, objects, m.options.Rules)
 		if len(found.objects) == 0 {
 			return found, engine.Errorf(engine.FileNotFoundError, "There are no data files under %s.", m.location).
 				WithHint("A prefix serves Parquet, CSV, JSON and Excel files. A DuckDB file needs its own URL, with an extension.")
@@ -303,14 +305,14 @@ func (m *Mirror) addLogs(ctx context.Context, s *store, found *listing) error {
 }
 
 // layOut gives a prefix's data files their paths under root.
-func layOut(prefix source.S3, root string, objects []object) listing {
+func layOut(prefix source.S3, root string, objects []object, rules []datafile.Rule) listing {
 	found := listing{objects: map[string]object{}}
 	var leftOut []string
 	folders := map[string]bool{}
 	for _, o := range objects {
 		relative, isUnder := strings.CutPrefix(o.key, prefix.Key)
 		hidden := strings.Contains("/"+relative, "/.") // which covers ".." too
-		if !isUnder || hidden || o.size <= 0 || !datafile.IsDataFile(path.Base(relative)) {
+		if !isUnder || hidden || o.size <= 0 || !datafile.IsServed(rules, relative) {
 			continue
 		}
 		name, ok := source.LocalName(relative)
