@@ -169,3 +169,24 @@ func TestTextFilesAndIcebergTablesOnS3(t *testing.T) {
 	s.query(t, "FROM a").wantRows(`[[1,"x"]]`)
 	s.query(t, "FROM ice").wantError("IOException", "Iceberg")
 }
+
+func TestAListingOfAPrefixSaysWhatIsNotServed(t *testing.T) {
+	t.Parallel()
+	r := fakeRemote(t)
+	for _, key := range []string{"sales.csv", "README.txt", "logo.png", ".secret.txt", "node_modules/a.zip", "named.txt", "ice/metadata/v1.metadata.json", "ice/metadata/snap-1.avro"} {
+		r.put(t, "p/"+key, "n\n1\n")
+	}
+	s := r.start(t, everyCall, r.URL("p/"), r.URL("p/named.txt"))
+	s.call(t, "list_tables", nil).wantSuccess().wantField("notice", "")
+	s.call(t, "list_tables", nil).wantSuccess()
+	r.put(t, "p/sub/old.xls", "x")
+	for _, tool := range []string{"list_tables", "search_catalog", "list_tables"} {
+		wantContains(t, s.call(t, tool, nil).wantSuccess().field("notice"), "(sub/old.xls): save as .xlsx")
+	}
+	s.query(t, "FROM sales").wantRows(`[[1]]`).wantField("notice", "")
+	must(t, r.Delete("p/sub/old.xls"))
+	s.call(t, "list_tables", nil).wantSuccess().wantField("notice", "")
+
+	r.put(t, "q/all.zip", "x")
+	r.start(t, r.URL("q/")).call(t, "list_tables", nil).wantError("FileNotFoundError", "(all.zip): unpack")
+}

@@ -53,7 +53,7 @@ func Start(options Options) (*Backend, error) {
 		if err != nil {
 			return nil, err
 		}
-		mirror, err := cache.Serve(&sources[i], s3.Options{CheckEvery: options.CheckEvery, InitSQL: options.Engine.InitSQL, Rules: options.Engine.FileRules})
+		mirror, err := cache.Serve(&sources[i], s3.Options{CheckEvery: options.CheckEvery, InitSQL: options.Engine.InitSQL, Rules: options.Engine.FileRules, Sources: options.Engine.Sources})
 		if err != nil {
 			return nil, err
 		}

@@ -51,12 +51,15 @@ func (s *session) Export(ctx context.Context, export engine.Export) (engine.File
 	return a.File, err
 }
 
-func (s *session) Catalog(ctx context.Context, r engine.CatalogRequest) (*engine.Catalog, error) {
-	a, err := s.serve(ctx, "", request{Catalog: &r})
-	if err == nil {
-		s.backend.mirrors.ShowURLs(a.Catalog)
-	}
-	return a.Catalog, err
+func (s *session) Catalog(ctx context.Context, r engine.CatalogRequest) (catalog *engine.Catalog, err error) {
+	err = s.backend.mirrors.Serve(ctx, r.ReadFiles, func() (err error) {
+		catalog, err = s.backend.mirrors.Catalog(r, func(r engine.CatalogRequest) (*engine.Catalog, error) {
+			a, err := s.ask(ctx, "", request{Catalog: &r})
+			return a.Catalog, err
+		})
+		return err
+	})
+	return catalog, err
 }
 
 // Validate implements engine.Session. It does not ask S3, which would hold up the server's start.
@@ -90,7 +93,7 @@ func (s *session) chosen() datatable.Rereads {
 
 // serve is ask, with the files of any mirrors in place.
 func (s *session) serve(ctx context.Context, sql string, r request) (a answer, err error) {
-	err = s.backend.mirrors.Serve(ctx, r.Catalog != nil && r.Catalog.ReadFiles, func() (err error) {
+	err = s.backend.mirrors.Serve(ctx, false, func() (err error) {
 		a, err = s.ask(ctx, sql, r)
 		return err
 	})

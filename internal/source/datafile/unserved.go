@@ -64,16 +64,36 @@ func (s stranger) kind() *strangerKind {
 func (s *Scanner) Unserved(servedElsewhere func(path string) bool) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return nameStrangers(s.root, s.unserved, slices.Collect(maps.Values(s.files)), s.logged, servedElsewhere)
+}
+
+// UnservedAmong is Unserved for files that are known only by their paths under root.
+func UnservedAmong(root string, served, others []string) string {
+	var files []*file
+	for _, path := range served {
+		files = append(files, &file{path: path, format: formatOf(filepath.Base(path))})
+	}
+	var strangers []stranger
+	for _, path := range others {
+		folders := strings.Split(displayPath(root, filepath.Dir(path)), "/")
+		if !slices.ContainsFunc(folders, func(name string) bool { return slices.Contains(toolFolders, name) }) {
+			strangers = append(strangers, stranger{path: path})
+		}
+	}
+	return nameStrangers(root, strangers, files, nil, func(string) bool { return false })
+}
+
+func nameStrangers(root string, strangers []stranger, files []*file, logged lakes, servedElsewhere func(path string) bool) string {
 	names, others := map[*strangerKind][]string{}, map[string]bool{}
-	allLakes := s.logged.withIceberg(s.root, slices.Collect(maps.Values(s.files)))
-	for _, one := range s.unserved {
+	allLakes := logged.withIceberg(root, files)
+	for _, one := range strangers {
 		folder := filepath.Dir(one.path)
 		isManifest := filepath.Base(folder) == "metadata" && allLakes[filepath.Dir(folder)] == iceberg
 		switch k := one.kind(); {
 		case isManifest, servedElsewhere(one.path):
 		case k != nil:
-			names[k] = append(names[k], displayPath(s.root, one.path))
-		case len(s.files) == 0:
+			names[k] = append(names[k], displayPath(root, one.path))
+		case len(files) == 0:
 			others[cmp.Or(strings.ToLower(filepath.Ext(one.path)), "no extension")] = true
 		}
 	}

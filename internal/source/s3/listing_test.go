@@ -20,7 +20,7 @@ func TestAnyKeysCanBeLaidOutInsideTheMirror(t *testing.T) {
 		for _, parts := range rapid.SliceOfN(rapid.SliceOfN(part, 1, 4), 0, 12).Draw(r, "keys") {
 			objects = append(objects, object{key: "p/" + strings.Join(parts, "/"), size: 1})
 		}
-		found := layOut(source.S3{Bucket: "bucket", Key: "p/"}, root, objects, nil)
+		found := layOut(source.S3{Bucket: "bucket", Key: "p/"}, root, objects, Options{})
 		if found.objects[filepath.Join(root, "plain.csv")] != objects[0] {
 			r.Fatal("a plain key is missing")
 		}

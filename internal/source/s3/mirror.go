@@ -38,6 +38,8 @@ type Mirror struct {
 	store   *store
 	entries map[string]*entry
 	notice  string
+	// unserved says what else a prefix holds.
+	unserved string
 	// checked is when the entries were last found to be current, or zero.
 	checked time.Time
 	check   *job
@@ -53,6 +55,8 @@ type Options struct {
 	InitSQL string
 	// Rules can make a table of a text file.
 	Rules []datafile.Rule
+	// Sources are all that are served together. A prefix does not call their objects unserved.
+	Sources []source.Source
 }
 
 // entry is one version of one file.
@@ -160,7 +164,7 @@ func (m *Mirror) synchronize(j *job) (err error) {
 		return err
 	}
 	m.mu.Lock()
-	m.store, m.notice = s, found.notice
+	m.store, m.notice, m.unserved = s, found.notice, found.unserved
 	same := maps.EqualFunc(m.entries, found.objects, func(e *entry, o object) bool { return e.object == o })
 	m.mu.Unlock()
 	switch {
@@ -258,6 +262,8 @@ type listing struct {
 	objects map[string]object
 	// notice tells of anything that may be missing from them.
 	notice string
+	// unserved names the objects of a prefix that are no data files.
+	unserved string
 }
 
 func (m *Mirror) list(ctx context.Context, s *store) (listing, error) {
@@ -266,10 +272,10 @@ func (m *Mirror) list(ctx context.Context, s *store) (listing, error) {
 		if err != nil {
 			return listing{}, err
 		}
-		found := layOut(m.location, m.path, objects, m.options.Rules)
+		found := layOut(m.location, m.path, objects, m.options)
 		if len(found.objects) == 0 {
 			return found, engine.Errorf(engine.FileNotFoundError, "There are no data files under %s.", m.location).
-				WithHint("A prefix serves Parquet, CSV, JSON and Excel files. A DuckDB file needs its own URL, with an extension.")
+				WithHint("%s", strings.TrimSpace("A prefix serves Parquet, CSV, JSON and Excel files. A DuckDB file needs its own URL, with an extension. "+found.unserved))
 		}
 		return found, nil
 	}
@@ -305,14 +311,21 @@ func (m *Mirror) addLogs(ctx context.Context, s *store, found *listing) error {
 }
 
 // layOut gives a prefix's data files their paths under root.
-func layOut(prefix source.S3, root string, objects []object, rules []datafile.Rule) listing {
+func layOut(prefix source.S3, root string, objects []object, options Options) listing {
 	found := listing{objects: map[string]object{}}
-	var leftOut []string
+	var leftOut, others []string
 	folders := map[string]bool{}
 	for _, o := range objects {
 		relative, isUnder := strings.CutPrefix(o.key, prefix.Key)
 		hidden := strings.Contains("/"+relative, "/.") // which covers ".." too
-		if !isUnder || hidden || o.size <= 0 || !datafile.IsServed(rules, relative) {
+		if !isUnder || hidden || o.size <= 0 {
+			continue
+		}
+		if !datafile.IsServed(options.Rules, relative) {
+			url := source.S3{Bucket: prefix.Bucket, Key: o.key}.String()
+			if !slices.ContainsFunc(options.Sources, func(s source.Source) bool { return s.URL == url }) {
+				others = append(others, filepath.Join(root, relative))
+			}
 			continue
 		}
 		name, ok := source.LocalName(relative)
@@ -331,6 +344,7 @@ func layOut(prefix source.S3, root string, objects []object, rules []datafile.Ru
 			delete(found.objects, folder)
 		}
 	}
+	found.unserved = datafile.UnservedAmong(root, slices.Collect(maps.Keys(found.objects)), others)
 	if len(leftOut) > 0 {
 		found.notice = fmt.Sprintf("%d of the data files under %s are left out, as their keys cannot be paths, such as %.100q.", len(leftOut), prefix, slices.Min(leftOut))
 	}

@@ -5,6 +5,7 @@ package s3
 import (
 	"context"
 	"errors"
+	"hash/crc32"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -92,8 +93,35 @@ func (all Mirrors) hold(ctx context.Context, glance bool, ask func() error) erro
 	return nil
 }
 
-// ShowURLs puts URLs in the place of the mirrors' paths.
-func (all Mirrors) ShowURLs(catalog *engine.Catalog) {
+// Catalog asks the worker, and adds what that does not know: the URLs, and the objects that
+// are not served. A change in those alone must give another version too, so each is offset by their hash.
+func (all Mirrors) Catalog(r engine.CatalogRequest, ask func(engine.CatalogRequest) (*engine.Catalog, error)) (*engine.Catalog, error) {
+	unserved, offset := map[string]string{}, engine.Version(0)
+	for _, m := range all {
+		m.mu.Lock()
+		unserved[m.database] = m.unserved
+		m.mu.Unlock()
+		offset += engine.Version(crc32.ChecksumIEEE([]byte(unserved[m.database]))) << 32
+	}
+	r.Known, r.Shared = r.Known-offset, slices.Clone(r.Shared)
+	for i := range r.Shared {
+		r.Shared[i] -= offset
+	}
+	catalog, err := ask(r)
+	if err != nil {
+		return nil, err
+	}
+	if catalog.Version != 0 {
+		catalog.Version += offset
+	}
+	for i, database := range catalog.Databases {
+		catalog.Databases[i].Unserved += unserved[database.Name]
+	}
+	all.showURLs(catalog)
+	return catalog, nil
+}
+
+func (all Mirrors) showURLs(catalog *engine.Catalog) {
 	for _, m := range all {
 		for _, table := range catalog.Relations {
 			if file := table.File; file != nil && table.Database == m.database {
