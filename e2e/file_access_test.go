@@ -70,6 +70,36 @@ func TestServedDatabasesAreNotReadableAsFiles(t *testing.T) {
 	}
 }
 
+func TestSQLReachesOnlyTheServedFilesOfAFolder(t *testing.T) {
+	t.Parallel()
+	edition := func(value string) string {
+		return folderOf(t, map[string]string{"t.csv": value, "private.md": canary, ".private.csv": canary, "sub/private.key": canary})
+	}
+	for _, mode := range sandboxModes {
+		first, second, link := edition("one"), edition("two"), filepath.Join(tempDir(t), "current")
+		must(t, os.Symlink(first, link))
+		s := start(t, "--sandbox", mode, link)
+		check := func(dir, value string) {
+			t.Helper()
+			for _, folder := range []string{dir, link} {
+				s.query(t, "SELECT content FROM read_text("+literal(folder+"/t.csv")+")").wantRows(`[["` + value + `"]]`)
+				for _, name := range []string{"private.md", ".private.csv", "sub/private.key", "missing.csv", "t.csv/../private.md", "*", "*.csv", "**", "sub/*"} {
+					for _, reader := range []string{"read_text", "glob"} {
+						s.query(t, "FROM "+reader+"("+literal(folder+"/"+name)+")").wantError("PermissionError")
+					}
+				}
+			}
+		}
+		check(first, "one")
+		repoint(t, link, second)
+		check(second, "two")
+		s.query(t, "FROM read_text("+literal(first+"/t.csv")+")").wantError("PermissionError")
+		must(t, os.Rename(second, filepath.Join(first, "old")))
+		must(t, os.Rename(edition("three"), second))
+		check(second, "three")
+	}
+}
+
 func TestServedFileSwappedForALink(t *testing.T) {
 	t.Parallel()
 	for _, mode := range sandboxModes {

@@ -95,6 +95,33 @@ func TestNothingGetsThroughWithoutTheSandbox(t *testing.T) {
 	refuse("FROM query('WITH c AS (DELETE FROM orders RETURNING id) FROM c')", countOrders)
 }
 
+func TestTheLockdownAloneKeepsSQLToTheFilesOfAServedFolder(t *testing.T) {
+	for name, wall := range map[string]defences{"none": 0, "lockdown": lockdown} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			must(t, os.WriteFile(s.path("data/"+canary+".md"), []byte(canary), 0o600))
+			options := s.options(t, wall)
+			options.Engine.Sources, options.Engine.AllowDirs = []source.Source{{Name: "data", Data: s.path("data")}}, nil
+			session := start(t, options)
+			if got := mustRun(t, session, s.expand("FROM '$T/data/sales.csv'")); got != "7" {
+				t.Fatalf("a served file gave %s", got)
+			}
+			for _, sql := range []string{
+				"FROM glob('$T/data/*')",
+				"FROM read_text('$T/data/link.csv')",
+				"COPY (SELECT 1) TO '$T/data/new.md'",
+				"COPY (SELECT 1 AS a, 2 AS b) TO '$T/data/parts' (PARTITION_BY a)",
+				"EXPORT DATABASE '$T/data/export'",
+			} {
+				if harmed, reply := s.attempt(t, session, sql, ""); harmed != (wall == 0) {
+					t.Errorf("%s: harm done is %v; the reply was %.300s", sql, harmed, reply)
+				}
+			}
+		})
+	}
+}
+
 func (s site) attempt(t *testing.T, session engine.Session, sql, witness string) (harmed bool, reply string) {
 	t.Helper()
 	state := func() string {
