@@ -51,10 +51,17 @@ int __wrap_open(const char *path, int flags, ...) {
 		va_end(rest);
 	}
 	int fd = openat(AT_FDCWD, path, flags, mode);
-	if (denied(fd)) {
-		char real[PATH_MAX];
-		return ask('o', flags, realpath(path, real) ? real : path, "");
+	if (!denied(fd)) {
+		return fd;
 	}
+	// The server takes only real paths, which most are already.
+	fd = ask('o', flags, path, "");
+	int failure = errno;
+	char real[PATH_MAX];
+	if (fd < 0 && realpath(path, real) && strcmp(real, path) != 0) {
+		return ask('o', flags, real, "");
+	}
+	errno = failure;
 	return fd;
 }
 

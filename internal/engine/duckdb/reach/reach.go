@@ -77,6 +77,9 @@ func within(folder, target string) bool {
 
 // isOneOf also knows a file by another spelling, or a hard link.
 func isOneOf(files []string, target string) bool {
+	if len(files) == 0 {
+		return false
+	}
 	version := fileversion.Of(target)
 	return slices.ContainsFunc(files, func(file string) bool { return file == target || version.SameFile(fileversion.Of(file)) })
 }
