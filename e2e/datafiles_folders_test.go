@@ -50,6 +50,65 @@ func TestAKeyThatIsAlsoAColumnLosesNoValue(t *testing.T) {
 	s.query(t, "FROM uneven ORDER BY n").wantRows(`[[1,1,null],[2,2,"x"]]`)
 }
 
+func TestAKeyIsCheckedAgainstEveryRowOfItsColumn(t *testing.T) {
+	t.Parallel()
+	dir := parquetFolder(t, map[string]string{
+		"nulls/k=1/p.parquet": "SELECT unnest([1, NULL]) AS k", "range/k=1/p.parquet": "SELECT unnest([1, 2]) AS k",
+		"other/k=1/p.parquet": "SELECT 1 AS k", "other/k=2/p.parquet": "SELECT 3 AS k",
+		"day/k=2026-01-31/p.parquet": "SELECT DATE '2026-01-30' AS k", "word/k=a/p.parquet": "SELECT 'A' AS k",
+		"nested/k=1/p.parquet": "SELECT 2 AS k, {k: 1} AS s", "groups/k=1/p.parquet": "SELECT 1",
+		"sure/d=2026-01-31/month=01/s=a%20b/p.parquet": "SELECT DATE '2026-01-31' AS d, 1 AS month, 'a b' AS s",
+		"sure/d=1969-12-31/month=-2/s=c/p.parquet":     "SELECT DATE '1969-12-31' AS d, -2 AS month, 'c' AS s",
+	})
+	runDirectly(t, ":memory:", "COPY (SELECT if(range // 2048 = 1, 2, 1) AS k FROM range(6144)) TO "+literal(filepath.Join(dir, "groups/k=1/p.parquet"))+" (ROW_GROUP_SIZE 2048)")
+	// Its first page is spoilt, so only its statistics can show that it repeats the keys.
+	path := filepath.Join(dir, "sure/d=1969-12-31/month=-2/s=c/p.parquet")
+	writeFile(t, path, "PAR1"+strings.Repeat("\xff", 16)+readFile(t, path)[20:])
+	s := start(t, dir)
+	for _, table := range []string{"nulls", "range", "other", "day", "word", "nested", "groups"} {
+		s.query(t, `SELECT bool_or(k IS DISTINCT FROM k_folder) FROM "`+table+`"`).wantRows(`[[true]]`)
+	}
+	s.query(t, "FROM sure WHERE month = 1").wantRows(`[["2026-01-31",1,"a b"]]`).wantField("notice", "")
+}
+
+func TestOddPartitionFoldersKeepTheirValues(t *testing.T) {
+	t.Parallel()
+	const one, two = "SELECT 1 AS n", "SELECT 2 AS n"
+	files := map[string]string{
+		"equals/k=YQ==/p.parquet": one, "equals/k=b/p.parquet": two,
+		"versions/v=1.1/p.parquet": one, "versions/v=1.10/p.parquet": two,
+		"twice/a=1/a=2/p.parquet": one, "twice/a=3/p.parquet": two,
+		"cased/Year=2020/p.parquet": one, "cased/year=2021/k=x/p.parquet": two,
+		"word/k=NULL/p.parquet": one, "word/k=a/p.parquet": two, "above=1/word/k=NULL/p.parquet": one,
+		"number/k=NULL/p.parquet": one, "number/k=5/p.parquet": two,
+	}
+	rows := map[string]string{
+		"equals": `[[1,"YQ=="],[2,"b"]]`, "versions": `[[1,"1.1"],[2,"1.10"]]`, "twice": `[[1,1,2],[2,3,null]]`,
+		"cased": `[[1,2020,null],[2,2021,"x"]]`, "number": `[[1,null],[2,5]]`,
+	}
+	if filepath.Separator == '/' {
+		files[`slash/k=a\b/p.parquet`], rows["slash"] = one, `[[1,"a\\b"]]`
+	}
+	s := start(t, parquetFolder(t, files))
+	for table, want := range rows {
+		s.query(t, "FROM "+table+" ORDER BY n").wantRows(want).wantField("notice", "")
+	}
+	for _, table := range []string{"word", "above_1_word"} {
+		wantContains(t, s.query(t, "FROM "+table+" WHERE n = 1").wantRows(`[[1,"NULL"]]`).field("notice"), "nullif(k, 'NULL')")
+	}
+}
+
+func TestPartsWithDifferingTypesAreNotRoundedSilently(t *testing.T) {
+	t.Parallel()
+	s := start(t, parquetFolder(t, map[string]string{
+		"t/part-0.parquet": "SELECT 16777217 AS small, 5::BIGINT AS big, TIMESTAMP '2026-01-31 10:00:00' AS moment",
+		"t/part-1.parquet": "SELECT 1.5::FLOAT AS small, 1.5::DOUBLE AS big, TIMESTAMPTZ '2026-01-31 10:00:00Z' AS moment",
+	}))
+	s.query(t, "SELECT max(small)::BIGINT FROM t").wantRows(`[[16777217]]`).wantField("notice", "")
+	wantContains(t, s.query(t, "SELECT big FROM t").field("notice"), "BIGINT", "rounded")
+	wantContains(t, s.query(t, "SELECT moment FROM t").field("notice"), "no time zone")
+}
+
 func TestPartsWithDifferingColumnsAreReadByName(t *testing.T) {
 	t.Parallel()
 	wide := "SELECT 1 AS n"

@@ -1,10 +1,18 @@
 package datafile
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
 	"unique"
+
+	"github.com/duckgate/duckgate/internal/text/sqltext"
 )
 
 // footer is what a Parquet file's metadata starts with. DuckDB would decode all
@@ -13,12 +21,21 @@ type footer struct {
 	// schema is still encoded. Files in which it is equal have the same columns.
 	schema unique.Handle[string]
 	rows   int64
+	// constants holds, for those of the wanted columns that have one value in every row, that value.
+	constants map[string]constant
+}
+
+// constant is a value as Parquet stores it, with the number of its physical type.
+type constant struct {
+	physical int64
+	encoded  string
 }
 
 var errFooter = errors.New("it does not end as a Parquet file does; it may be cut short or encrypted")
 
-// readFooter reads ever more of the metadata, until that holds the schema and the count of rows.
-func readFooter(file io.ReaderAt, size int64) (footer, error) {
+// readFooter reads ever more of the metadata, until that holds the schema, the count of rows,
+// and the statistics of any of the wanted columns, whose names are folded.
+func readFooter(file io.ReaderAt, size int64, wanted []string) (footer, error) {
 	const magic, firstRead, mostRead = "PAR1", 4 << 10, 64 << 20
 	var tail [8]byte
 	end := size - int64(len(tail))
@@ -32,124 +49,102 @@ func readFooter(file io.ReaderAt, size int64) (footer, error) {
 	if string(tail[4:]) != magic || length > end {
 		return footer{}, errFooter
 	}
-	for wanted := int64(firstRead); ; wanted *= 4 {
-		start := make([]byte, min(wanted, length))
+	for count := int64(firstRead); ; count *= 4 {
+		start := make([]byte, min(count, length))
 		if _, err := file.ReadAt(start, end-length); err != nil {
 			return footer{}, err
 		}
-		if found, ok := decodeFooter(start); ok {
+		found, ok := decodeFooter(start, wanted)
+		if ok && (found.constants != nil || count >= min(length, mostRead)) {
 			return found, nil
 		}
-		if wanted >= min(length, mostRead) {
+		if count >= min(length, mostRead) {
 			return footer{}, errFooter
 		}
 	}
 }
 
-func decodeFooter(encoded []byte) (found footer, ok bool) {
-	const schemaField, rowsField = 2, 3
-	t := thrift{rest: encoded}
+// decodeFooter leaves constants nil if it needs more of the metadata for them.
+func decodeFooter(encoded []byte, wanted []string) (found footer, ok bool) {
+	const schemaField, rowsField, groupsField = 2, 3, 4
+	t := &thrift{rest: encoded}
 	hasSchema, hasRows := false, false
 	for id, kind := t.field(0); kind != thriftStop; id, kind = t.field(id) {
-		before := t.rest
-		t.skip(kind, 0)
-		value := before[:len(before)-len(t.rest)]
-		switch id {
-		case schemaField:
-			found.schema, hasSchema = unique.Make(string(value)), true
-		case rowsField:
-			found.rows, _ = binary.Varint(value)
-			hasRows = true
+		value := t.value(kind)
+		switch {
+		case t.failed:
+		case id == schemaField:
+			found.schema, hasSchema = unique.Make(string(value.rest)), true
+		case id == rowsField:
+			found.rows, hasRows = value.integer(), true
+		case id == groupsField:
+			found.constants = constantsOf(value, wanted)
 		}
-		if hasSchema && hasRows {
-			return found, !t.failed
+		if hasSchema && hasRows && found.constants == nil && !mentions(found.schema.Value(), wanted) {
+			found.constants = noConstants
+		}
+		if hasSchema && hasRows && found.constants != nil {
+			break
 		}
 	}
-	return found, false
+	return found, hasSchema && hasRows
 }
 
-// The types of Thrift's compact protocol that Parquet's metadata uses.
-const (
-	thriftStop = iota
-	thriftTrue
-	thriftFalse
-	thriftByte
-	thriftI16
-	thriftI32
-	thriftI64
-	thriftDouble
-	thriftBinary
-	thriftList
-	thriftStruct = 12
-)
+var noConstants = map[string]constant{}
 
-// thrift steps through values in that protocol. Once it has failed, it reads zeros.
-type thrift struct {
-	rest   []byte
-	failed bool
+// mentions may err only by saying yes.
+func mentions(schema string, names []string) bool {
+	folded := sqltext.Fold(schema)
+	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(folded, name) })
 }
 
-func (t *thrift) fail() { t.rest, t.failed = nil, true }
-
-// take passes some bytes, and returns the first.
-func (t *thrift) take(count uint64) (first byte) {
-	if count > uint64(len(t.rest)) {
-		t.fail()
-	} else if count > 0 {
-		first, t.rest = t.rest[0], t.rest[count:]
-	}
-	return first
-}
-
-func (t *thrift) number() uint64 {
-	value, size := binary.Uvarint(t.rest)
-	if size <= 0 {
-		t.fail()
-		return 0
-	}
-	t.rest = t.rest[size:]
-	return value
-}
-
-// field reads the head of the field that follows the one with a given id.
-func (t *thrift) field(previous uint64) (id uint64, kind byte) {
-	head := t.take(1)
-	step, kind := uint64(head>>4), head&15
-	if step == 0 && kind != thriftStop {
-		return t.number() / 2, kind // ids are positive, which zigzag encoding doubles
-	}
-	return previous + step, kind
-}
-
-func (t *thrift) skip(kind byte, depth int) {
-	const deepest, longList = 32, 15
-	if depth > deepest {
-		t.fail()
-	}
-	switch kind {
-	case thriftTrue, thriftFalse: // the field's head holds the value
-	case thriftByte:
-		t.take(1)
-	case thriftI16, thriftI32, thriftI64:
-		t.number()
-	case thriftDouble:
-		t.take(8)
-	case thriftBinary:
-		t.take(t.number())
-	case thriftList:
-		head := t.take(1)
-		count := uint64(head >> 4)
-		if count == longList {
-			count = t.number()
+// constantsOf finds the columns whose statistics show the same one value, and no NULL, in every row group.
+func constantsOf(groups thrift, wanted []string) map[string]constant {
+	const (
+		groupChunks, chunkMetadata          = 1, 3
+		physicalType, path, statistics      = 1, 3, 12
+		nullCount, largestValue, leastValue = 3, 5, 6
+	)
+	constants, agreeing, count := map[string]constant{}, map[string]int{}, 0
+	for group := range groups.elements() {
+		count++
+		for chunk := range group.member(groupChunks).elements() {
+			metadata := chunk.member(chunkMetadata)
+			names := slices.Collect(metadata.member(path).elements())
+			if len(names) != 1 || !slices.Contains(wanted, sqltext.Fold(names[0].text())) {
+				continue
+			}
+			name, stats := sqltext.Fold(names[0].text()), metadata.member(statistics)
+			nulls, least, largest := stats.member(nullCount), stats.member(leastValue), stats.member(largestValue)
+			value := constant{metadata.member(physicalType).integer(), least.text()}
+			isConstant := !nulls.failed && nulls.integer() == 0 && !least.failed && bytes.Equal(least.rest, largest.rest)
+			if isConstant && agreeing[name] == count-1 && (count == 1 || constants[name] == value) {
+				constants[name], agreeing[name] = value, count
+			}
 		}
-		for ; count > 0 && !t.failed; count-- {
-			t.skip(max(head&15, thriftByte), depth+1) // in a list, a boolean takes a byte
-		}
-	case thriftStruct:
-		for id, kind := t.field(0); kind != thriftStop; id, kind = t.field(id) {
-			t.skip(kind, depth+1)
-		}
+	}
+	maps.DeleteFunc(constants, func(name string, _ constant) bool { return agreeing[name] != count })
+	return constants
+}
+
+// is reports whether the constant, in a column of a type, is surely what a text would be cast to.
+func (c constant) is(text, sqlType string) bool {
+	const int32Type, int64Type, bytesType = 1, 2, 6
+	var number int64
+	switch {
+	case c.physical == bytesType:
+		return sqlType == textType && c.encoded == text
+	case c.physical == int32Type && len(c.encoded) == 4:
+		number = int64(int32(binary.LittleEndian.Uint32([]byte(c.encoded))))
+	case c.physical == int64Type && len(c.encoded) == 8:
+		number = int64(binary.LittleEndian.Uint64([]byte(c.encoded)))
 	default:
-		t.fail()
+		return false
 	}
+	if sqlType == "DATE" {
+		return time.Unix(0, 0).UTC().AddDate(0, 0, int(number)).Format(time.DateOnly) == text
+	}
+	parsed, err := strconv.ParseInt(text, 10, 64)
+	isInteger := strings.HasSuffix(sqlType, "INT") || strings.HasSuffix(sqlType, "INTEGER")
+	return isInteger && err == nil && parsed == number && (number >= 0 || sqlType[0] != 'U')
 }

@@ -28,11 +28,12 @@ func (j *job) importParquet(ctx context.Context) error {
 	}
 	j.report.note("One table of %d Parquet files.", len(j.table.Files))
 	return j.createParquet(ctx, func() (string, error) {
-		all, err := j.surveyParts(ctx)
+		keys := j.partitionKeys()
+		all, err := j.surveyParts(ctx, keys)
 		if err != nil {
 			return "", err
 		}
-		return j.partitioned(ctx, all)
+		return j.partitioned(ctx, all, keys)
 	})
 }
 
@@ -55,48 +56,99 @@ func (j *job) createParquet(ctx context.Context, query func() (string, error)) (
 
 // parquetParts says how to read a folder's files as one table, without a look at each of them.
 type parquetParts struct {
-	// arguments are the first ones of read_parquet.
-	arguments string
-	columns   []parquetColumn
+	columns []parquetColumn
+	footers []footer
+	// differ says that the files do not all have the same columns.
+	differ bool
 }
 
 type parquetColumn struct{ name, sqlType string }
 
 // surveyParts counts the rows, and has DuckDB unite the columns of one file for each schema.
-func (j *job) surveyParts(ctx context.Context) (all parquetParts, err error) {
-	footers, err := j.footers(ctx)
-	if err != nil {
+func (j *job) surveyParts(ctx context.Context, keys []partitionKey) (all parquetParts, err error) {
+	var names, samples []string
+	for _, key := range keys {
+		names = append(names, sqltext.Fold(key.name))
+	}
+	if all.footers, err = j.footers(ctx, names); err != nil {
 		return all, err
 	}
-	var samples []string
 	schemas := map[unique.Handle[string]]bool{}
-	for i, found := range footers {
+	for i, found := range all.footers {
 		j.report.Rows += found.rows
 		if !schemas[found.schema] {
 			schemas[found.schema], samples = true, append(samples, j.table.Files[i])
 		}
 	}
-	described, err := j.DB.Texts(ctx, "DESCRIBE FROM read_parquet("+sqltext.List(samples)+", union_by_name = true, hive_partitioning = false)")
-	var entries []string
-	for _, row := range described {
-		all.columns = append(all.columns, parquetColumn{row[0], row[1]})
-		entries = append(entries, fmt.Sprintf("%[1]s: {name: %[1]s, type: %[2]s, default_value: NULL}", sqltext.String(row[0]), sqltext.String(row[1])))
+	all.differ = len(samples) > 1
+	if all.columns, err = j.columnsOf(ctx, samples...); err != nil || !all.differ {
+		return all, err
 	}
-	all.arguments = sqltext.List(j.table.Files)
+	return all, j.reconcileTypes(ctx, all.columns, samples)
+}
+
+func (j *job) columnsOf(ctx context.Context, files ...string) (columns []parquetColumn, err error) {
+	described, err := j.DB.Texts(ctx, "DESCRIBE FROM read_parquet("+sqltext.List(files)+", union_by_name = true, hive_partitioning = false)")
+	for _, row := range described {
+		columns = append(columns, parquetColumn{row[0], row[1]})
+	}
+	return columns, err
+}
+
+// reconcileTypes looks at the united types that can change a value of another type. DuckDB
+// unites any number and a FLOAT as a FLOAT, which keeps only seven digits.
+func (j *job) reconcileTypes(ctx context.Context, united []parquetColumn, samples []string) error {
+	const zoned = "TIMESTAMP WITH TIME ZONE"
+	risky := map[string]*parquetColumn{}
+	for i, c := range united {
+		if slices.Contains([]string{"FLOAT", "DOUBLE", zoned}, c.sqlType) {
+			risky[sqltext.Fold(c.name)] = &united[i]
+		}
+	}
+	j.report.Doubts = map[string]string{}
+	j.report.Columns = j.report.Doubts
+	for i := 0; i < len(samples) && len(risky) > 0; i++ {
+		columns, err := j.columnsOf(ctx, samples[i])
+		if err != nil {
+			return err
+		}
+		for _, own := range columns {
+			c := risky[sqltext.Fold(own.name)]
+			switch {
+			case c == nil || own.sqlType == c.sqlType || own.sqlType == "FLOAT" || own.sqlType == `"NULL"`:
+			case c.sqlType == zoned:
+				j.report.Doubts[c.name] = fmt.Sprintf("Some files have it as %s, with no time zone; those values are read in the session's.", own.sqlType)
+			case strings.HasSuffix(own.sqlType, "BIGINT") || strings.HasPrefix(own.sqlType, "DECIMAL"):
+				j.report.Doubts[c.name] = fmt.Sprintf("Some files have it as %s and others as a floating-point number, so a value of more than 15 digits is rounded.", own.sqlType)
+				c.sqlType = "DOUBLE"
+			default:
+				c.sqlType = "DOUBLE"
+			}
+		}
+	}
+	return nil
+}
+
+// readParts returns a query of some of the table's files, given more options of read_parquet.
+func (j *job) readParts(all parquetParts, files []string, options string) string {
+	list := sqltext.List(files)
 	if j.table.IsView() {
 		// Each query binds this anew. One string binds much faster than many, and
 		// DuckDB does not look for a file that is given as a struct until it reads it.
-		paths := sqltext.String(strings.Join(j.table.Files, "*"))
-		all.arguments = "system.main.list_transform(system.main.string_split(" + paths + ", '*'), lambda path: {filename: path})"
+		list = "system.main.list_transform(system.main.string_split(" + sqltext.String(strings.Join(files, "*")) + ", '*'), lambda path: {filename: path})"
 	}
-	if len(samples) > 1 { // union_by_name would open every file for each query
-		all.arguments += ", schema = MAP {" + strings.Join(entries, ", ") + "}"
+	if all.differ { // union_by_name would open every file for each query
+		var entries []string
+		for _, c := range all.columns {
+			entries = append(entries, fmt.Sprintf("%[1]s: {name: %[1]s, type: %[2]s, default_value: NULL}", sqltext.String(c.name), sqltext.String(c.sqlType)))
+		}
+		options += ", schema = MAP {" + strings.Join(entries, ", ") + "}"
 	}
-	return all, err
+	return "FROM read_parquet(" + list + ", " + options + ")"
 }
 
 // footers reads several at once, since most of the time goes in waiting for a file to open.
-func (j *job) footers(ctx context.Context) ([]footer, error) {
+func (j *job) footers(ctx context.Context, wanted []string) ([]footer, error) {
 	const readers = 4
 	files := j.table.Files
 	footers := make([]footer, len(files))
@@ -104,7 +156,7 @@ func (j *job) footers(ctx context.Context) ([]footer, error) {
 	for first := range readers {
 		group.Go(func() (err error) {
 			for i := first; i < len(files) && ctx.Err() == nil; i += readers {
-				if footers[i], err = j.footerOf(files[i]); err != nil {
+				if footers[i], err = j.footerOf(files[i], wanted); err != nil {
 					return fmt.Errorf("%s: %w", displayPath(j.table.folder, files[i]), err)
 				}
 			}
@@ -114,11 +166,11 @@ func (j *job) footers(ctx context.Context) ([]footer, error) {
 	return footers, group.Wait()
 }
 
-func (j *job) footerOf(path string) (footer, error) {
+func (j *job) footerOf(path string, wanted []string) (footer, error) {
 	file, err := j.open(path)
 	if err != nil {
 		return footer{}, err
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	return readFooter(file, j.table.Versions[path].Size)
+	return readFooter(file, j.table.Versions[path].Size, wanted)
 }

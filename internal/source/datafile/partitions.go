@@ -1,9 +1,10 @@
 package datafile
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,18 +24,25 @@ const (
 // partitionKey is a key of the key=value folders below a table's own.
 type partitionKey struct {
 	name, sqlType string
-	// files counts those that lie under such a folder.
-	files int
+	// spellings holds its name in the other letter cases that folders use.
+	spellings []string
+	// repeat counts the folders with the same key above its own.
+	repeat int
+	// texts holds its value in each file's path, still encoded, or hiveNull.
+	texts []string
+	// isRegular says that each file has it, written in a way that DuckDB understands.
+	isRegular bool
 }
+
+// withPaths are the options that give read_parquet the column that keyValue reads.
+var withPaths = "hive_partitioning = false, filename = " + sqltext.String(pathColumn)
 
 // partitioned returns the query of a folder's table: the files' columns, and then the keys.
 // DuckDB applies a filter on a key to the list of files, and opens only those that pass.
-func (j *job) partitioned(ctx context.Context, all parquetParts) (string, error) {
-	keys := j.partitionKeys()
+func (j *job) partitioned(ctx context.Context, all parquetParts, keys []partitionKey) (string, error) {
 	if len(keys) == 0 {
-		return "FROM read_parquet(" + all.arguments + ", hive_partitioning = false)", nil
+		return j.readParts(all, j.table.Files, "hive_partitioning = false"), nil
 	}
-	from := "FROM read_parquet(" + all.arguments + ", hive_partitioning = false, filename = " + sqltext.String(pathColumn) + ")"
 	var outputs, types []string
 	taken := map[string]bool{}
 	for _, c := range all.columns {
@@ -45,7 +53,7 @@ func (j *job) partitioned(ctx context.Context, all parquetParts) (string, error)
 	ownWillDo := !strings.Contains(j.table.folder, "=") && j.table.IsView()
 	for _, key := range keys {
 		at := slices.IndexFunc(all.columns, func(c parquetColumn) bool { return sqltext.SameName(c.name, key.name) })
-		repeats, err := j.repeatsColumn(ctx, key, all.columns, at, from)
+		repeats, err := j.repeatsColumn(ctx, key, all, at)
 		if err != nil {
 			return "", err
 		}
@@ -62,66 +70,111 @@ func (j *job) partitioned(ctx context.Context, all parquetParts) (string, error)
 		if at >= 0 && !repeats {
 			j.report.warn("The files' column %s differs from the %s= in their folders' names, which is in the column %s.", quote(all.columns[at].name), key.name, quote(name))
 		}
-		ownWillDo = ownWillDo && name == key.name && key.files == len(j.table.Files)
+		if at < 0 && key.sqlType == textType && slices.Contains(key.texts, "NULL") {
+			j.report.warn("The folder %s=NULL gives the text 'NULL'. If it means no value, use nullif(%s, 'NULL').", key.name, sqltext.NameIfNeeded(name))
+		}
+		ownWillDo = ownWillDo && name == key.name && key.isRegular
 		types = append(types, sqltext.String(key.name)+": "+sqltext.String(key.sqlType))
 	}
 	if ownWillDo {
-		return "FROM read_parquet(" + all.arguments + ", hive_partitioning = true, hive_types_autocast = false, hive_types = {" + strings.Join(types, ", ") + "})", nil
+		return j.readParts(all, j.table.Files, "hive_partitioning = true, hive_types_autocast = false, hive_types = {"+strings.Join(types, ", ")+"}"), nil
 	}
-	return "SELECT " + strings.Join(outputs, ", ") + " " + from, nil
+	return "SELECT " + strings.Join(outputs, ", ") + " " + j.readParts(all, j.table.Files, withPaths), nil
 }
 
 // repeatsColumn reports whether every row holds its folder's value in the column at a position, which may be -1.
-func (j *job) repeatsColumn(ctx context.Context, key partitionKey, columns []parquetColumn, at int, from string) (bool, error) {
+// It reads only the files whose statistics leave that open.
+func (j *job) repeatsColumn(ctx context.Context, key partitionKey, all parquetParts, at int) (bool, error) {
 	if at < 0 {
 		return false, nil
 	}
-	typed := j.keyValue(partitionKey{name: key.name, sqlType: columns[at].sqlType}, "TRY_CAST")
+	own, typed := all.columns[at], key
+	typed.sqlType = own.sqlType
+	var unsure []string
+	for i, found := range all.footers {
+		text, err := url.PathUnescape(key.texts[i])
+		if err != nil || text == hiveNull || !found.constants[sqltext.Fold(key.name)].is(text, own.sqlType) {
+			unsure = append(unsure, j.table.Files[i])
+		}
+	}
+	if len(unsure) == 0 {
+		return true, nil
+	}
 	differing, err := j.DB.Texts(ctx, fmt.Sprintf("SELECT 1 %s WHERE %s IS DISTINCT FROM %s OR (%[3]s IS NULL AND %s IS NOT NULL) LIMIT 1",
-		from, sqltext.Name(columns[at].name), typed, j.keyValue(key, "CAST")))
+		j.readParts(all, unsure, withPaths), sqltext.Name(own.name), j.keyValue(typed, "TRY_CAST"), j.keyValue(key, "CAST")))
 	return len(differing) == 0, err
 }
 
 // keyValue returns SQL that takes a key's value from the part of a file's path below the table's folder.
 func (j *job) keyValue(key partitionKey, cast string) string {
 	below := fmt.Sprintf("system.main.parse_dirpath(%s, 'system')[%d:]", sqltext.Name(pathColumn), utf8.RuneCountInString(j.table.folder)+1)
-	text := fmt.Sprintf("system.main.string_split(system.main.string_split(%s, %s)[2], %s)[1]", below, sqltext.String(pathSeparator+key.name+"="), sqltext.String(pathSeparator))
-	nulls := []string{"NULL", hiveNull}
+	start := func(name string) string { return sqltext.String(pathSeparator + name + "=") }
+	for _, spelling := range key.spellings {
+		below = fmt.Sprintf("system.main.replace(%s, %s, %s)", below, start(spelling), start(key.name))
+	}
+	text := fmt.Sprintf("system.main.string_split(system.main.string_split(%s, %s)[%d], %s)[1]", below, start(key.name), key.repeat+2, sqltext.String(pathSeparator))
+	nulls := []string{hiveNull}
 	if key.sqlType != textType {
-		nulls = append(nulls, "")
+		nulls = append(nulls, "NULL", "")
 	}
 	return fmt.Sprintf("%s(CASE WHEN NOT system.main.list_contains(%s, %s) THEN system.main.url_decode(%[3]s) END AS %s)", cast, sqltext.List(nulls), text, key.sqlType)
 }
 
-// partitionKeys types the keys itself, as DuckDB would read zip=00501 as a number.
+// partitionKeys finds the keys, in the order of their names.
 func (j *job) partitionKeys() (keys []partitionKey) {
-	columns, files := map[string]*column{}, map[string]int{}
-	for _, path := range j.table.Files {
+	var files []int // counts, for each key, those that have it in a regular way
+	for i, path := range j.table.Files {
+		var above []string
 		for folder := range strings.SplitSeq(strings.TrimPrefix(filepath.Dir(path), j.table.folder), pathSeparator) {
-			key, text, ok := strings.Cut(folder, "=")
+			name, text, ok := strings.Cut(folder, "=")
 			if !ok {
 				continue
 			}
-			if columns[key] == nil {
-				columns[key] = newColumn(key)
+			repeat := 0
+			for _, other := range above {
+				if sqltext.SameName(other, name) {
+					repeat++
+				}
 			}
-			files[key]++
-			if text == "NULL" || text == hiveNull {
-				continue
+			above = append(above, name)
+			at := slices.IndexFunc(keys, func(key partitionKey) bool { return key.repeat == repeat && sqltext.SameName(key.name, name) })
+			if at < 0 {
+				at, files = len(keys), append(files, 0)
+				keys = append(keys, partitionKey{name: name, repeat: repeat, texts: slices.Repeat([]string{hiveNull}, len(j.table.Files))})
 			}
-			if len(text) == 2 && text[0] == '0' && allDigits(text) && slices.Contains([]string{"month", "day", "hour"}, strings.ToLower(key)) {
-				text = text[1:]
+			key := &keys[at]
+			if name != key.name && !slices.Contains(key.spellings, name) {
+				key.spellings = append(key.spellings, name)
 			}
-			columns[key].observe(text, 0)
+			key.texts[i] = text
+			if name == key.name && !strings.ContainsAny(folder, "\\\n") && !strings.Contains(text, "=") {
+				files[at]++
+			}
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(columns)) {
-		c := columns[key]
-		c.decide(habits{})
-		if c.chosen != nil && (c.chosen.respelled.cell != "" || c.missing > 0) { // DuckDB's own cast would not do
-			c.sqlType = textType
-		}
-		keys = append(keys, partitionKey{key, c.sqlType, files[key]})
+	for i := range keys {
+		keys[i].sqlType, keys[i].isRegular = keys[i].typeOfTexts(), files[i] == len(j.table.Files)
 	}
+	slices.SortFunc(keys, func(a, b partitionKey) int { return cmp.Or(cmp.Compare(a.name, b.name), a.repeat-b.repeat) })
 	return keys
+}
+
+// typeOfTexts is not left to DuckDB, which would read zip=00501 as a number.
+func (key partitionKey) typeOfTexts() string {
+	c := newColumn(key.name)
+	isPadded := slices.Contains([]string{"month", "day", "hour"}, strings.ToLower(key.name))
+	for _, text := range key.texts {
+		if isPadded && len(text) == 2 && text[0] == '0' && allDigits(text) {
+			text = text[1:]
+		}
+		if text != "NULL" && text != hiveNull {
+			c.observe(text, 0)
+		}
+	}
+	c.decide(habits{})
+	// DuckDB's own cast would not do, or would make one number of v=1.1 and v=1.10.
+	if c.chosen != nil && (c.chosen.respelled.cell != "" || c.missing > 0 || c.doubt != "") {
+		return textType
+	}
+	return c.sqlType
 }

@@ -283,7 +283,7 @@ func columnNamed(columns []*column, name string, likely int) *column {
 func (j *job) importParquetStack(ctx context.Context) error {
 	headings := map[unique.Handle[string]]string{}
 	members, err := j.chooseMembers(ctx, func(m *member) error {
-		found, err := j.footerOf(m.table.Files[0])
+		found, err := j.footerOf(m.table.Files[0], nil)
 		if err == nil && headings[found.schema] == "" {
 			var names [][]string
 			names, err = j.DB.Texts(ctx, "SELECT column_name FROM (DESCRIBE FROM read_parquet("+sqltext.List(m.table.Files)+", hive_partitioning = false))")
@@ -302,9 +302,9 @@ func (j *job) importParquetStack(ctx context.Context) error {
 		j.table.Files = append(j.table.Files, m.table.Files[0])
 	}
 	return j.createParquet(ctx, func() (string, error) {
-		all, err := j.surveyParts(ctx)
+		all, err := j.surveyParts(ctx, nil)
 		folder := strings.TrimSuffix(members[0].table.relative, filepath.Base(j.table.Files[0]))
-		return fmt.Sprintf("SELECT * EXCLUDE (%[1]s), %[2]s || system.main.parse_filename(%[1]s, 'system') AS %[3]s FROM read_parquet(%[4]s, hive_partitioning = false, filename = %[5]s)",
-			sqltext.Name(pathColumn), sqltext.String(folder), sqltext.Name(sourceColumn(strings.Split(members[0].heading, "\x00"))), all.arguments, sqltext.String(pathColumn)), err
+		return fmt.Sprintf("SELECT * EXCLUDE (%[1]s), %[2]s || system.main.parse_filename(%[1]s, 'system') AS %[3]s %[4]s",
+			sqltext.Name(pathColumn), sqltext.String(folder), sqltext.Name(sourceColumn(strings.Split(members[0].heading, "\x00"))), j.readParts(all, j.table.Files, withPaths)), err
 	})
 }

@@ -49,7 +49,7 @@ func (s *Scanner) readTree() (*node, error) {
 	} else if info.Mode().IsRegular() && info.Name()[0] != '.' && IsDataSource(info.Name()) {
 		top.role = isData
 	}
-	if err := s.read(top); err != nil {
+	if err := s.readNode(top); err != nil {
 		return nil, err
 	}
 	var entries atomic.Int64
@@ -64,7 +64,7 @@ func (s *Scanner) readTree() (*node, error) {
 		level = next
 		inParallel(level, func(n *node) {
 			if entries.Load() <= maxEntries {
-				_ = s.read(n) // a subfolder may have gone, or be one that this user may not list
+				_ = s.readNode(n) // a subfolder may have gone, or be one that this user may not list
 				entries.Add(int64(len(n.children)))
 			}
 		})
@@ -75,8 +75,8 @@ func (s *Scanner) readTree() (*node, error) {
 	return top, nil
 }
 
-// read takes a folder's version before it lists it, so that no change in between goes unseen.
-func (s *Scanner) read(n *node) error {
+// readNode takes a folder's version before it lists it, so that no change in between goes unseen.
+func (s *Scanner) readNode(n *node) error {
 	if n.role == isData {
 		n.version = s.versionOf(n.path)
 	}
