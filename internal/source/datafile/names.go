@@ -21,7 +21,7 @@ var partName = regexp.MustCompile(`^part[-.]\d`)
 // tablesOf turns files, in the order of their paths, into named tables.
 func tablesOf(root, rootName string, files []*file, logged lakes) []Table {
 	allLakes := logged.withIceberg(root, files)
-	var tables []Table
+	tables := make([]Table, 0, len(files))
 	folders := map[string]int{}
 	for _, f := range files {
 		lake, refusal := allLakes.holding(root, f)
@@ -80,7 +80,7 @@ func plainName(text string) string {
 }
 
 func separate(tables []Table, suffix func(Table) string) {
-	uses := map[string]int{}
+	uses := make(map[string]int, len(tables))
 	for _, t := range tables {
 		uses[t.Name]++
 	}

@@ -234,7 +234,11 @@ func (t *table) isStill(next *table) bool {
 }
 
 func (d *Tables) publishFiles() {
-	files := datafile.Versions{}
+	count := 0
+	for _, f := range d.sources {
+		count += len(f.tables)
+	}
+	files := make(datafile.Versions, count)
 	for _, f := range d.sources {
 		for _, t := range f.tables {
 			if !t.Unfetched { // SQL would read a stand-in as an empty file
