@@ -78,6 +78,9 @@ func (x *execution) noteViews(ctx context.Context, statement check.Statement) er
 		if last := names[i][len(names[i])-1]; !seen[last] {
 			seen[last], x.behind = true, append(x.behind, last)
 			for _, definition := range r.definitions.ByName[last] {
+				if x.engine.data.IsSource(definition.Database) {
+					continue // a Parquet table's own view may name every column
+				}
 				names = append(names, definition.Names...)
 				if definition.HasAliases {
 					x.behind = append(x.behind, datatable.RenamesColumns)

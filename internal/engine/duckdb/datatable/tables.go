@@ -302,6 +302,11 @@ func (d *Tables) called(name string) (found []*table) {
 	return found
 }
 
+// IsSource reports whether a database is that of a data source.
+func (d *Tables) IsSource(database string) bool {
+	return slices.ContainsFunc(d.sources, func(f *folder) bool { return sqltext.SameName(f.database, database) })
+}
+
 // Has reports whether a source has a table of a name, read or not.
 func (d *Tables) Has(name string) bool {
 	d.mu.Lock()
