@@ -21,7 +21,7 @@ var partName = regexp.MustCompile(`^part[-.]\d`)
 // tablesOf turns files, in the order of their paths, into named tables.
 func tablesOf(root, rootName string, files []*file, logged lakes) []Table {
 	allLakes := logged.withIceberg(root, files)
-	tables := make([]Table, 0, len(files))
+	tables := make([]Table, 0, len(files)+len(files)/8) // with room for stacks
 	folders := map[string]int{}
 	for _, f := range files {
 		lake, refusal := allLakes.holding(root, f)

@@ -241,7 +241,7 @@ func (d *Tables) publishFiles() {
 	files := make(datafile.Versions, count)
 	for _, f := range d.sources {
 		for _, t := range f.tables {
-			if !t.Unfetched { // SQL would read a stand-in as an empty file
+			if !t.Unfetched && !t.IsStack() { // SQL would read a stand-in as an empty file, and a stack's files are tables too
 				maps.Copy(files, t.Versions)
 			}
 		}
