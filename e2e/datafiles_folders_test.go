@@ -249,3 +249,12 @@ func TestAListingOfAPrefixSaysWhatIsNotServed(t *testing.T) {
 	r.put(t, "q/all.zip", "x")
 	r.start(t, r.URL("q/")).call(t, "list_tables", nil).wantError("FileNotFoundError", "(all.zip): unpack")
 }
+
+func TestDescribeLooksAtTheFirstRowsOfATableOfManyFiles(t *testing.T) {
+	t.Parallel()
+	files, part := map[string]string{}, parquetOf(t, "FROM range(500)")
+	for key := range 250 {
+		files[fmt.Sprintf("t/k=%d/p.parquet", key)] = part
+	}
+	wantContains(t, start(t, folderOf(t, files)).call(t, "describe", object{"table": "t"}).text, `"rows":125000`, "from a sample", `"sampleMax":499`)
+}

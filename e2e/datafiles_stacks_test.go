@@ -117,9 +117,11 @@ func TestParquetFilesStack(t *testing.T) {
 		"trips/green_2025-01.parquet": parquetOf(t, "SELECT 1::INTEGER AS n, 'a' AS filename"),
 		"trips/green_2025-02.parquet": parquetOf(t, "SELECT 'b' AS filename, 2.5::DOUBLE AS N"),
 		"trips/green_2025-03.parquet": parquetOf(t, "SELECT 1 AS other"),
+		"kinds_1.parquet":             parquetOf(t, "SELECT 10 AS a, true AS b"), "kinds_2.parquet": parquetOf(t, "SELECT '9' AS a, 2 AS b"),
 	}))
 	all := s.query(t, "FROM trips_green_all").wantRows(`[[1,"a","trips/green_2025-01.parquet"],[2.5,"b","trips/green_2025-02.parquet"]]`)
 	wantContains(t, all.noticeText(), "It holds 2 files", "green_2025-03.parquet (other columns)")
+	wantContains(t, s.query(t, "SELECT max(a), max(b) FROM kinds_all").noticeText(), "as INTEGER, and those values became VARCHAR", "as BOOLEAN")
 }
 
 func TestAListingShowsAStackInPlaceOfALongRun(t *testing.T) {

@@ -75,7 +75,7 @@ func ProfileOf(call Querier, table *Table, columns []engine.Column, stepTime tim
 	run := p.runOnTable
 	if table.File != nil && table.File.Sample != "" {
 		run = p.runOnSample
-	} else if table.View || call.Dialect().Sample == nil {
+	} else if table.View || table.File.HasManyParts() || call.Dialect().Sample == nil {
 		run = p.runOnFirstRows
 	}
 	if err := run(); err != nil {
@@ -106,6 +106,9 @@ func (p *profiler) runOnSample() error {
 
 // runOnFirstRows never counts to the end, since a view may have none.
 func (p *profiler) runOnFirstRows() error {
+	if p.table.File != nil {
+		p.profile.Rows = p.table.Rows
+	}
 	seen, err := p.look(fmt.Sprintf("(SELECT * FROM %s LIMIT %d)", p.table.SQL(), 2*sampleRows), true, true)
 	switch {
 	case err != nil:

@@ -97,6 +97,8 @@ type ForeignKey struct {
 type DataFile struct {
 	// Path is what replies call it, and Source the same with the absolute path.
 	Path, Source string
+	// Parts counts the files that each query must open.
+	Parts int
 	// Read says that it has been read. Problem says why it cannot be.
 	Read    bool
 	Problem string
@@ -108,6 +110,9 @@ type DataFile struct {
 	ListedAs              string
 	IsStack, TakesOptions bool
 }
+
+// HasManyParts reports whether a scan is slow for the number of files alone. Nil has none.
+func (f *DataFile) HasManyParts() bool { return f != nil && f.Parts > 200 }
 
 // The Add methods fill a catalog from the rows of an engine's own queries, in this order.
 

@@ -99,25 +99,26 @@ func (j *job) columnsOf(ctx context.Context, files ...string) (columns []parquet
 // unites any number and a FLOAT as a FLOAT, which keeps only seven digits.
 func (j *job) reconcileTypes(ctx context.Context, united []parquetColumn, samples []string) error {
 	const zoned = "TIMESTAMP WITH TIME ZONE"
-	risky := map[string]*parquetColumn{}
+	named := map[string]*parquetColumn{}
 	for i, c := range united {
-		if slices.Contains([]string{"FLOAT", "DOUBLE", zoned}, c.sqlType) {
-			risky[sqltext.Fold(c.name)] = &united[i]
-		}
+		named[sqltext.Fold(c.name)] = &united[i]
 	}
 	j.report.Doubts = map[string]string{}
 	j.report.Columns = j.report.Doubts
-	for i := 0; i < len(samples) && len(risky) > 0; i++ {
-		columns, err := j.columnsOf(ctx, samples[i])
+	for _, sample := range samples {
+		columns, err := j.columnsOf(ctx, sample)
 		if err != nil {
 			return err
 		}
 		for _, own := range columns {
-			c := risky[sqltext.Fold(own.name)]
+			c := named[sqltext.Fold(own.name)]
 			switch {
-			case c == nil || own.sqlType == c.sqlType || own.sqlType == "FLOAT" || own.sqlType == `"NULL"`:
+			case c == nil || own.sqlType == c.sqlType || own.sqlType == `"NULL"`:
+			case c.sqlType == textType || own.sqlType == "BOOLEAN":
+				j.report.Doubts[c.name] = fmt.Sprintf("Some files have it as %s, and those values became %s.", own.sqlType, c.sqlType)
 			case c.sqlType == zoned:
 				j.report.Doubts[c.name] = fmt.Sprintf("Some files have it as %s, with no time zone; those values are read in the session's.", own.sqlType)
+			case own.sqlType == "FLOAT" || (c.sqlType != "FLOAT" && c.sqlType != "DOUBLE"):
 			case strings.HasSuffix(own.sqlType, "BIGINT") || strings.HasPrefix(own.sqlType, "DECIMAL"):
 				j.report.Doubts[c.name] = fmt.Sprintf("Some files have it as %s and others as a floating-point number, so a value of more than 15 digits is rounded.", own.sqlType)
 				c.sqlType = "DOUBLE"

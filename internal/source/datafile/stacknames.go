@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Stack is the files of one folder whose names differ only in a date, a period or a part
@@ -93,9 +94,9 @@ func (n *fileName) add(run, previous string) {
 			n.pattern += fmt.Sprint(len(run))
 		}
 		n.addNumber(run)
-	case isMonthName(run):
+	case monthWords()[run] > 0:
 		n.pattern += "*"
-		n.addNumber(strconv.Itoa(monthNumbers()[fold(run)]))
+		n.addNumber(strconv.Itoa(monthWords()[run]))
 	default:
 		n.pattern, n.letters = n.pattern+run, n.letters+run+"_"
 	}
@@ -122,23 +123,21 @@ func startsWithYear(digits string) bool {
 	return len(digits) >= len("2025") && (digits[:2] == "19" || digits[:2] == "20")
 }
 
-// isMonthName takes a name in full, or as it is usually shortened.
-func isMonthName(word string) bool {
-	return word == "sept" || slices.ContainsFunc(monthNames[:], func(names string) bool {
+// monthWords holds the months' names in full, and as they are usually shortened.
+var monthWords = sync.OnceValue(func() map[string]int {
+	words := map[string]int{"sept": 9}
+	for i, names := range monthNames {
 		for name := range strings.FieldsSeq(names) {
-			if name == word || (len(word) == 3 && strings.HasPrefix(name, word)) {
-				return true
-			}
+			words[name], words[string([]rune(name)[:3])] = i+1, i+1
 		}
-		return false
-	})
-}
+	}
+	return words
+})
 
 // series is a stack in the making. Its files are places among the tables.
 type series struct {
 	fileName
-	files   []int
-	periods map[string]bool
+	files []int
 	// folderName starts the names of the folder's tables.
 	folderName, name string
 	stack            *Stack
@@ -211,10 +210,13 @@ func findSeries(tables []Table, names []fileName) (found []*series) {
 		folder, pattern, sheet string
 		format                 format
 	}
-	paths := make(map[string]bool, len(tables))
-	for _, t := range tables {
-		paths[t.relative] = true
-	}
+	paths := sync.OnceValue(func() map[string]bool {
+		all := make(map[string]bool, len(tables))
+		for _, t := range tables {
+			all[t.relative] = true
+		}
+		return all
+	})
 	groups := map[key]*series{}
 	for i, n := range names {
 		if n.period == "" || n.isCopy || isFinderCopy(tables[i].relative, paths) {
@@ -222,26 +224,25 @@ func findSeries(tables []Table, names []fileName) (found []*series) {
 		}
 		k := key{n.folder, n.pattern, n.sheet, tables[i].format}
 		if groups[k] == nil {
-			groups[k] = &series{fileName: n, periods: map[string]bool{}, folderName: plainName(n.folder)}
+			groups[k] = &series{fileName: n, folderName: plainName(n.folder)}
 			found = append(found, groups[k])
 		}
-		if s := groups[k]; !s.periods[n.period] {
-			s.files, s.periods[n.period] = append(s.files, i), true
-		}
+		groups[k].files = append(groups[k].files, i)
 	}
 	for _, s := range found {
-		slices.SortFunc(s.files, func(a, b int) int { return strings.Compare(names[a].period, names[b].period) })
+		slices.SortFunc(s.files, func(a, b int) int { return cmp.Or(strings.Compare(names[a].period, names[b].period), a-b) })
+		s.files = slices.CompactFunc(s.files, func(a, b int) bool { return names[a].period == names[b].period })
 	}
 	slices.SortStableFunc(found, func(a, b *series) int { return len(b.files) - len(a.files) })
 	return slices.DeleteFunc(found, func(s *series) bool { return len(s.files) < 2 })
 }
 
 // isFinderCopy knows "sales 2.csv" beside "sales.csv", as macOS names a copy.
-func isFinderCopy(file string, paths map[string]bool) bool {
+func isFinderCopy(file string, paths func() map[string]bool) bool {
 	ending := extension(file)
 	stem := strings.TrimSuffix(file, ending)
 	space := strings.LastIndexByte(stem, ' ')
-	return space > 0 && len(stem)-space == len(" 2") && isDigit(stem[space+1]) && paths[stem[:space]+ending]
+	return space > 0 && len(stem)-space == len(" 2") && isDigit(stem[space+1]) && paths()[stem[:space]+ending]
 }
 
 // nameSeries names each for its files' common words. Of those that would still share a name, it keeps the largest.

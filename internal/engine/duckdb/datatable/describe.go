@@ -90,6 +90,9 @@ func (t *table) standsFor() []string {
 func (t *table) describe(place engine.Place, listed *engine.Relation) *engine.Relation {
 	file := &engine.DataFile{Path: t.Display, Source: t.Source, Read: t.loaded, IsStack: t.IsStack(), TakesOptions: t.TakesOptions()}
 	r := &engine.Relation{Place: place, Name: t.Name, Rows: engine.UnknownRows, File: file}
+	if t.IsView() {
+		file.Parts = len(t.Files)
+	}
 	known := t
 	switch {
 	case t.Problem != nil:
