@@ -55,6 +55,7 @@ func run() error {
 	transcript := flag.Bool("transcript", false, "print the scripted jobs' calls and replies on stderr")
 	via := flag.String("via", viaStdio, "the `way` to reach the servers: stdio, http, or call (duckgate call)")
 	wide := flag.Bool("wide", false, "time each duckgate's tools on usual and tenfold inputs instead")
+	files := flag.Int("files", 0, "time questions about data files of so many `times` 250 MB instead")
 	trino := flag.String("trino", "", "also time each duckgate on the Trino cluster at this `address`, from .ci/trino (-only trino)")
 	flag.Parse()
 	if !slices.Contains([]string{viaStdio, viaHTTP, viaCall}, *via) {
@@ -73,6 +74,9 @@ func run() error {
 	fmt.Printf("Medians on %s/%s, %d cores.\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	if *wide {
 		return forEachDuckgate(servers, *dir, func(s server) error { return runWide(s, *dir, wanted) })
+	}
+	if *files > 0 {
+		return runFiles(servers, *dir, wanted, *files, max(int(5**scale), 1))
 	}
 	printHeader(servers)
 	for _, w := range slices.Concat(allWork(), writingWork(), exploringWork(), s3Work()) {

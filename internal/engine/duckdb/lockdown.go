@@ -43,12 +43,9 @@ func (e *Engine) lockDown(ctx context.Context, admin *conn.Conn) error {
 	}
 	e.guard.Allowed, e.guard.Spill, e.guard.Data = e.options.AllowDirs, paths.Real(e.options.SpillDir), e.data.Files
 	e.guard.Databases = func() []string { return slices.Concat(e.files.Paths(), foreign) }
-	// The buffer is a setting of each connection, so it must stay open for
-	// those made later. The statement check refuses it to callers.
-	open := append([]string{"TimeZone", "streaming_buffer_size", "max_streaming_buffer_size"}, e.setup.LocalSettings...)
-	if e.options.ReadWrite {
-		open = append(open, optimisticWrite)
-	}
+	// The buffer and optimistic writes are settings of each connection, so they must
+	// stay open for those made later. The statement check refuses them to callers.
+	open := append([]string{"TimeZone", "streaming_buffer_size", "max_streaming_buffer_size", optimisticWrite}, e.setup.LocalSettings...)
 	if e.options.HasSiblings {
 		open = append(open, "memory_limit", "max_memory")
 	}

@@ -1,10 +1,12 @@
 package duckdb
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/duckgate/duckgate/internal/engine/duckdb/capi"
+	"github.com/duckgate/duckgate/internal/source"
 )
 
 // memoryShare is an engine's part of the memory limit.
@@ -34,7 +36,18 @@ func (e *Engine) resetMemoryLimit() {
 	e.share.setting.Lock()
 	defer e.share.setting.Unlock()
 	others := e.share.others.Load()
-	if e.instance.Set(capi.Option{Name: "memory_limit", Value: bytesSetting(e.memoryLimit / (others + 1))}) == nil {
+	if e.instance.Set(capi.Option{Name: "memory_limit", Value: bytesSetting(e.limitWith(others))}) == nil {
 		e.share.fitted.Store(others)
 	}
+}
+
+// limitWith is DuckDB's own limit beside so many other engines. An import holds
+// a file's blocks outside DuckDB, whose cache would otherwise fill all of the limit.
+func (e *Engine) limitWith(others int64) int64 {
+	const importReserve = 256 << 20
+	share := e.memoryLimit / (others + 1)
+	if slices.ContainsFunc(e.options.Sources, source.Source.TakesOptions) {
+		share -= min(importReserve, share/4)
+	}
+	return share
 }

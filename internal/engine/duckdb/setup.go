@@ -104,7 +104,7 @@ func (e *Engine) limitMemory(ctx context.Context, admin *conn.Conn) error {
 		}
 		e.memoryLimit = initial / 8 * 5
 	}
-	return admin.Exec("SET memory_limit = " + sqltext.String(bytesSetting(e.memoryLimit)))
+	return admin.Exec("SET memory_limit = " + sqltext.String(bytesSetting(e.limitWith(0))))
 }
 
 func memoryLimit(ctx context.Context, c *conn.Conn) (int64, error) {
@@ -237,7 +237,7 @@ func (e *Engine) restoreLimits(ctx context.Context, c *conn.Conn) error {
 		sql += fmt.Sprintf("SET threads = %d;", e.options.Threads)
 	}
 	if e.options.MemoryLimit > 0 {
-		sql += "SET memory_limit = " + sqltext.String(bytesSetting(e.memoryLimit))
+		sql += "SET memory_limit = " + sqltext.String(bytesSetting(e.limitWith(0)))
 	} else if e.memoryLimit, err = memoryLimit(ctx, c); err != nil {
 		return err
 	}

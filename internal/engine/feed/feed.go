@@ -50,14 +50,16 @@ type Vector struct {
 	// Data holds values of a fixed size, or each list's start and length.
 	Data  []byte
 	Texts []string
-	Nulls []int
+	// TextBytes is the length of all the texts.
+	TextBytes int
+	Nulls     []int
 	// Children are a struct's fields, or the items of all the lists.
 	Children []Vector
 }
 
 // Reset empties the vector, and keeps its memory.
 func (v *Vector) Reset() {
-	v.Len, v.Data, v.Texts, v.Nulls = 0, v.Data[:0], v.Texts[:0], v.Nulls[:0]
+	v.Len, v.TextBytes, v.Data, v.Texts, v.Nulls = 0, 0, v.Data[:0], v.Texts[:0], v.Nulls[:0]
 	for i := range v.Children {
 		v.Children[i].Reset()
 	}
@@ -78,6 +80,7 @@ func (v *Vector) AddWide(low, high uint64) {
 // AddText adds text, which must be UTF-8.
 func (v *Vector) AddText(text string) {
 	v.Texts = append(v.Texts, text)
+	v.TextBytes += len(text)
 	v.Len++
 }
 
@@ -107,4 +110,14 @@ func (v *Vector) AddNull() {
 	default:
 		v.Add(0)
 	}
+}
+
+// Size is about how many bytes some vectors take in a table that is not compressed.
+func Size(vectors []Vector) (bytes int) {
+	const textOffset = 4
+	for i := range vectors {
+		v := &vectors[i]
+		bytes += len(v.Data) + len(v.Texts)*textOffset + v.TextBytes + Size(v.Children)
+	}
+	return bytes
 }

@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"reflect"
 	"strings"
@@ -53,8 +54,23 @@ func TestCSVInBlocksIsReadAsInOrder(t *testing.T) {
 			}
 			file.WriteString(strings.Join(cells, separator) + newline)
 		}
-		file.WriteString(pick(random, "", newline, "Total"+separator+"5"+separator+separator, newline+"Source: the shop"+newline))
+		file.WriteString(pick(random, "", newline, "Total"+separator+"5"+separator+separator, newline+"Source: the shop"+newline,
+			newline+"Returns"+newline+strings.Join([]string{"reason", "count"}, separator)+newline+"broken"+separator+"4"+newline+"late"+separator+"2"+newline))
 		sameInBlocks(t, db, "f.csv", file.String())
+	}
+}
+
+func TestClosingRowsNeedNoSecondReading(t *testing.T) {
+	const ending = "Total,90000\n\nSource: the shop's own books.\n"
+	content, read := "item,units\n"+strings.Repeat("a long name for an item,3\n", 30_000)+ending, 0
+	j := &job{table: Table{Bytes: int64(len(content))}, Destination: Destination{DB: twoThreads{new(int)}}}
+	err := j.loadCSV(t.Context(), func(use func(io.Reader) error) error {
+		r := strings.NewReader(content)
+		defer func() { read += len(content) - r.Len() }()
+		return use(r)
+	}, dialect{separator: ','})
+	if err != nil || read >= 2*len(content) || len(j.report.Warnings) != 1 || !strings.Contains(j.report.Warnings[0], "line 30004") {
+		t.Errorf("read %d bytes of %d: %v %q", read, len(content), err, j.report.Warnings)
 	}
 }
 

@@ -198,26 +198,32 @@ func doubleDigits(scale int) int {
 }
 
 func (t *trial) sqlType() string {
+	sqlType, _ := t.stored()
+	return sqlType
+}
+
+// stored is the type that holds all the values that fit, and how they become its bytes.
+func (t *trial) stored() (sqlType string, as storage) {
 	const moneyScale = 4
 	switch {
 	case t.family == booleans:
-		return "BOOLEAN"
+		return "BOOLEAN", asBoolean
 	case t.family == times:
-		return "TIME"
+		return "TIME", asUnits
 	case t.has(zoned):
-		return "TIMESTAMPTZ"
+		return "TIMESTAMPTZ", asUnits
 	case t.has(timed):
-		return "TIMESTAMP"
+		return "TIMESTAMP", asUnits
 	case t.family == dates:
-		return "DATE"
+		return "DATE", asDays
 	case t.has(floating) && t.whole <= 15, !t.has(floating) && t.scale > moneyScale && t.digits <= doubleDigits(t.scale):
-		return "DOUBLE"
+		return "DOUBLE", asDouble
 	case t.has(floating) || t.whole+t.scale > 38 || (t.scale == 0 && t.has(pastBigint)):
-		return textType
+		return textType, asText
 	case t.scale == 0:
-		return "BIGINT"
+		return "BIGINT", asUnits
 	case t.whole+t.scale <= 18:
-		return fmt.Sprintf("DECIMAL(18, %d)", t.scale)
+		return fmt.Sprintf("DECIMAL(18, %d)", t.scale), asDecimal
 	}
-	return fmt.Sprintf("DECIMAL(38, %d)", t.scale)
+	return fmt.Sprintf("DECIMAL(38, %d)", t.scale), asWideDecimal
 }

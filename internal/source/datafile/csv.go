@@ -116,7 +116,8 @@ func (j *job) noteDialect(d dialect) {
 }
 
 func (j *job) loadCSV(ctx context.Context, content text, d dialect) error {
-	all, l, err := j.layOut(d.rows(ctx, content), 0, func(head []row) {
+	source := &csvRows{whole: d.rows(ctx, content)}
+	all, l, err := j.layOut(source.each, 0, func(head []row) {
 		if d.hasRowNames(head) {
 			head[0].cells = slices.Insert(head[0].cells, 0, "")
 			j.report.warn("The header is one name short, so the first column was taken for row names, as R writes them.")
@@ -129,7 +130,7 @@ func (j *job) loadCSV(ctx context.Context, content text, d dialect) error {
 	g := l.grid(all)
 	g.hasSemicolons = d.separator == ';'
 	if j.isLarge() && j.opensFile && d.quoting == doubledQuotes && !d.returnsOnly {
-		g.inBlocks = d.inBlocks(l, content)
+		g.inBlocks = d.inBlocks(ctx, l, content, source, g.rows)
 	}
 	return j.load(ctx, g)
 }

@@ -1,33 +1,95 @@
 package datafile
 
 import (
+	"cmp"
+	"context"
 	"encoding/binary"
+	"errors"
 	"io"
 	"math/bits"
 	"strings"
 	"unicode"
 )
 
-// inBlocks lets several threads read a CSV file. That is only for one that keeps strictly to the rules
-// of quoting, and has nothing below its header but plain rows, with perhaps some blank lines at its end.
-func (d dialect) inBlocks(l layout, content text) partition {
+// csvRows is all the rows of a CSV file, or for a moment only some.
+type csvRows struct {
+	whole rows
+	// abridged, if it is not nil, stands in for the whole.
+	abridged rows
+}
+
+func (c *csvRows) each(visit func(row) error) error {
+	if c.abridged != nil {
+		return c.abridged(visit)
+	}
+	return c.whole(visit)
+}
+
+// inBlocks lets several threads read a CSV file. That is only for one that keeps strictly to the rules of quoting,
+// and has nothing below its header but plain rows until near its end. The table's data must be drawn from source.
+func (d dialect) inBlocks(ctx context.Context, l layout, content text, source *csvRows, data rows) partition {
+	const mostEndingBytes = 1 << 20
 	return content.inBlocks(lastRecordEnd, func(b block, visit func(row) error) func() error {
 		records := strictCSV{rest: b.text, line: b.line, separator: byte(d.separator), padded: d.padded}
-		return func() error {
-			if records.rest == "" {
+		var ending []row
+		ended := false
+		return func() (err error) {
+			if !ended {
+				rest := block{text: records.rest, line: records.line}
+				switch r, ok := records.next(); {
+				case ok && r.line < l.bodyLine:
+					return nil
+				case ok && l.isPlain(r):
+					return visit(r)
+				case !b.isLast && rest.text == "":
+					return io.EOF
+				case !b.isLast, len(rest.text) > mostEndingBytes:
+					return errIrregular
+				}
+				ended = true
+				if ending, err = d.readEnding(ctx, rest, source, data); err != nil {
+					return cmp.Or(ctx.Err(), errIrregular) // the reading in order finds the cause, and its line
+				}
+			}
+			if len(ending) == 0 {
 				return io.EOF
 			}
-			switch r, ok := records.next(); {
-			case ok && r.line < l.bodyLine:
-				return nil
-			case ok && l.isPlain(r):
-				return visit(r)
-			case ok && len(r.cells) == 0 && b.isLast && strings.Trim(records.rest, "\r\n") == "":
-				return io.EOF
-			}
-			return errIrregular
+			r := ending[0]
+			ending = ending[1:]
+			return visit(r)
 		}
 	})
+}
+
+// readEnding finds the data among what follows the plain rows, such as totals and footnotes. It has the rules for a
+// reading in order judge a file of only the first rows and the ending, as they remember nothing of the plain rows between.
+func (d dialect) readEnding(ctx context.Context, ending block, source *csvRows, data rows) (kept []row, err error) {
+	d.announced = false
+	endingRows := d.rows(ctx, func(read func(io.Reader) error) error { return read(strings.NewReader(ending.text)) })
+	source.abridged = func(visit func(row) error) error {
+		if strings.Trim(ending.text, "\r\n") == "" {
+			return nil
+		}
+		count := 0
+		err := source.whole(func(r row) error {
+			if count++; count > headRows+maxGroup || r.line >= ending.line {
+				return errEnough
+			}
+			return visit(r)
+		})
+		if !errors.Is(err, errEnough) {
+			return cmp.Or(err, errIrregular)
+		}
+		return endingRows(func(r row) error { return visit(row{r.line + ending.line - 1, r.cells}) })
+	}
+	defer func() { source.abridged = nil }()
+	err = data(func(r row) error {
+		if r.line >= ending.line {
+			kept = append(kept, r)
+		}
+		return nil
+	})
+	return kept, err
 }
 
 // lastRecordEnd finds the last line break that is outside quotation marks.
@@ -69,7 +131,7 @@ func (s *strictCSV) next() (r row, ok bool) {
 				return r, false
 			}
 		} else {
-			at = s.bareEnd(text, at)
+			at = nextMark(text, at, s.separator)
 			cell = text[start:at]
 		}
 		cells = append(cells, cell)
@@ -86,22 +148,24 @@ func (s *strictCSV) next() (r row, ok bool) {
 	return r, false
 }
 
-// bareEnd finds the next separator, quotation mark or line break. It looks at eight bytes at a time.
-func (s *strictCSV) bareEnd(text string, at int) int {
+// nextMark finds the next separator, quotation mark or line break. It looks at eight bytes at a time.
+func nextMark(text string, at int, separator byte) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; at < len(text); at++ {
 		if at+8 <= len(text) {
 			word := binary.LittleEndian.Uint64([]byte(text[at : at+8]))
-			separators := word ^ (ones * uint64(s.separator))
-			// The lowest bit that is set marks the first byte that is the separator, or comes before "#".
-			found := ((separators-ones)&^separators | (word-ones*'#')&^word) & highs
+			separators := word ^ (ones * uint64(separator))
+			// Flipping one bit puts the quotation mark below the space, with the line breaks.
+			low := word ^ (ones * ('"' ^ ' '))
+			// The lowest bit that is set marks the first byte that is the separator or one of those.
+			found := ((separators-ones)&^separators | (low-ones*'!')&^low) & highs
 			if found == 0 {
 				at += 7
 				continue
 			}
 			at += bits.TrailingZeros64(found) / 8
 		}
-		if b := text[at]; b == s.separator || b == '"' || b == '\n' || b == '\r' {
+		if b := text[at]; b == separator || b == '"' || b == '\n' || b == '\r' {
 			break
 		}
 	}
@@ -110,25 +174,27 @@ func (s *strictCSV) bareEnd(text string, at int) int {
 
 // quoted reads the value whose opening mark is at start. Its end is -1 if it is never closed.
 func (s *strictCSV) quoted(text string, start int) (cell string, end int) {
-	doubled := false
+	doubled, breaks := false, 0
 	for end = start + 1; ; end++ {
-		length := strings.IndexByte(text[end:], '"')
-		if length < 0 {
+		end = nextMark(text, end, '"')
+		switch {
+		case end == len(text):
 			return "", -1
+		case text[end] == '\n':
+			breaks++
+		case text[end] == '\r':
+		case end+1 < len(text) && text[end+1] == '"':
+			end, doubled = end+1, true
+		default:
+			cell = text[start+1 : end]
+			if doubled {
+				cell = strings.ReplaceAll(cell, `""`, `"`)
+			}
+			if breaks > 0 {
+				s.line += breaks
+				cell = strings.ReplaceAll(cell, "\r\n", "\n")
+			}
+			return cell, end + 1
 		}
-		end += length + 1
-		if end == len(text) || text[end] != '"' {
-			break
-		}
-		doubled = true
 	}
-	cell = text[start+1 : end-1]
-	if doubled {
-		cell = strings.ReplaceAll(cell, `""`, `"`)
-	}
-	if strings.IndexByte(cell, '\n') >= 0 {
-		s.line += strings.Count(cell, "\n")
-		cell = strings.ReplaceAll(cell, "\r\n", "\n")
-	}
-	return cell, end
 }

@@ -112,17 +112,26 @@ func parseDate(text string, o order, isKnown bool, v *value) bool {
 	if d.yearDigits == 2 && isKnown {
 		d.year, d.yearDigits, v.traits = 1969+(d.year+31)%100, 4, guessedCentury // as POSIX has it
 	}
-	midnight := time.Date(d.year, time.Month(d.month), d.day, 0, 0, 0, 0, time.UTC)
-	if d.day > 28 && midnight.Day() != d.day {
+	day := monthStart(d.year, d.month) + d.day - 1
+	if day >= monthStart(d.year, d.month+1) {
 		return false
 	}
 	if c != "" && (!c.skipToClock() || !c.clock(v)) {
 		return false
 	}
-	v.units += midnight.UnixMicro()
+	v.units += int64(day) * microsPerDay
 	v.set(shortYear, d.yearDigits == 2)
 	v.set(unzoned, !v.has(zoned))
 	return true
+}
+
+// monthStart counts the days from 1970 to the first of a month, which may be the 13th. It is several times as quick as time.Date.
+func monthStart(year, month int) int {
+	// Counted from March of the year -400, a leap day ends its year and nothing is negative.
+	const daysTo1970 = 865_565
+	months := uint(year+400)*12 + uint(month) - 3
+	years := months / 12
+	return int(years*365+years/4-years/100+years/400+(months%12*153+2)/5) - daysTo1970
 }
 
 func (c *cursor) dateInDigits(o order, isKnown bool, v *value) (d date, ok bool) {

@@ -161,7 +161,7 @@ func frameOf(document gjson.Result) (headings []string, all []row) {
 			}
 			fits = fits && at < len(all) && all[at].cells[0] == numberTag+key.Str
 			if fits {
-				all[at].cells = append(all[at].cells, slab.cell(cell.Raw))
+				all[at].cells = append(all[at].cells, slab.cell(cell.Raw, true))
 			}
 			at++
 			return fits

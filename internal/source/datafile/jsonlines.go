@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/tidwall/gjson"
 )
 
 // lines is a reading of a file with one object on each line, by several threads.
@@ -79,24 +77,23 @@ func (l *lines) sample(content text) (sample []row, err error) {
 }
 
 func (r *records) addLine(line string) error {
-	const maxDepth = 10_000 // that of encoding/json; gjson has none
-	c := cursor(line)
-	c.skipSpace()
-	if c == "" && strings.Trim(line, " \t\r\n") == "" {
+	s := jsonScan{text: line}
+	record := line[s.space(0):]
+	if record == "" {
 		r.count++
 		return nil
 	}
-	if c == "" || c[0] != '{' || (len(line) > maxDepth && strings.Count(line, "[")+strings.Count(line, "{") > maxDepth) || !gjson.Valid(line) {
+	if record[0] != '{' {
 		return errIrregular
 	}
-	if err := r.add(string(c)); err != nil || r.repeated.cell == "" {
+	if err := r.add(record); err != nil || r.repeated.cell == "" {
 		return err
 	}
 	return errIrregular
 }
 
 func (l *lines) open(b block, visit func(row) error) func() error {
-	r := records{count: b.line - 1, visit: visit}
+	r := records{count: b.line - 1, visit: visit, slab: slab{inPlace: true}}
 	for _, key := range l.known {
 		r.column(key)
 	}

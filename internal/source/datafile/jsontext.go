@@ -4,31 +4,36 @@ import "github.com/tidwall/gjson"
 
 // These read JSON that is known to be valid, without copying it.
 
-func (c *cursor) skipSpace() {
-	for *c != "" && (*c)[0] <= ' ' {
-		*c = (*c)[1:]
-	}
-}
-
 // nextItem moves from the start of a list or an object, or from the end of one of its items, to the next item or past its own end.
 func (c *cursor) nextItem() bool {
-	c.skipSpace()
-	mark := (*c)[0]
-	*c = (*c)[1:]
-	if mark == ']' || mark == '}' {
-		return false
+	text := string(*c)
+	at := afterSpace(text, 0)
+	if !closes(text[at]) {
+		at = afterSpace(text, at+1)
 	}
-	c.skipSpace()
-	return !c.skip(']') && !c.skip('}')
+	hasItem := !closes(text[at])
+	if !hasItem {
+		at++
+	}
+	*c = (*c)[at:]
+	return hasItem
+}
+
+func closes(mark byte) bool { return mark == ']' || mark == '}' }
+
+func afterSpace(text string, at int) int {
+	for text[at] <= ' ' {
+		at++
+	}
+	return at
 }
 
 // key reads up to the value of an object's item.
 func (c *cursor) key() string {
-	key := c.string()
-	c.skipSpace()
-	c.skip(':')
-	c.skipSpace()
-	return key
+	text := string(*c)
+	end, escaped := stringEnd(text, 0)
+	*c = (*c)[afterSpace(text, afterSpace(text, end)+1):]
+	return unquoted(text[:end], escaped)
 }
 
 // stringEnd finds the end of the string that opens at start.
@@ -45,10 +50,14 @@ func (c *cursor) string() string {
 	text := string(*c)
 	end, escaped := stringEnd(text, 0)
 	*c = (*c)[end:]
+	return unquoted(text[:end], escaped)
+}
+
+func unquoted(text string, escaped bool) string {
 	if escaped {
-		return gjson.Parse(text[:end]).Str
+		return gjson.Parse(text).Str
 	}
-	return text[1 : end-1]
+	return text[1 : len(text)-1]
 }
 
 // value reads any value as it is written.
@@ -59,23 +68,6 @@ func (c *cursor) value() string {
 }
 
 func (c *cursor) peekValue() string {
-	text, end := string(*c), 0
-	if first := text[0]; first != '"' && first != '[' && first != '{' {
-		for end < len(text) && text[end] > ' ' && text[end] != ',' && text[end] != ']' && text[end] != '}' {
-			end++
-		}
-		return text[:end]
-	}
-	for depth := 0; end == 0 || depth > 0; end++ {
-		switch text[end] {
-		case '"':
-			end, _ = stringEnd(text, end)
-			end--
-		case '[', '{':
-			depth++
-		case ']', '}':
-			depth--
-		}
-	}
-	return text[:end]
+	s := jsonScan{text: string(*c)}
+	return s.text[:s.value(0)]
 }

@@ -89,14 +89,11 @@ func (j *job) explain(ctx context.Context, g grid, columns []*column, from strin
 	if g.explain == nil {
 		return
 	}
-	if g.inBlocks == nil { // blocks hold only plain rows
-		g.explain(&j.report)
-	}
+	g.explain(&j.report)
 	j.flagClosingSum(ctx, columns, from)
 }
 
-// fill makes the table in one pass or two. The first one's survey is final: what a
-// survey gives up on depends on how the threads shared the rows, so another could differ.
+// fill makes the table in one pass or two.
 func (j *job) fill(ctx context.Context, g *grid, columns []*column) error {
 	create := "CREATE OR REPLACE TABLE " + j.Name + " AS FROM "
 	p, err := j.convert(ctx, g, columns, create)

@@ -60,11 +60,15 @@ func (c *cursor) skip(b byte) bool {
 // parseNumber reads a number whose decimal mark is a point or a comma. It
 // refuses what is likelier a code: leading zeros, or a telephone number.
 func parseNumber(cell string, mark byte, v *value) bool {
-	*v = value{}
-	text, isTagged := cell, cell[0] == numberTag[0]
-	if isTagged {
-		text, mark = cell[1:], '.'
+	if cell[0] == numberTag[0] {
+		return readNumber(cell[1:], '.', true, v)
 	}
+	return readNumber(cell, mark, false, v)
+}
+
+// readNumber is parseNumber once any tag is off.
+func readNumber(text string, mark byte, isTagged bool, v *value) bool {
+	*v = value{}
 	written, negative, plus := text, false, false
 	switch endsInDigit := isDigit(text[len(text)-1]); {
 	case endsInDigit && isDigit(text[0]):

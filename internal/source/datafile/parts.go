@@ -12,11 +12,11 @@ import (
 const maxThreads = 8
 
 // blockBytes is how much of a file a thread takes at once. With the usual rows that fills
-// one of DuckDB's row groups; smaller parts it would copy again. Tests make it small.
-var blockBytes = 16 << 20
+// a row group of the database for imports; smaller parts it would copy again. Tests make it small.
+var blockBytes = 8 << 20
 
 // isLarge reports whether the table's file is worth reading in blocks.
-func (j *job) isLarge() bool { return j.table.Bytes >= int64(blockBytes/64) }
+func (j *job) isLarge() bool { return j.table.Bytes >= int64(blockBytes/32) }
 
 // errIrregular says that a file holds something that only a reading from its start can settle.
 var errIrregular = errors.New("the file must be read in order")
@@ -29,6 +29,7 @@ type parts func(previous part, visit func(row) error) (part, error)
 
 // part is a run of rows for one thread.
 type part struct {
+	// number counts from 1, with no gaps.
 	number int
 	// step visits at most one row, or gives io.EOF.
 	step func() error
@@ -77,7 +78,7 @@ func (all rows) inOrder(use func(parts) error) error {
 		if !open {
 			return part{}, io.EOF
 		}
-		return part{step: func() error {
+		return part{number: 1, step: func() error {
 			for len(batch) == 0 && open {
 				batch, open = <-batches
 			}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/duckgate/duckgate/internal/engine/feed"
@@ -22,18 +23,52 @@ const (
 type pass struct {
 	ctx     context.Context
 	columns []*column
-	threads []*converter
 	// inVain says that some value did not fit its column's verdict, so the rest need only be surveyed.
 	inVain atomic.Bool
+
+	// What a survey or a shape gives up on depends on what it saw before. So each part is surveyed
+	// by itself, and the parts are added up in their order, whichever threads read them.
+	mu sync.Mutex
+	// seen holds, for each column, the sum of the parts up to the one numbered summed.
+	seen   []findings
+	summed int
+	// early holds the parts that ended before an earlier one.
+	early map[int][]findings
+}
+
+// findings is what some rows showed of a column.
+type findings struct {
+	*survey
+	shape *shape
+	// surprises are the lists and objects that widened the shape.
+	surprises []string
+}
+
+func newFindings(c *column) findings {
+	return findings{survey: newSurvey(c.survey), shape: c.shape.clone()}
+}
+
+func (f *findings) admit(value string) {
+	if f.shape.admit(value) {
+		f.surprises = append(f.surprises, strings.Clone(value))
+	}
+}
+
+func (f *findings) add(later findings) {
+	f.merge(later.survey)
+	for _, value := range later.surprises {
+		f.admit(value)
+	}
+	if later.shape.kinds&opaque != 0 { // it has kept no surprises since it gave up
+		f.shape = later.shape
+	}
 }
 
 func (p *pass) source(next parts, threads int) feed.Source {
-	s := feed.Source{Threads: threads, NewReader: func() feed.Reader {
-		c := newConverter(p, next)
-		p.threads = append(p.threads, c)
-		return c.read
-	}}
+	s := feed.Source{Threads: threads, NewReader: func() feed.Reader { return newConverter(p, next).read }}
+	p.early = map[int][]findings{}
 	for _, c := range p.columns {
+		p.seen = append(p.seen, newFindings(c))
 		if c.isKept() {
 			s.Columns = append(s.Columns, feed.Column{Name: c.name, Type: c.sqlType})
 		}
@@ -45,21 +80,27 @@ func (p *pass) source(next parts, threads int) feed.Source {
 	return s
 }
 
-// sum gives each column what all the threads saw of it.
+// endPart takes what a part showed of each column.
+func (p *pass) endPart(number int, found []findings) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.early[number] = found; p.early[p.summed+1] != nil; p.summed++ {
+		for i, later := range p.early[p.summed+1] {
+			p.seen[i].add(later)
+		}
+		delete(p.early, p.summed+1)
+	}
+}
+
+// sum gives each column what the pass saw of it.
 func (p *pass) sum() {
 	for i, c := range p.columns {
-		var surveys []*survey
-		var surprises []example
-		for _, thread := range p.threads {
-			surveys, surprises = append(surveys, thread.writers[i].survey), append(surprises, thread.writers[i].surprises...)
-			if own := thread.writers[i].shape; own.kinds&opaque != 0 { // it has kept no surprises since it gave up
-				c.shape = own
-			}
+		c.survey = mergeSurveys(c.survey, []*survey{p.seen[i].survey})
+		if p.seen[i].shape.kinds&opaque != 0 {
+			c.shape = p.seen[i].shape
 		}
-		c.survey = mergeSurveys(c.survey, surveys)
-		slices.SortFunc(surprises, func(a, b example) int { return a.line - b.line })
-		for _, surprise := range surprises {
-			c.shape.admit(surprise.cell)
+		for _, value := range p.seen[i].surprises {
+			c.shape.admit(value)
 		}
 	}
 }
@@ -106,12 +147,12 @@ func (c *converter) fill() (err error) {
 		c.chunk.Vectors[i].Reset()
 	}
 	if c.part.step == nil {
-		c.part, err = c.next(c.part, c.add)
+		err = c.startPart()
 	}
 	c.chunk.Part = c.part.number
 	for err == nil && c.chunk.Rows < feed.MaxRows && c.chunk.Rows*len(c.writers) < chunkCells && c.bytes < chunkBytes {
 		if err = c.part.step(); errors.Is(err, io.EOF) {
-			c.part.step = nil
+			c.finishPart()
 			return c.ctx.Err()
 		}
 	}
@@ -121,14 +162,37 @@ func (c *converter) fill() (err error) {
 	return c.ctx.Err()
 }
 
+func (c *converter) startPart() (err error) {
+	c.part, err = c.next(c.part, c.add)
+	for i := 0; err == nil && i < len(c.writers); i++ {
+		c.writers[i].start()
+	}
+	return err
+}
+
+func (c *converter) finishPart() {
+	found := make([]findings, len(c.writers))
+	for i := range c.writers {
+		found[i] = c.writers[i].findings
+	}
+	c.endPart(c.part.number, found)
+	c.part.step = nil
+}
+
 func (c *converter) add(r row) error {
 	for i := range c.writers {
-		cell := r.cell(i)
+		w, cell := &c.writers[i], r.cell(i)
 		c.bytes += len(cell)
-		if w := &c.writers[i]; w.storage == asNested { // a struct has room for every field, however few an object holds
+		if w.storage == asText && w.out != nil && w.learnsNothing(cell) {
+			w.filled++
+			w.out.AddText(cell)
+			continue
+		}
+		// A struct has room for every field, however few an object holds. In a short value that cannot add up to much.
+		if w.storage == asNested && len(cell)*w.column.shape.places > chunkBytes/feed.MaxRows {
 			c.bytes += strings.Count(cell, "{") * w.column.shape.places * int(feed.Bytes8)
 		}
-		if !c.writers[i].write(cell, r.line) {
+		if !w.write(cell, r.line) {
 			c.inVain.Store(true)
 		}
 	}
@@ -141,6 +205,7 @@ type storage int
 
 const (
 	asText storage = iota
+	asBoolean
 	asUnits
 	asDays
 	asDouble
@@ -149,44 +214,39 @@ const (
 	asNested
 )
 
+var layouts = map[storage]feed.Layout{
+	asText: feed.Text, asBoolean: feed.Bytes1, asUnits: feed.Bytes8, asDays: feed.Bytes4, asDouble: feed.Bytes8, asDecimal: feed.Bytes8, asWideDecimal: feed.Bytes16,
+}
+
 // writer surveys one column's cells for one thread, and converts them.
 type writer struct {
-	*survey
+	// findings are those of the part that is being read, and trial is their trial of the chosen reading.
+	findings
+	trial   *trial
 	column  *column
 	storage storage
-	// trial is the thread's own trial of the chosen reading.
-	trial *trial
 	// out is nil for a column that is left out.
 	out *feed.Vector
-	// surprises are the lists and objects that widened the thread's own shape.
-	surprises []example
-	shape     *shape
 }
 
 func newWriter(c *column) (writer, feed.Vector) {
-	w, layout := writer{survey: newSurvey(c.survey), column: c, shape: c.shape.clone()}, feed.Bytes8
-	if c.sqlType == textType || c.chosen == nil {
-		return w, feed.Vector{Layout: feed.Text}
-	}
-	w.trial = &w.trials[slices.IndexFunc(w.trials[:], func(t trial) bool { return t.reading == c.reading })]
+	w := writer{column: c}
 	switch {
-	case c.reading.family == nested:
+	case c.chosen == nil, !c.isKept():
+	case c.chosen.family != nested:
+		_, w.storage = c.chosen.stored()
+	case c.shape.kind() != 0:
 		w.storage = asNested
 		return w, c.shape.vector()
-	case c.sqlType == "BOOLEAN":
-		w.storage, layout = asUnits, feed.Bytes1
-	case c.sqlType == "DATE":
-		w.storage, layout = asDays, feed.Bytes4
-	case c.sqlType == "DOUBLE":
-		w.storage = asDouble
-	case strings.HasPrefix(c.sqlType, "DECIMAL(18"):
-		w.storage = asDecimal
-	case strings.HasPrefix(c.sqlType, "DECIMAL(38"):
-		w.storage, layout = asWideDecimal, feed.Bytes16
-	default:
-		w.storage = asUnits
 	}
-	return w, feed.Vector{Layout: layout}
+	return w, feed.Vector{Layout: layouts[w.storage]}
+}
+
+func (w *writer) start() {
+	w.findings = newFindings(w.column)
+	if w.storage != asText {
+		w.trial = &w.trials[slices.IndexFunc(w.trials[:], func(t trial) bool { return t.reading == w.column.reading })]
+	}
 }
 
 // write reports false if it can tell that the cell does not fit the verdict. The survey has the last word.
@@ -196,8 +256,8 @@ func (w *writer) write(cell string, line int) bool {
 	if isNested && w.storage == asNested && w.column.shape.write(cell[1:], w.out) {
 		return true
 	}
-	if isNested && w.shape.admit(cell[1:]) {
-		w.surprises = append(w.surprises, example{strings.Clone(cell[1:]), line})
+	if isNested {
+		w.admit(cell[1:])
 	}
 	switch {
 	case w.out == nil:
@@ -216,7 +276,7 @@ func (w *writer) write(cell string, line int) bool {
 
 func (w *writer) writeValue(v *value) bool {
 	switch scale := w.column.chosen.scale; {
-	case w.storage == asUnits:
+	case w.storage == asUnits, w.storage == asBoolean:
 		w.out.Add(uint64(v.units))
 	case w.storage == asDays:
 		w.out.Add(uint64(v.units / microsPerDay))

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/duckgate/duckgate/internal/engine/feed"
 )
@@ -82,6 +83,70 @@ func TestAnUnchangedFileLoadsHoweverTheThreadsShareIt(t *testing.T) {
 		}
 		loadShared(t, cells, 2, 2)
 	})
+}
+
+// typesWhenShared makes a part of each list of rows, of which the first thread gets so many.
+func typesWhenShared(t *testing.T, firstThreadGets int, all ...[][]string) (types []string) {
+	t.Helper()
+	share := func(use func(parts) error) error {
+		given, line := 0, 0
+		return use(func(previous part, visit func(row) error) (part, error) {
+			if given == len(all) || previous.number == firstThreadGets {
+				return part{}, io.EOF
+			}
+			own := all[given]
+			given++
+			return part{number: given, step: func() error {
+				if len(own) == 0 {
+					return io.EOF
+				}
+				r := row{line + 1, own[0]}
+				own, line = own[1:], r.line
+				return visit(r)
+			}}, nil
+		})
+	}
+	j := &job{Destination: Destination{DB: twoThreads{new(int)}}}
+	g := grid{headings: slices.Repeat([]string{"a"}, len(all[0][0])), rows: rowsOf([]row{{1, all[0][0]}}), inBlocks: share}
+	columns, err := j.sample(g)
+	if err = errors.Join(err, j.fill(t.Context(), &g, columns)); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range columns {
+		types = append(types, c.sqlType)
+	}
+	return types
+}
+
+func TestTypesDoNotDependOnHowThreadsShareTheParts(t *testing.T) {
+	times := func(count int, cells ...string) [][]string { return slices.Repeat([][]string{cells}, count) }
+	var years [][]string
+	for i := range maxTenths {
+		years = append(years, []string{fmt.Sprintf("%d.5", 3000+i)})
+	}
+	for name, all := range map[string][2][][]string{
+		"a decimal comma among words": {append(times(1, "12.500", "1.5", ""), times(30, "12.500", "1.5", "word")...), times(40, "12.500", "1.5", "1,5")},
+		"periods among many numbers":  {years, {{"2020.1"}, {"2020.10"}}},
+		"a long number in a mixed place": {
+			{{nestedTag + `{"a":null}`}, {nestedTag + `{"a":"x"}`}}, {{nestedTag + `{"a":[12345678901234567890]}`}},
+		},
+	} {
+		alone, shared := typesWhenShared(t, 2, all[:]...), typesWhenShared(t, 1, all[:]...)
+		if !slices.Equal(alone, shared) {
+			t.Errorf("%s: one thread gives %q, and two give %q", name, alone, shared)
+		}
+	}
+}
+
+func TestEachMonthStartsWhereTheCalendarSays(t *testing.T) {
+	for year := range 10_000 {
+		for month := 1; month <= 13; month++ {
+			want := time.Date(year, time.Month(month), 1, 0, 0, 0, 0, time.UTC).Unix() / (24 * 60 * 60)
+			if got := monthStart(year, month); int64(got) != want {
+				t.Fatalf("month %d of %d starts on day %d, want %d", month, year, got, want)
+			}
+		}
+	}
 }
 
 func TestAChunkOfSparseStructsEndsEarly(t *testing.T) {

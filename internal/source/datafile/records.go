@@ -1,10 +1,12 @@
 package datafile
 
 import (
+	"cmp"
 	"strings"
+	"unsafe"
 )
 
-// records turns valid JSON values into rows, with a column for each key.
+// records turns JSON values into rows, with a column for each key.
 type records struct {
 	headings []string
 	columns  map[string]int
@@ -20,24 +22,36 @@ type records struct {
 	slab  slab
 }
 
+// add fails with errIrregular if the record is not valid JSON.
 func (r *records) add(record string) error {
 	r.count++
 	clear(r.cells)
-	c, at := cursor(record), -1
-	if record[0] != '{' && record != "null" {
-		r.set("value", at, &c)
-	}
-	for record[0] == '{' && c.nextItem() {
-		at = r.set(c.key(), at+1, &c)
-		if len(r.headings) > maxColumns {
-			return errTooWide
+	s, at := jsonScan{text: record}, -1
+	set := func(key, value string) {
+		if len(r.headings) <= maxColumns {
+			at = r.set(key, at+1, r.slab.cell(value, s.escaped))
 		}
+	}
+	var end int
+	if record[0] == '{' {
+		end = s.items(0, '}', set)
+	} else {
+		end = s.value(0)
+	}
+	if s.invalid || s.space(end) < len(record) {
+		return errIrregular
+	}
+	if record[0] != '{' && record != "null" {
+		set("value", record)
+	}
+	if len(r.headings) > maxColumns {
+		return errTooWide
 	}
 	return r.visit(row{r.count, r.cells})
 }
 
-// set reads a value into its key's column, which it looks for first where it is if the records keep their order.
-func (r *records) set(key string, expected int, c *cursor) (at int) {
+// set puts a cell in its key's column, which it looks for first where it is if the records keep their order.
+func (r *records) set(key string, expected int, cell string) (at int) {
 	at = expected
 	if at < 0 || at >= len(r.headings) || r.headings[at] != key {
 		at = r.column(key)
@@ -45,7 +59,7 @@ func (r *records) set(key string, expected int, c *cursor) (at int) {
 	if r.setBy[at] == r.count {
 		r.repeated.offer(`"`+key+`"`, r.count)
 	}
-	r.cells[at], r.setBy[at] = r.slab.next(c), r.count
+	r.cells[at], r.setBy[at] = cell, r.count
 	return at
 }
 
@@ -68,32 +82,31 @@ func (r *records) explain(report *Report) {
 }
 
 // slab makes tagged cells, many to one allocation.
-type slab struct{ strings.Builder }
-
-func (s *slab) cell(value string) string {
-	c := cursor(value)
-	return s.next(&c)
+type slab struct {
+	strings.Builder
+	// inPlace says that each value is an object's member in a block's buffer. The byte before it has been read, so it can become the tag.
+	inPlace bool
 }
 
-// next reads a JSON value as a cell.
-func (s *slab) next(c *cursor) string {
+// cell takes a valid JSON value. If that is a string, mayBeEscaped says that it may have a backslash.
+func (s *slab) cell(raw string, mayBeEscaped bool) string {
 	tag := nestedTag
-	switch kindAt(*c) {
+	switch kindAt(cursor(raw)) {
 	case 0:
-		c.value()
 		return ""
 	case booleanKind:
-		return c.value()
+		return raw
 	case stringKind:
-		if text := c.string(); text != "" {
-			return text
-		}
-		return emptyText
+		return cmp.Or(unquoted(raw, mayBeEscaped), emptyText)
 	case wholeKind:
 		tag = numberTag
 	default:
 	}
-	raw := c.value()
+	if s.inPlace {
+		before := (*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(raw)), -1))
+		*before = tag[0]
+		return unsafe.String(before, len(raw)+1)
+	}
 	if s.Cap()-s.Len() <= len(raw) {
 		s.Reset()
 		s.Grow(max(len(raw)+1, 32<<10))

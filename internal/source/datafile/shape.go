@@ -4,7 +4,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -67,31 +66,15 @@ func kindAt(text cursor) kinds {
 
 // nestedNumber reads a JSON number. Its kind is opaque if a DOUBLE could lose digits of it.
 func nestedNumber(raw string) (whole int64, float float64, kind kinds) {
-	const longest = 20
-	c := cursor(raw)
-	negative := c.skip('-')
-	start := len(c)
-	v := value{}
-	v.units, v.whole = c.digits(0)
-	if c.skip('.') {
-		v.units, v.scale = c.digits(v.units)
-	}
-	if negative {
-		v.units = -v.units
-	}
+	const mostDigits = 19
+	var v value
 	switch {
-	case v.whole > shortDigits || start-len(c) > longest:
+	case !readNumber(raw, '.', true, &v), v.whole > shortDigits, v.whole+v.scale > mostDigits:
 		return 0, 0, opaque
-	case c == "" && v.scale == 0:
+	case v.scale == 0 && !v.has(floating):
 		return v.units, float64(v.units), wholeKind
-	case c == "" && v.whole+v.scale <= shortDigits:
-		return 0, v.float(), fractionKind
 	}
-	float, err := strconv.ParseFloat(raw, 64)
-	if err != nil || (float == 0 && v.units != 0) {
-		return 0, 0, opaque
-	}
-	return 0, float, fractionKind
+	return 0, v.float(), fractionKind
 }
 
 // admit widens a column's shape for a value, and reports whether it had to.

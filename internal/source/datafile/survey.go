@@ -111,10 +111,12 @@ const longestMissing = len("#value!")
 const dumpedNull = `\N`
 
 func isMissing(text string) bool {
-	if first := text[0] | 0x20; len(text) > longestMissing || isDigit(text[len(text)-1]) || ('a' <= first && first <= 'z' && first != 'n') {
-		return false
-	}
-	return slices.ContainsFunc(missingWords, func(word string) bool { return len(word) == len(text) && strings.EqualFold(word, text) })
+	return mayBeMissing(text) && slices.ContainsFunc(missingWords, func(word string) bool { return len(word) == len(text) && strings.EqualFold(word, text) })
+}
+
+// mayBeMissing spares most cells the list, in which a word that starts with a letter is short.
+func mayBeMissing(text string) bool {
+	return len(text) <= longestMissing && !isDigit(text[len(text)-1]) && (text[0]|0x20-'a' >= 26 || (text[0]|0x20 == 'n' && len(text) <= len("null")))
 }
 
 // example is the first cell of some kind.
@@ -222,8 +224,11 @@ func (t *trial) merge(other *trial) {
 	if t.tenths == nil && other.tenths != nil {
 		t.tenths = map[int64]uint8{}
 	}
+	hasRoom := len(t.tenths) < maxTenths
 	for tenths, places := range other.tenths {
-		t.tenths[tenths] |= places
+		if hasRoom || t.tenths[tenths] != 0 {
+			t.tenths[tenths] |= places
+		}
 	}
 	if t.currency != 0 && other.currency != 0 && t.currency != other.currency {
 		t.fits, t.misfits = t.fits-1, t.misfits+1
@@ -268,31 +273,36 @@ func newSurvey(earlier *survey) *survey {
 // isVisible reports whether a byte is ASCII and no space. Such tests spare most cells a call.
 func isVisible(b byte) bool { return b > ' ' && b < utf8.RuneSelf }
 
+// learnsNothing reports whether a cell is just one more value of a column that can only be text.
+func (s *survey) learnsNothing(cell string) bool {
+	return len(s.live) == 0 && s.addresses < s.filled && cell != "" && isVisible(cell[0]) && !mayBeMissing(cell)
+}
+
 // observe reports whether the cell holds a value, which the live trials have then read.
 func (s *survey) observe(cell string, line int) bool {
 	if cell == "" {
 		return false
 	}
-	if !isVisible(cell[0]) || !isVisible(cell[len(cell)-1]) {
+	if (!isVisible(cell[0]) && cell[0] < nestedTag[0]) || !isVisible(cell[len(cell)-1]) {
 		cell = strings.TrimSpace(cell)
 		if cell == "" || cell == emptyText {
 			return false
 		}
 	}
-	if len(cell) <= longestMissing && !isDigit(cell[len(cell)-1]) && isMissing(cell) {
+	if mayBeMissing(cell) && isMissing(cell) {
 		s.missing++
 		s.missingWord.offer(cell, line)
 		return false
 	}
-	s.filled++
-	s.first.offer(cell, line)
-	if cell[0] == numberTag[0] {
-		s.tagged++
-	}
-	if s.addresses == s.filled-1 {
+	if s.addresses == s.filled { // as is so for the first value
+		s.first.offer(cell, line)
 		if _, err := netip.ParseAddr(cell); err == nil {
 			s.addresses++
 		}
+	}
+	s.filled++
+	if cell[0] == numberTag[0] {
+		s.tagged++
 	}
 	someFailed := false
 	for _, t := range s.live {
@@ -305,7 +315,7 @@ func (s *survey) observe(cell string, line int) bool {
 	return true
 }
 
-// mergeSurveys sums the surveys that several threads made after an earlier one.
+// mergeSurveys sums some surveys that were made after an earlier one.
 func mergeSurveys(earlier *survey, parts []*survey) *survey {
 	s := newSurvey(earlier)
 	for i := range s.trials {
@@ -314,12 +324,16 @@ func mergeSurveys(earlier *survey, parts []*survey) *survey {
 		}
 	}
 	for _, part := range parts {
-		s.filled, s.tagged, s.missing, s.addresses = s.filled+part.filled, s.tagged+part.tagged, s.missing+part.missing, s.addresses+part.addresses
-		s.first.merge(part.first)
-		s.missingWord.merge(part.missingWord)
-		for i := range s.trials {
-			s.trials[i].merge(&part.trials[i])
-		}
+		s.merge(part)
 	}
 	return s
+}
+
+func (s *survey) merge(part *survey) {
+	s.filled, s.tagged, s.missing, s.addresses = s.filled+part.filled, s.tagged+part.tagged, s.missing+part.missing, s.addresses+part.addresses
+	s.first.merge(part.first)
+	s.missingWord.merge(part.missingWord)
+	for i := range s.trials {
+		s.trials[i].merge(&part.trials[i])
+	}
 }

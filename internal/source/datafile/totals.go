@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const totalWords = `(?:grand |sub-? ?)?totals?|sum|summe|gesamt(?:summe)?|zwischensumme|totale|totaal|somme|suma|summa|合計|合计|итого`
@@ -25,8 +26,22 @@ func mayBeTotal(label string) bool {
 	if len(label) > 60 || label[0] <= '9' && !strings.Contains(label, " ") {
 		return false
 	}
+	if !mayHoldTotalWord(label) {
+		return false
+	}
 	lower := strings.ToLower(label)
 	return slices.ContainsFunc([]string{"tota", "sum", "gesamt", "somme", "合", "итого"}, func(part string) bool { return strings.Contains(lower, part) })
+}
+
+// mayHoldTotalWord copies nothing. Each of the words that are in ASCII has "ot", "um", "am" or "om".
+func mayHoldTotalWord(label string) bool {
+	for i := 1; i < len(label); i++ {
+		before, b := label[i-1]|0x20, label[i]|0x20
+		if b >= utf8.RuneSelf || (b == 't' && before == 'o') || (b == 'm' && (before == 'u' || before == 'a' || before == 'o')) {
+			return true
+		}
+	}
+	return false
 }
 
 // label is the first text of a row that has any.

@@ -25,7 +25,7 @@ func (d *Tables) homePath(t *table) string {
 
 // importAside is importOn for a table that lies aside.
 func (d *Tables) importAside(ctx context.Context, c *conn.Conn, t *table) error {
-	err := d.instance.Attach(t.home, d.homePath(t), []capi.Option{{Name: "hidden", Value: "true"}, noLog}, false)
+	err := d.instance.Attach(t.home, d.homePath(t), append([]capi.Option{{Name: "hidden", Value: "true"}}, importOptions...), false)
 	if err != nil {
 		return err
 	}

@@ -82,8 +82,12 @@ func (d *Tables) Serve(ctx context.Context, c *conn.Conn, script check.Script, u
 	if len(d.sources) == 0 {
 		return run(func() error { return nil })
 	}
+	defer d.storage.noteCall()()
 	if err := d.afresh(func() error { return m.loadNamed(ctx, script) }); err != nil {
 		return err
+	}
+	if script.Has(check.Maintenance) {
+		d.storage.allowCheckpoint()
 	}
 	d.mu.Lock() // so that no table of an earlier list is left
 	m.listed = datafile.Listing{Files: d.Files(), Began: time.Now()}

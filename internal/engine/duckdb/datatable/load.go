@@ -116,7 +116,7 @@ func (d *Tables) build(ctx context.Context, c *conn.Conn, t *table, name string)
 	}
 	defer func() { _ = os.RemoveAll(scratch) }() // only space is at stake
 	defer c.InterruptOn(ctx)()
-	return t.folder.scanner.Import(ctx, t.Table, datafile.Destination{DB: c, Name: name, Scratch: scratch, ScratchBytes: d.spillBytes})
+	return d.store(ctx, c, t, datafile.Destination{DB: c, Name: name, Scratch: scratch, ScratchBytes: d.spillBytes})
 }
 
 func (t *table) notFetched() error {

@@ -45,6 +45,7 @@ type Tables struct {
 	glanceRanOut atomic.Bool
 	// hasRemarks says that some table has had something to tell the queries that use it.
 	hasRemarks atomic.Bool
+	storage    storage
 
 	// files holds the served data files, and is replaced, never changed.
 	files atomic.Pointer[datafile.Versions]
@@ -133,8 +134,11 @@ func StartScanners(sources []source.Source, rules []datafile.Rule) map[string]*d
 	return scanners
 }
 
-// noLog is for a database that is only a cache.
-var noLog = capi.Option{Name: "recovery_mode", Value: "no_wal_writes"}
+// importOptions are those of a database that holds imported tables.
+var importOptions = []capi.Option{
+	{Name: "recovery_mode", Value: "no_wal_writes"}, // it is only a cache
+	{Name: "row_group_size", Value: "30720"},        // a quarter of the usual, so that one block of a file fills one
+}
 
 // Attach adds a source, as a database that has no table yet.
 func (d *Tables) Attach(s source.Source, makeDefault bool) error {
@@ -143,9 +147,8 @@ func (d *Tables) Attach(s source.Source, makeDefault bool) error {
 			return err
 		}
 	}
-	// In memory an import would take about a third less time, but its rows would not be compressed, and each query could take three times as long.
 	path := filepath.Join(d.spillDir, fmt.Sprintf("imported-%d.duckdb", len(d.sources)))
-	if err := d.instance.Attach(s.Name, path, []capi.Option{noLog}, makeDefault); err != nil {
+	if err := d.instance.Attach(s.Name, path, importOptions, makeDefault); err != nil {
 		return err
 	}
 	d.sources = append(d.sources, &folder{database: s.Name, source: s, scanner: d.Scanners[s.Name]})
