@@ -36,11 +36,11 @@ type demand struct {
 	words map[string]bool
 	// allColumns says that it may use columns that it does not name.
 	allColumns bool
-	// previewRows is how many first rows of a table would answer it, or -1. Samples holds
-	// those that are ready to stand in for their tables, and sampled those that did.
-	previewRows int
-	samples     map[*table]*table
-	sampled     []*table
+	// only holds its tokens, if it is one statement.
+	only []capi.Token
+	// samples holds those that are ready to stand in for their tables, and sampled those that did.
+	samples map[*table]*table
+	sampled []*table
 	// unlisted counts the files that its listing of tables will miss.
 	unlisted int
 	// copies names the hidden database that holds each table which came too late for the transaction.
@@ -78,7 +78,7 @@ type Use struct {
 
 // Serve loads what a script names, and then has it run. Before each statement, run must call next.
 func (d *Tables) Serve(ctx context.Context, c *conn.Conn, script check.Script, use Use, run func(next func() error) error) error {
-	m := &demand{tables: d, conn: c, use: use, previewRows: -1, samples: map[*table]*table{}, words: map[string]bool{}, copies: map[*table]string{}, relisted: map[string]bool{}}
+	m := &demand{tables: d, conn: c, use: use, samples: map[*table]*table{}, words: map[string]bool{}, copies: map[*table]string{}, relisted: map[string]bool{}}
 	if len(d.sources) == 0 {
 		return run(func() error { return nil })
 	}
@@ -131,7 +131,7 @@ func (m *demand) loadNamed(ctx context.Context, script check.Script) error {
 		names = append(names, check.TableNames(tokens)...)
 		m.allColumns = m.allColumns || takesAllColumns(tokens)
 		if len(script) == 1 {
-			m.previewRows = previewRows(tokens)
+			m.only = tokens
 		}
 		for _, token := range tokens {
 			m.words[sqltext.Fold(sqltext.Unquote(token.Text))] = true

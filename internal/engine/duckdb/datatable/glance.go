@@ -19,13 +19,17 @@ const (
 	skimTime  = 50 * time.Millisecond
 )
 
-// Glance reads unread files for a moment, for a listing that may show columns, and returns how many are left.
+// Glance reads unread files for a moment, for a listing that may show columns, and then returns how many are left.
 func (d *Tables) Glance(ctx context.Context, rereads Rereads, showsColumns bool) (left int) {
+	if !showsColumns && d.skimRanOut.Load() {
+		return 0
+	}
 	small := slices.DeleteFunc(d.unread(rereads), func(t *table) bool { return t.Bytes > glanceBytes })
 	if !showsColumns && len(small) > manyFiles {
 		ctx, cancel := context.WithTimeout(ctx, skimTime)
 		defer cancel()
 		left, _ = d.loadSmall(ctx, rereads) // the rest is listed as unread
+		d.skimRanOut.Store(left > manyFiles)
 		return left
 	}
 	wait := glanceTime

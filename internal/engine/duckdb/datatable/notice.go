@@ -44,7 +44,10 @@ func (d *Tables) HasRemarks() bool { return d.hasRemarks.Load() }
 // notify repeats, with each use of a table, what could change the answer, and says what a listing missed.
 func (m *demand) notify(ctx context.Context) {
 	var notices []string
-	used := m.used()
+	var used []*table
+	if m.tables.HasRemarks() || len(m.use.Rereads) > 0 {
+		used = m.used()
+	}
 	m.tables.mu.Lock()
 	for _, sample := range m.sampled {
 		notices = append(notices, sample.Name+": This is from a sample, its first rows, as the rest is still being read. Its columns and their types may yet change.", m.doubtsOf(sample))

@@ -51,7 +51,8 @@ func previewRows(tokens []capi.Token) int {
 // loadOrSample loads a table or, if that is slow and its first rows answer the script, those.
 func (m *demand) loadOrSample(ctx context.Context, t *table) error {
 	d := m.tables
-	if m.previewRows < 0 || t.IsView() || (t.Bytes < previewBytes && len(t.Files) <= manyFiles) {
+	rows := previewRows(m.only)
+	if rows < 0 || t.IsView() || (t.Bytes < previewBytes && len(t.Files) <= manyFiles) {
 		return d.load(ctx, t)
 	}
 	patience, stop := context.WithDeadline(ctx, d.beganAt(t).Add(previewWait))
@@ -61,7 +62,7 @@ func (m *demand) loadOrSample(ctx context.Context, t *table) error {
 	}
 	sample := d.sampleOf(t)
 	if d.load(ctx, sample) == nil {
-		if loaded, _ := d.outcome(sample); loaded && sample.report.Rows >= int64(m.previewRows) {
+		if loaded, _ := d.outcome(sample); loaded && sample.report.Rows >= int64(rows) {
 			m.samples[t] = sample
 			return nil
 		}

@@ -43,6 +43,8 @@ type Tables struct {
 	// importers bounds the imports that run at once.
 	importers    chan struct{}
 	glanceRanOut atomic.Bool
+	// skimRanOut says that a list of names has left many files unread, and no file has changed since.
+	skimRanOut atomic.Bool
 	// hasRemarks says that some table has had something to tell the queries that use it.
 	hasRemarks atomic.Bool
 	storage    storage
@@ -189,6 +191,7 @@ func (d *Tables) catchUp() error {
 // replace makes a folder's tables those that were found.
 func (d *Tables) replace(f *folder, found []datafile.Table) {
 	defer d.changed()
+	d.skimRanOut.Store(false)
 	var drops, standIns strings.Builder
 	gone := f.tables
 	f.found, f.tables = found, make(map[string]*table, len(found))
